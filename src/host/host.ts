@@ -1,0 +1,32 @@
+export type Environment = Record<string, string>;
+
+export interface RunOptions {
+  cwd?: string;
+  /** Replaces the whole environment. */
+  env?: Environment;
+  input?: string;
+  /** Defaults to 30 s. The program and its process group are then killed. */
+  timeoutMs?: number;
+}
+
+export interface RunResult {
+  /** 127 if the program is missing, 128 plus the signal's number if it was killed. */
+  code: number;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+}
+
+/** A machine that agents run on. Arguments reach the program as they are: no shell reads them. */
+export interface Host {
+  run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** Writes each path atomically, for the owner only, and makes the folders that it lacks. */
+  writeFiles(files: Record<string, string>): Promise<void>;
+  remove(path: string): Promise<void>;
+}
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+
+/** What a failed program said, for an error message. */
+export const complaintOf = ({ code, stdout, stderr, timedOut }: RunResult): string =>
+  timedOut ? 'it did not finish in time' : stderr.trim() || stdout.trim() || `exit code ${code}`;

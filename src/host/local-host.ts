@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { constants } from 'node:os';
+import { dirname } from 'node:path';
+import type { Readable } from 'node:stream';
+import { DEFAULT_TIMEOUT_MS, type Host, type RunOptions, type RunResult } from './host.ts';
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+/** A detached grandchild can hold the pipes open long after the program has ended. */
+const PIPE_GRACE_MS = 200;
+
+export const localHost: Host = {
+  run,
+  async writeFiles(files) {
+    await Promise.all(Object.entries(files).map(([path, content]) => writeAtomically(path, content)));
+  },
+  remove: (path) => rm(path, { recursive: true, force: true, maxRetries: 3 }),
+};
+
+async function writeAtomically(path: string, content: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  const draft = `${path}.${randomUUID()}.tmp`;
+  try {
+    await writeFile(draft, content, { mode: 0o600 });
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+function run([program = '', ...args]: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+  const { cwd, env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  return new Promise((resolve) => {
+    // In a session of its own the program cannot prompt on our terminal, and its group can be killed whole.
+    const child = spawn(program, args, { cwd, env, detached: true });
+    const stdout = collect(child.stdout);
+    const stderr = collect(child.stderr);
+    let timedOut = false;
+    let timer = setTimeout(() => {
+      timedOut = true;
+      killGroup(child.pid);
+    }, timeoutMs);
+    const finish = (code: number, failure = '') => {
+      clearTimeout(timer);
+      child.stdout.destroy();
+      child.stderr.destroy();
+      resolve({ code, stdout: stdout(), stderr: stderr() + failure, timedOut });
+    };
+    child.on('error', (error) => finish(127, `${program} could not be run: ${error.message}`));
+    child.on('exit', (exitCode, signal) => {
+      const code = exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
+      clearTimeout(timer);
+      // The extra turn of the event loop reads what a busy process has left in the pipes.
+      timer = setTimeout(() => setImmediate(finish, code), PIPE_GRACE_MS);
+      child.on('close', () => finish(code));
+    });
+    // A program may end without reading its input; its exit code tells the story.
+    child.stdin.on('error', () => {});
+    child.stdin.end(input);
+  });
+}
+
+/** Keeps the newest output up to the limit. */
+function collect(stream: Readable): () => string {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream.on('data', (chunk: Buffer) => {
+    chunks.push(chunk);
+    size += chunk.length;
+    while (size > MAX_OUTPUT_BYTES) size -= chunks.shift()?.length ?? size;
+  });
+  return () => Buffer.concat(chunks).toString();
+}
+
+function killGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It ended in the same instant.
+  }
+}

@@ -1,0 +1,32 @@
+export type TerminalKind = 'iterm2' | 'kitty';
+
+export interface TabRequest {
+  /** An argv, starting with an absolute path. The tab closes when it ends. */
+  command: readonly string[];
+  /** Tabs of the same session. The new tab joins the window of the first that is open, or gets a new window. */
+  siblings: readonly string[];
+  /** The ttys on which `command` now runs, to find a tab whose creation was not reported. */
+  attachedTtys(): Promise<string[]>;
+}
+
+/** A terminal program that shows agents in tabs. Each driver takes its calls one at a time. */
+export interface Terminal {
+  readonly kind: TerminalKind;
+  /** Starts the terminal program if need be, and returns the new tab's id. An id is never used twice. */
+  open(request: TabRequest): Promise<string>;
+  /** The ids of the open tabs. It never starts the terminal program. */
+  list(): Promise<string[]>;
+  focus(tabId: string): Promise<void>;
+  /** Closes this tab and no other. A tab that is already gone is no error. */
+  close(tabId: string): Promise<void>;
+}
+
+/** The message names the cause and the fix. With `permanent`, trying again cannot help until the user acts. */
+export class TerminalError extends Error {
+  constructor(
+    message: string,
+    readonly permanent = false,
+  ) {
+    super(message);
+  }
+}
