@@ -1,0 +1,24 @@
+export const GOALS = ['demo', 'test'];
+
+/** kitty opens these at run time, so Debian's package does not depend on them. */
+const KITTY_ON_X11 = [
+  'libgl1',
+  'libgl1-mesa-dri',
+  'libfontconfig1',
+  'fonts-dejavu-core',
+  'libxcursor1',
+  'libxi6',
+  'libxinerama1',
+];
+
+/** `brew` names a formula and `cask` a cask. A row without `platforms` holds on all of them. */
+const PROGRAMS = [
+  { program: 'tmux', goals: GOALS, apt: ['tmux'], brew: 'tmux' },
+  { program: 'ps', goals: GOALS, apt: ['procps'], brew: 'procps', platforms: ['linux'] },
+  { program: 'git', goals: ['test'], apt: ['git'], brew: 'git' },
+  { program: 'kitty', goals: ['test'], apt: ['kitty', ...KITTY_ON_X11], cask: 'kitty' },
+  { program: 'Xvfb', goals: ['test'], apt: ['xvfb', 'xauth'], brew: 'xorg-server', platforms: ['linux'] },
+];
+
+export const programsFor = (goal, platform) =>
+  PROGRAMS.filter(({ goals, platforms = [platform] }) => goals.includes(goal) && platforms.includes(platform));

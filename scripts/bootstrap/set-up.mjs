@@ -1,0 +1,13 @@
+import { fileURLToPath } from 'node:url';
+import { runOrFail, SetUpError } from './commands.mjs';
+import { ensureNpmPackages } from './npm-packages.mjs';
+import { GOALS, programsFor } from './programs.mjs';
+import { ensurePrograms } from './system-packages.mjs';
+
+export async function setUp(goal) {
+  if (!GOALS.includes(goal)) throw new SetUpError(`Usage: node scripts/bootstrap.mjs <${GOALS.join('|')}>`);
+  process.chdir(fileURLToPath(new URL('../..', import.meta.url)));
+  ensureNpmPackages();
+  await ensurePrograms(programsFor(goal, process.platform));
+  runOrFail(['npm', 'run', 'build']);
+}
