@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { complaintOf, type RunResult } from '../host/host.ts';
+import { jsonOf, PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
+import { ITERM2_BUNDLE_ID, ITERM2_SCRIPT, type ScriptRequest } from './iterm2-script.ts';
+import { TerminalError } from './terminal.ts';
+
+const AUTOMATION_REFUSED = -1743;
+const EVENT_TIMED_OUT = -1712;
+const APPLICATION_MISSING = /application can.t be found|unable to find application|LSCopyApplicationURLs/i;
+
+const failureSchema = z.object({ error: z.object({ number: z.number().nullish(), message: z.string() }) });
+
+/** Reaches iTerm2 through `osascript` and `open`, and turns their failures into advice. */
+export class Iterm2Scripting {
+  readonly #options: TerminalOptions;
+  readonly #scriptPath: string;
+  #isScriptWritten = false;
+
+  constructor(options: TerminalOptions) {
+    this.#options = options;
+    this.#scriptPath = join(options.stateDir, 'iterm2.js');
+  }
+
+  async launchInBackground(): Promise<void> {
+    const ran = await this.#run('open', '-g', '-b', ITERM2_BUNDLE_ID);
+    if (ran.code !== 0) throw errorFor(complaintOf(ran));
+  }
+
+  /** Null while iTerm2 is not running. */
+  async call<Result>(request: ScriptRequest, resultSchema: z.ZodType<Result>): Promise<Result | null> {
+    if (!this.#isScriptWritten) await this.#options.host.writeFiles({ [this.#scriptPath]: ITERM2_SCRIPT });
+    const ran = await this.#run('osascript', '-l', 'JavaScript', this.#scriptPath, JSON.stringify(request));
+    // The script catches its own errors, so a failed run may mean that someone removed the file.
+    this.#isScriptWritten = ran.code === 0;
+    if (ran.timedOut) throw errorFor(complaintOf(ran), EVENT_TIMED_OUT);
+    if (ran.code !== 0) throw errorFor(complaintOf(ran), Number(/\((-\d+)\)\s*$/.exec(ran.stderr)?.[1]));
+
+    const reply = jsonOf(ran.stdout);
+    const failure = failureSchema.safeParse(reply).data?.error;
+    if (failure) throw errorFor(failure.message, failure.number);
+    const success = z.object({ result: resultSchema.nullable() }).safeParse(reply).data;
+    if (!success) throw errorFor(`its answer could not be read: ${ran.stdout.trim().slice(0, 200)}`);
+    return success.result;
+  }
+
+  async #run(program: string, ...args: string[]): Promise<RunResult> {
+    const { host, env } = this.#options;
+    const ran = await host.run([program, ...args], { env });
+    if (ran.code !== PROGRAM_MISSING) return ran;
+    throw new TerminalError(
+      `iTerm2 tabs need the macOS program ${program}, which is not on the PATH. ` +
+        'On a Mac, add /usr/bin to the PATH; elsewhere, set the terminal to kitty or none.',
+      true,
+    );
+  }
+}
+
+function errorFor(complaint: string, errorNumber?: number | null): TerminalError {
+  if (errorNumber === AUTOMATION_REFUSED) {
+    return new TerminalError(
+      'macOS does not let Muster control iTerm2 (error -1743). In System Settings > Privacy & Security > Automation, ' +
+        'allow iTerm under the app that started Muster, such as Claude.',
+      true,
+    );
+  }
+  if (errorNumber === EVENT_TIMED_OUT) {
+    return new TerminalError(
+      'iTerm2 did not answer in time. Answer any dialog that iTerm2 or macOS is showing, then try again.',
+    );
+  }
+  if (APPLICATION_MISSING.test(complaint)) {
+    return new TerminalError(
+      'iTerm2 is not installed. Install it from https://iterm2.com, or set the terminal to kitty or none.',
+      true,
+    );
+  }
+  return new TerminalError(`iTerm2 failed (${complaint}). Try again, and restart iTerm2 if it keeps failing.`);
+}

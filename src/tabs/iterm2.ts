@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { Serial } from '../domain/serial.ts';
+import { tabGoneError, type TerminalOptions } from './driver.ts';
+import { Iterm2Scripting } from './iterm2-scripting.ts';
+import { poll } from './poll.ts';
+import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
+
+const LAUNCH_TIMEOUT_MS = 30_000;
+const LATE_TAB_TIMEOUT_MS = 1_000;
+const ATTACH_TIMEOUT_MS = 15_000;
+const PLAIN_WORD = /^[\p{L}\p{M}\p{N} _@%+=:,./-]+$/u;
+
+const tabsSchema = z.array(z.object({ id: z.string(), tty: z.string().nullish() }));
+type Tabs = z.infer<typeof tabsSchema>;
+
+export class Iterm2Terminal implements Terminal {
+  readonly kind = 'iterm2';
+  readonly #calls = new Serial();
+  readonly #scripting: Iterm2Scripting;
+
+  constructor(options: TerminalOptions) {
+    this.#scripting = new Iterm2Scripting(options);
+  }
+
+  open(request: TabRequest): Promise<string> {
+    return this.#calls.run(undefined, async () => {
+      const command = request.command.map(quoted).join(' ');
+      const before = (await this.#tabs()) ?? (await this.#launch());
+      let failure = new TerminalError('iTerm2 did not open the tab. Try again.');
+      try {
+        const id = await this.#scripting.call({ action: 'create', command, siblings: request.siblings }, z.string());
+        if (id) return id;
+      } catch (error) {
+        if (!(error instanceof TerminalError) || error.permanent) throw error;
+        failure = error;
+      }
+      const unreported = await this.#findUnreported(before, request);
+      if (!unreported) throw failure;
+      return unreported;
+    });
+  }
+
+  list(): Promise<string[]> {
+    return this.#calls.run(undefined, async () => ((await this.#tabs()) ?? []).map(({ id }) => id));
+  }
+
+  focus(tabId: string): Promise<void> {
+    return this.#calls.run(undefined, async () => {
+      const wasFound = await this.#scripting.call({ action: 'focus', id: tabId }, z.boolean());
+      if (!wasFound) throw tabGoneError();
+    });
+  }
+
+  close(tabId: string): Promise<void> {
+    return this.#calls.run(undefined, async () => {
+      await this.#scripting.call({ action: 'close', id: tabId }, z.boolean());
+    });
+  }
+
+  #tabs(): Promise<Tabs | null> {
+    return this.#scripting.call({ action: 'list' }, tabsSchema);
+  }
+
+  async #launch(): Promise<Tabs> {
+    await this.#scripting.launchInBackground();
+    const tabs = await poll(LAUNCH_TIMEOUT_MS, () => this.#tabs());
+    if (!tabs) throw new TerminalError('iTerm2 did not start in time. Start it yourself, then try again.');
+    return tabs;
+  }
+
+  /**
+   * A creation that fails or returns nothing may still have opened the tab, and a retry would open a second.
+   * A tab is ours only if it is new and runs our command: an older one is the user's, even if attached by hand.
+   */
+  async #findUnreported(before: Tabs, request: TabRequest): Promise<string | null> {
+    const known = new Set(before.map(({ id }) => id));
+    const newTabs = async () => ((await this.#tabs()) ?? []).filter(({ id }) => !known.has(id));
+    if (!(await poll(LATE_TAB_TIMEOUT_MS, async () => (await newTabs())[0] ?? null))) return null;
+    return poll(ATTACH_TIMEOUT_MS, async () => {
+      const ttys = await request.attachedTtys();
+      return (await newTabs()).find(({ tty }) => tty && ttys.includes(tty))?.id ?? null;
+    });
+  }
+}
+
+/** No shell reads the command. iTerm2 expands backslashes and `$$` even inside quotes, so no escape is safe. */
+function quoted(word: string): string {
+  if (PLAIN_WORD.test(word)) return `'${word}'`;
+  throw new TerminalError(
+    `iTerm2 cannot safely run a command that contains ${JSON.stringify(word)}. ` +
+      "Keep tmux and Muster's folders at paths made of letters, digits, spaces and _@%+=:,./- only.",
+    true,
+  );
+}

@@ -1,0 +1,131 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { runInNewContext } from 'node:vm';
+import { messageOf } from '../../src/domain/errors.ts';
+import { shellLine } from '../../src/host/shell-words.ts';
+import { BUNDLE_ID, type Fault, StandInApp, type StandInTab } from './iterm2-stand-in.app.ts';
+import { Ptys } from './iterm2-stand-in.ptys.ts';
+
+export type { Fault, StandInTab };
+
+/** An iTerm2 that is installed and not yet running. It lives in the test's process, so it outlasts any daemon. */
+export interface Iterm2StandIn {
+  /** Holds `osascript` and `open`. Put it first on the PATH. */
+  binDir: string;
+  /** The open windows. */
+  windows(): { id: number; tabs: StandInTab[] }[];
+  /** The tab in front, or null until something has activated iTerm2. */
+  focused(): string | null;
+  isRunning(): boolean;
+  /** The argv of every `osascript` and `open` so far, including those that hang. */
+  calls(): string[][];
+  /** Opens a tab as the user would, and returns its id. */
+  openTab(command: string[], windowId?: number): string;
+  /** Closes a tab as the user would, whatever the fault. */
+  closeTab(id: string): void;
+  quit(): void;
+  /** One fault at a time; null clears it. */
+  setFault(fault: Fault | null): void;
+  stop(): Promise<void>;
+}
+
+const CLIENT = fileURLToPath(new URL('iterm2-stand-in.client.mjs', import.meta.url));
+
+export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
+  const folder = await mkdtemp(join(tmpdir(), 'iterm2-'));
+  const socketPath = join(folder, 'app.sock');
+  const binDir = await installPrograms(folder, socketPath);
+  const ptys = new Ptys(folder);
+  const app = new StandInApp(ptys);
+  const calls: string[][] = [];
+  const callers = new Set<Socket>();
+  const hanging = new Map<Socket, string[]>();
+
+  const serve = (caller: Socket, argv: string[]) => {
+    if (app.fault?.kind === 'hang' && argv[0] === 'osascript') hanging.set(caller, argv);
+    else caller.end(JSON.stringify(outcomeOf(app, argv)));
+  };
+  const server = createServer((caller) => {
+    callers.add(caller);
+    caller.on('close', () => {
+      callers.delete(caller);
+      hanging.delete(caller);
+    });
+    const lines = createInterface(caller).once('line', (line) => {
+      const argv = JSON.parse(line) as string[];
+      calls.push(argv);
+      serve(caller, argv);
+    });
+    // A caller that timed out has been killed.
+    for (const source of [caller, lines]) source.on('error', () => caller.destroy());
+  });
+  await once(server.listen(socketPath), 'listening');
+
+  return {
+    binDir,
+    windows() {
+      app.refresh();
+      const open = app.windows.filter(({ tabs }) => tabs.length > 0);
+      return open.map(({ id, tabs }) => ({ id, tabs: structuredClone(tabs) }));
+    },
+    focused() {
+      app.refresh();
+      return app.focusedTabId;
+    },
+    isRunning: () => app.isRunning,
+    calls: () => [...calls],
+    openTab: (command, windowId) => app.addTab(command, windowId).tab.id,
+    closeTab: (id) => app.closeTab(id),
+    quit: () => app.quit(),
+    setFault(fault) {
+      app.fault = fault && { ...fault };
+      const released = [...hanging];
+      hanging.clear();
+      for (const [caller, argv] of released) serve(caller, argv);
+    },
+    async stop() {
+      for (const caller of callers) caller.destroy();
+      await new Promise((resolve) => server.close(resolve));
+      ptys.stop();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+async function installPrograms(folder: string, socketPath: string): Promise<string> {
+  const binDir = join(folder, 'bin');
+  await mkdir(binDir);
+  for (const program of ['osascript', 'open']) {
+    const script = `#!/bin/sh\nexec ${shellLine([process.execPath, CLIENT, socketPath, program])} "$@"\n`;
+    await writeFile(join(binDir, program), script, { mode: 0o755 });
+  }
+  return binDir;
+}
+
+function outcomeOf(app: StandInApp, [program, ...args]: string[]) {
+  try {
+    return { code: 0, stdout: program === 'open' ? openApplication(app, args) : runScript(app, args) };
+  } catch (error) {
+    return { code: 1, stderr: `${program}: ${messageOf(error)}\n` };
+  }
+}
+
+function openApplication(app: StandInApp, args: string[]): string {
+  if (args.join(' ') !== `-g -b ${BUNDLE_ID}`) throw new Error(`unexpected arguments: ${args.join(' ')}`);
+  if (app.fault?.kind === 'not-installed') throw new Error(`Unable to find application ${BUNDLE_ID}`);
+  app.launch();
+  return '';
+}
+
+function runScript(app: StandInApp, [flag, language, file = '', ...argv]: string[]): string {
+  if (flag !== '-l' || language !== 'JavaScript') throw new Error('expected -l JavaScript');
+  app.refresh();
+  const globals = { Application: (bundleId: string) => app.application(bundleId), standInArgv: argv };
+  return `${runInNewContext(`${readFileSync(file, 'utf8')}\n;run(standInArgv)`, globals, { filename: file })}\n`;
+}
