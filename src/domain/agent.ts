@@ -1,0 +1,139 @@
+import type { Command, LiveState } from '../../bridge/wire.ts';
+import type { AgentId, AgentName, SessionId } from './names.ts';
+import { isStarting, type Activity, type Status } from './status.ts';
+
+export const PERMISSION_MODES = ['manual', 'acceptEdits', 'auto', 'plan', 'dontAsk', 'bypassPermissions'] as const;
+export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+
+export interface ClaudeConfig {
+  model?: string;
+  effort?: (typeof EFFORTS)[number];
+  permission_mode?: (typeof PERMISSION_MODES)[number];
+  allowed_tools?: string[];
+  disallowed_tools?: string[];
+}
+
+/** Work on an agent's process. It is written down first, so that the next daemon can finish it. */
+export type Step =
+  | { type: 'launch'; notBefore: number }
+  | { type: 'clear'; preserve: boolean }
+  | { type: 'stop' | 'delete' };
+
+export interface Conversation {
+  /** Claude Code's id for it, known once Claude Code has started. */
+  id: string | null;
+  transcriptPath: string | null;
+  startedAt: number;
+  /** Messages that ended after this tick belong to it. */
+  startedTick: number;
+  lastActivityAt: number;
+  messagesSent: number;
+  activeFiles: string[];
+  /** Its system prompt carries a hand-over from the conversation before. */
+  restored: boolean;
+}
+
+/** One launch of Claude Code. */
+export interface Run {
+  id: string;
+  pid: number | null;
+  startedAt: number;
+  /** The copy of the mod that speaks for it, and the number of that copy's last recorded event. */
+  bridge: { instance: number; seq: number } | null;
+  live: LiveState;
+  controls: Exclude<Command, { type: 'submit' }>[];
+  exitedByPerson: boolean;
+}
+
+export type WarningTopic = 'tab' | 'launch' | 'conversation' | 'crash' | 'ending' | 'control' | 'setup';
+
+export interface Agent {
+  id: AgentId;
+  name: AgentName;
+  sessionId: SessionId;
+  specialization: string | null;
+  claudeConfig: ClaudeConfig;
+  workingDirectory: string;
+  createdAt: number;
+
+  status: Status;
+  activity: Activity | null;
+  /** When the status or activity last changed, as a time and as a place among all events. */
+  since: number;
+  tick: number;
+  error: string | null;
+  warnings: Partial<Record<WarningTopic, string>>;
+
+  step: Step | null;
+  /** A message has asked for a stopped agent to be resumed. */
+  wanted: boolean;
+  /** The person's Esc. It outlasts a crash, so that no restart gets round it. */
+  paused: boolean;
+  /** Crashes since it last got anything done. */
+  crashes: number;
+  run: Run | null;
+  conversation: Conversation | null;
+  /** Set while its tmux session exists. */
+  attachCommand: string[] | null;
+  /** Its terminal is new and has not had its tab yet. A tab that the user closed is not due again. */
+  tabDue: boolean;
+  tab: { terminal: 'iterm2' | 'kitty'; id: string } | null;
+
+  costUsd: number;
+  contextPercent: number | null;
+  lastReply: string | null;
+}
+
+export interface Load {
+  waiting: number;
+  /** Handed over or delivered, and not yet ended. */
+  inFlight: number;
+  requests: number;
+}
+
+export function activityOf(agent: Agent, load: Load): Activity | null {
+  if (agent.status !== 'ACTIVE') return null;
+  if (load.requests > 0 || agent.run?.live.dialog) return 'needs_input';
+  // An Esc is announced before the turn ends, and the turn's end belongs to the same news.
+  if (load.inFlight > 0) return 'working';
+  if (agent.paused) return 'paused';
+  return load.waiting > 0 || agent.run?.live.busy || agent.run?.controls.length ? 'working' : 'idle';
+}
+
+export const needsSomeone = (agent: Agent, openRequests: number): boolean =>
+  openRequests > 0 ||
+  agent.status === 'ERROR' ||
+  agent.status === 'UNKNOWN' ||
+  (agent.activity !== null && agent.activity !== 'idle' && agent.activity !== 'working');
+
+/** Nothing more will happen unless someone acts. */
+export const isAtRest = (agent: Agent): boolean =>
+  agent.step === null && !agent.wanted && !isStarting(agent.status) && agent.activity !== 'working';
+
+export function warn(agent: Agent, topic: WarningTopic, warning: string | null): void {
+  if (warning) agent.warnings[topic] = warning;
+  else delete agent.warnings[topic];
+}
+
+export const newConversation = (now: number, tick: number, restored = false): Conversation => ({
+  id: null,
+  transcriptPath: null,
+  startedAt: now,
+  startedTick: tick,
+  lastActivityAt: now,
+  messagesSent: 0,
+  activeFiles: [],
+  restored,
+});
+
+export const QUIET: LiveState = { busy: false, dialog: null, tool: null, backgroundTasks: [] };
+
+export const newRun = (now: number): Run => ({
+  id: crypto.randomUUID(),
+  pid: null,
+  startedAt: now,
+  bridge: null,
+  live: QUIET,
+  controls: [],
+  exitedByPerson: false,
+});

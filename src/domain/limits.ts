@@ -1,0 +1,19 @@
+export const LIMITS = {
+  messageBytes: 1_000_000,
+  specializationCharacters: 500,
+  promptSuffixCharacters: 100_000,
+  queuedMessagesPerAgent: 1000,
+  queuedBytesPerAgent: 50_000_000,
+  sessions: 100,
+  /** About what one tool result holds, as JSON. */
+  resultCharacters: 50_000,
+  previewCharacters: 200,
+  activeFiles: 100,
+  handOverExchanges: 5,
+  handOverExchangeCharacters: 1500,
+  /** The largest call or bridge request that the daemon reads. */
+  bodyBytes: 16 * 1024 * 1024,
+} as const;
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

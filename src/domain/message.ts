@@ -1,0 +1,35 @@
+import type { AgentId, AgentName, MessageId } from './names.ts';
+
+export type MessageSource = 'caller' | 'person' | 'teammate' | 'task' | 'background';
+
+export type FinalState = 'answered' | 'interrupted' | 'failed' | 'cancelled';
+
+/** `handed` has been offered to Claude Code, which may have seen it. To callers it is still `queued`. */
+export type MessageStage = 'waiting' | 'handed' | 'delivered' | FinalState;
+
+export interface Message {
+  id: MessageId;
+  agentId: AgentId;
+  agentName: AgentName;
+  source: MessageSource;
+  stage: MessageStage;
+  when: 'queue' | 'steer' | 'interrupt';
+  preview: string;
+  bytes: number;
+  prefix: string;
+  warnings: string[];
+  idempotency: { key: string; digest: string } | null;
+  /** Names one hand-over. A message that Claude Code gave back gets a new one next time. */
+  commandId: string | null;
+  error: string | null;
+  queuedAt: number;
+  deliveredAt: number | null;
+  endedAt: number | null;
+  /** Where its end stands among all events, for `since`. */
+  endedTick: number | null;
+}
+
+export const isFinal = ({ endedAt }: Message): boolean => endedAt !== null;
+
+export const publicState = ({ stage }: Message): 'queued' | 'delivered' | FinalState =>
+  stage === 'waiting' || stage === 'handed' ? 'queued' : stage;

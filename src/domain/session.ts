@@ -1,0 +1,12 @@
+import type { SessionId } from './names.ts';
+import type { SecurityLevel } from './security.ts';
+
+export interface Session {
+  id: SessionId;
+  name: string;
+  rootPath: string;
+  securityLevel: SecurityLevel;
+  createdAt: number;
+  /** Its agents are being deleted, and it takes no new ones. */
+  closing: boolean;
+}

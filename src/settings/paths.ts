@@ -1,0 +1,33 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { validationError } from '../domain/errors.ts';
+
+/** macOS allows 104 bytes, the closing NUL included, and the longest socket's name has to fit too. */
+const MAX_HOME_BYTES = 90;
+
+export const expandHome = (path: string, home: string): string => path.replace(/^~(?=\/|$)/, () => home);
+
+export function statePaths(home: string) {
+  return {
+    home,
+    config: join(home, 'config.json'),
+    database: join(home, 'muster.db'),
+    lock: join(home, 'daemon.lock'),
+    log: join(home, 'daemon.log'),
+    daemonSocket: join(home, 'daemon.sock'),
+    bridgeSocket: join(home, 'bridge.sock'),
+  };
+}
+
+export type StatePaths = ReturnType<typeof statePaths>;
+
+export function findState(env: NodeJS.ProcessEnv = process.env): StatePaths {
+  const home = resolve(expandHome(env.MUSTER_HOME || '~/.muster', homedir()));
+  if (Buffer.byteLength(home) > MAX_HOME_BYTES) {
+    throw validationError(
+      `The state folder's path, ${home}, is too long for the sockets in it. ` +
+        `Set MUSTER_HOME to a path of at most ${MAX_HOME_BYTES} bytes.`,
+    );
+  }
+  return statePaths(home);
+}

@@ -1,0 +1,87 @@
+import { readFileSync, statSync } from 'node:fs';
+import { z } from 'zod';
+import { checkInput, isRecord } from '../domain/checked-input.ts';
+import { codeOf, messageOf, validationError } from '../domain/errors.ts';
+import { SECURITY_LEVELS } from '../domain/security.ts';
+import { parseHandEditedJson } from './json-file.ts';
+
+const environment = z.record(
+  z.string().regex(/^[A-Za-z_]\w*$/),
+  z.string().refine((value) => !value.includes('\0'), 'a NUL character cannot be in an environment'),
+  { error: 'a variable needs a name of letters, digits and underscores, and a text value' },
+);
+
+export const settingsSchema = z.strictObject({
+  claude_command: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Claude Code's path. By default it is looked for on the login shell's PATH and in the usual places."),
+  agent_env: environment.default({}).describe("Variables added to every agent's environment, last."),
+  tabs: z
+    .enum(['auto', 'iterm2', 'kitty', 'none'])
+    .default('auto')
+    .describe('The terminal that shows agents. `auto` takes iTerm2, or else kitty, if installed.'),
+  adder_prompt_file: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A file to use instead of the built-in ADDER+ prompt. `[Agent_Name]` in it becomes the agent's name."),
+  max_agents: z.int().min(1).default(32).describe('The most agents in all.'),
+  max_agents_per_session: z.int().min(1).default(16).describe('The most agents in one session.'),
+  max_wait_seconds: z
+    .number()
+    .positive()
+    .max(3600)
+    .default(50)
+    .describe('The longest that an MCP call lasts. Claude Desktop may give up after 60 s.'),
+  min_security_level: z
+    .enum(SECURITY_LEVELS)
+    .default('MEDIUM')
+    .describe('The lowest security level that a session may have.'),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+/** `config.json`, read again whenever it has changed. */
+export class SettingsFile {
+  #version = '';
+  #settings = settingsSchema.parse({});
+
+  constructor(readonly path: string) {}
+
+  /** Throws if the file is broken, so that nothing starts with settings that the user did not mean. */
+  current(): Settings {
+    const stats = statSync(this.path, { throwIfNoEntry: false, bigint: true });
+    const version = stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
+    if (version !== this.#version) {
+      this.#settings = checkInput(settingsSchema, this.#read(), `${this.path}: `);
+      this.#version = version;
+    }
+    return this.#settings;
+  }
+
+  /** For background work, which goes on while the user mends the file. */
+  lastGood(): Settings {
+    try {
+      return this.current();
+    } catch {
+      return this.#settings;
+    }
+  }
+
+  #read(): unknown {
+    let bytes: Buffer;
+    try {
+      bytes = readFileSync(this.path);
+    } catch (error) {
+      if (codeOf(error) === 'ENOENT') return {};
+      throw validationError(`${this.path} cannot be read: ${messageOf(error)}`);
+    }
+    const parsed = parseHandEditedJson(bytes, this.path);
+    if (!isRecord(parsed)) return parsed;
+    // Editors use this key to find a schema; it is no setting.
+    const { $schema: _, ...settings } = parsed;
+    return settings;
+  }
+}

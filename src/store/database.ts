@@ -1,0 +1,127 @@
+import { closeSync, openSync } from 'node:fs';
+import Sqlite from 'libsql';
+import { codeOf, messageOf, MusterError, operationError, resourceError } from '../domain/errors.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+type Parameter = string | number | null;
+
+export class Database {
+  readonly #path: string;
+  readonly #connection: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  /** Null outside a transaction. */
+  #afterCommit: (() => void)[] | null = null;
+
+  constructor(path: string) {
+    this.#path = path;
+    try {
+      closeSync(openSync(path, 'a', 0o600));
+      this.#connection = new Sqlite(path);
+      this.#migrate();
+    } catch (error) {
+      throw this.#explain(error);
+    }
+  }
+
+  run(sql: string, ...parameters: Parameter[]): void {
+    this.#use(sql, (statement) => statement.run(parameters));
+  }
+
+  row<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.#use(sql, (statement) => statement.get(parameters) as Row | undefined);
+  }
+
+  /** The first column of the first row, or 0. */
+  number(sql: string, ...parameters: Parameter[]): number {
+    return Number(Object.values(this.row<object>(sql, ...parameters) ?? {})[0] ?? 0);
+  }
+
+  /** For a query whose `data` column holds JSON. */
+  record<Data>(sql: string, ...parameters: Parameter[]): Data | undefined {
+    const row = this.row<{ data: string }>(sql, ...parameters);
+    return row && (JSON.parse(row.data) as Data);
+  }
+
+  /** Joined in SQL, since libsql's row cursors are slow and are freed only by the garbage collector. */
+  records<Data>(sql: string, ...parameters: Parameter[]): Data[] {
+    const joined = `SELECT '[' || coalesce(group_concat(data), '') || ']' AS data FROM (${sql})`;
+    return this.record<Data[]>(joined, ...parameters) ?? [];
+  }
+
+  /** Joins the transaction that is already open, if there is one. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.#afterCommit) return work();
+    this.run('BEGIN IMMEDIATE');
+    const callbacks: (() => void)[] = (this.#afterCommit = []);
+    let result: Result;
+    try {
+      result = work();
+      this.run('COMMIT');
+    } catch (error) {
+      if (this.#connection.inTransaction) this.run('ROLLBACK');
+      throw error;
+    } finally {
+      this.#afterCommit = null;
+    }
+    for (const callback of callbacks) callback();
+    return result;
+  }
+
+  afterCommit(callback: () => void): void {
+    if (this.#afterCommit) this.#afterCommit.push(callback);
+    else callback();
+  }
+
+  close(): void {
+    this.#connection.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    this.#connection.close();
+  }
+
+  #use<Result>(sql: string, action: (statement: Sqlite.Statement) => Result): Result {
+    try {
+      let statement = this.#statements.get(sql);
+      if (!statement) this.#statements.set(sql, (statement = this.#connection.prepare(sql)));
+      return action(statement);
+    } catch (error) {
+      // A statement that has failed repeats its error when it is next used.
+      this.#statements.delete(sql);
+      throw this.#explain(error);
+    }
+  }
+
+  #migrate(): void {
+    this.#connection.exec('PRAGMA busy_timeout = 2000');
+    const format = this.number('PRAGMA user_version');
+    if (format > MIGRATIONS.length) {
+      throw operationError(
+        `${this.#path} has format ${format}, from a newer Muster; this one reads up to ${MIGRATIONS.length}. ` +
+          'Upgrade Muster. The file was not changed.',
+      );
+    }
+    // FULL, so that a power cut cannot bring back a message that has already been handed over.
+    this.#connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON');
+    if (format === MIGRATIONS.length) return;
+    this.transaction(() => {
+      for (const migration of MIGRATIONS.slice(format)) this.#connection.exec(migration);
+      this.#connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+    });
+  }
+
+  #explain(error: unknown): unknown {
+    if (error instanceof MusterError) return error;
+    const cause = `${codeOf(error) ?? ''} ${messageOf(error)}`;
+    if (/SQLITE_FULL|SQLITE_IOERR|ENOSPC|disk is full|disk I\/O/.test(cause)) {
+      return resourceError(
+        `${this.#path} cannot be written (${messageOf(error)}), most likely because the disk is full. ` +
+          'Free some space and try again. Nothing that was stored is lost.',
+      );
+    }
+    if (/SQLITE_CORRUPT|SQLITE_NOTADB|not a database|is malformed/.test(cause)) {
+      return operationError(
+        `${this.#path} is damaged (${messageOf(error)}) and was left as it is. ` +
+          'Run `muster daemon stop`, then restore it from a backup, or move it away to start with no sessions.',
+      );
+    }
+    return error;
+  }
+}

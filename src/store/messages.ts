@@ -1,0 +1,90 @@
+import type { Message } from '../domain/message.ts';
+import type { AgentId, MessageId } from '../domain/names.ts';
+import type { Database } from './database.ts';
+
+type Part = 'text' | 'response';
+type OpenStage = 'waiting' | 'handed' | 'delivered';
+
+export class Messages {
+  constructor(private readonly db: Database) {}
+
+  get(id: string): Message | undefined {
+    return this.db.record('SELECT data FROM messages WHERE id = ?', id);
+  }
+
+  withKey(agentId: AgentId, key: string): Message | undefined {
+    const sql = 'SELECT data FROM messages WHERE agent_id = ? AND idempotency_key = ?';
+    return this.db.record(sql, agentId, JSON.stringify(key));
+  }
+
+  /** In the order of delivery. */
+  at(agentId: AgentId, stage: OpenStage, limit = -1): Message[] {
+    const sql = 'SELECT data FROM messages WHERE agent_id = ? AND stage = ? ORDER BY urgent DESC, seq LIMIT ?';
+    return this.db.records(sql, agentId, stage, limit);
+  }
+
+  countOpen(agentId: AgentId): Record<OpenStage, number> {
+    const counts = this.db.row<Record<OpenStage, number>>(
+      `SELECT total(stage = 'waiting') AS waiting, total(stage = 'handed') AS handed, total(stage = 'delivered') AS delivered
+       FROM messages INDEXED BY messages_by_stage WHERE agent_id = ? AND stage IN ('waiting', 'handed', 'delivered')`,
+      agentId,
+    );
+    return counts ?? { waiting: 0, handed: 0, delivered: 0 };
+  }
+
+  waitingBytes(agentId: AgentId): number {
+    return this.db.number(`SELECT total(bytes) FROM messages WHERE agent_id = ? AND stage = 'waiting'`, agentId);
+  }
+
+  /** Newest first. */
+  latest(agentId: AgentId, offset: number, limit: number): Message[] {
+    const sql = 'SELECT data FROM messages WHERE agent_id = ? ORDER BY seq DESC LIMIT ? OFFSET ?';
+    return this.db.records(sql, agentId, limit, offset);
+  }
+
+  /** The first that ended after this tick, oldest first. */
+  endedAfter(agentId: AgentId, tick: number, limit: number): Message[] {
+    const sql = 'SELECT data FROM messages WHERE agent_id = ? AND ended_tick > ? ORDER BY ended_tick LIMIT ?';
+    return this.db.records(sql, agentId, tick, limit);
+  }
+
+  /** The last that Claude Code took and that ended after this tick, newest first. */
+  lastExchanges(agentId: AgentId, tick: number, limit: number): Message[] {
+    return this.db.records(
+      `SELECT data FROM messages WHERE agent_id = ? AND ended_tick > ? AND data ->> 'deliveredAt' IS NOT NULL
+       ORDER BY ended_tick DESC LIMIT ?`,
+      agentId,
+      tick,
+      limit,
+    );
+  }
+
+  add(message: Message, text: string): void {
+    this.db.run(
+      'INSERT INTO messages (id, agent_id, stage, urgent, bytes, idempotency_key, data) VALUES (?, ?, ?, ?, ?, ?, ?)',
+      message.id,
+      message.agentId,
+      message.stage,
+      message.when === 'queue' ? 0 : 1,
+      message.bytes,
+      message.idempotency && JSON.stringify(message.idempotency.key),
+      JSON.stringify(message),
+    );
+    this.setBody(message.id, 'text', text);
+  }
+
+  save(message: Message): void {
+    const sql = 'UPDATE messages SET stage = ?, ended_tick = ?, data = ? WHERE id = ?';
+    this.db.run(sql, message.stage, message.endedTick, JSON.stringify(message), message.id);
+  }
+
+  body(id: MessageId, part: Part): string | null {
+    return (
+      this.db.record<string>('SELECT data FROM message_bodies WHERE message_id = ? AND part = ?', id, part) ?? null
+    );
+  }
+
+  setBody(id: MessageId, part: Part, text: string): void {
+    this.db.run('INSERT OR REPLACE INTO message_bodies VALUES (?, ?, ?)', id, part, JSON.stringify(text));
+  }
+}

@@ -1,0 +1,60 @@
+/**
+ * Entry n takes the database from format n to format n + 1. A released entry is never edited.
+ *
+ * A record is one JSON document in `data`, beside the columns that it is looked up by. Free text is always
+ * inside JSON, because libsql cuts a plain text value at a NUL.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
+  CREATE TABLE sessions (id TEXT PRIMARY KEY, name_key TEXT NOT NULL UNIQUE, data TEXT NOT NULL) STRICT;
+
+  CREATE TABLE agent_numbers (number INTEGER PRIMARY KEY) STRICT;
+  CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    session_id TEXT NOT NULL REFERENCES sessions,
+    run_id TEXT UNIQUE,
+    data TEXT NOT NULL
+  ) STRICT;
+  CREATE TABLE agent_notes (
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (agent_id, kind)
+  ) STRICT;
+
+  CREATE TABLE messages (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    agent_id TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    urgent INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
+    idempotency_key TEXT,
+    ended_tick INTEGER,
+    data TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX messages_by_agent ON messages (agent_id, seq);
+  CREATE INDEX messages_by_stage ON messages (agent_id, stage, urgent DESC, seq);
+  CREATE INDEX messages_by_end ON messages (agent_id, ended_tick);
+  CREATE UNIQUE INDEX messages_by_key ON messages (agent_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
+  CREATE TABLE message_bodies (
+    message_id TEXT NOT NULL REFERENCES messages (id) ON DELETE CASCADE,
+    part TEXT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (message_id, part)
+  ) STRICT;
+
+  CREATE TABLE requests (
+    id TEXT PRIMARY KEY,
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    open INTEGER NOT NULL,
+    data TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX requests_by_agent ON requests (agent_id, open);
+
+  CREATE TABLE calls (id TEXT PRIMARY KEY, time INTEGER NOT NULL, audited INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
+  CREATE TABLE audit (seq INTEGER PRIMARY KEY, previous TEXT NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL) STRICT;
+  `,
+];

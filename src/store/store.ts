@@ -1,0 +1,29 @@
+import { Agents } from './agents.ts';
+import { Audit } from './audit.ts';
+import { Calls } from './calls.ts';
+import { Counters } from './counters.ts';
+import { Database } from './database.ts';
+import { Messages } from './messages.ts';
+import { Requests } from './requests.ts';
+import { Sessions } from './sessions.ts';
+
+export function openStore(path: string) {
+  const db = new Database(path);
+  const counters = new Counters(db);
+  return {
+    sessions: new Sessions(db),
+    agents: new Agents(db),
+    messages: new Messages(db),
+    requests: new Requests(db),
+    calls: new Calls(db),
+    audit: new Audit(db, counters),
+    /** Ticks number the events that can end a wait, and a cursor is a tick. */
+    lastTick: () => counters.get('tick'),
+    nextTick: () => counters.next('tick'),
+    transaction: <Result>(work: () => Result) => db.transaction(work),
+    afterCommit: (callback: () => void) => db.afterCommit(callback),
+    close: () => db.close(),
+  };
+}
+
+export type Store = ReturnType<typeof openStore>;
