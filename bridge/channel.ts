@@ -1,0 +1,110 @@
+import { exchange, retryDelayMs, type Transport } from './transport.ts';
+import type { BridgeEvent, Command, NumberedEvent, Sender } from './wire.ts';
+
+/** Far more than the daemon ever has outstanding, which is one message and a control or two. */
+const REMEMBERED_COMMANDS = 32;
+const BATCH_CHARACTERS = 1_000_000;
+
+/** Carries events to the daemon and commands from it, each once and in order, over a link that may fail. */
+export class Channel {
+  #outbox: NumberedEvent[] = [];
+  #lastSeq = 0;
+  #known: string[] = [];
+  #open = true;
+  #holds = 0;
+  #wake = () => {};
+  #flushed: (() => void)[] = [];
+
+  constructor(readonly sender: Sender) {}
+
+  emit(event: BridgeEvent): void {
+    if (!this.#open) return;
+    // Only the latest state matters, which keeps the outbox short while the daemon is away.
+    if (event.type === 'live') this.#outbox = this.#outbox.filter(({ type }) => type !== 'live');
+    this.#outbox.push({ ...event, seq: ++this.#lastSeq, at: Date.now() });
+    this.#wake();
+  }
+
+  /** Keeps events back until the returned function is called, so that the daemon gets them together. */
+  hold(): () => void {
+    this.#holds += 1;
+    return () => {
+      this.#holds -= 1;
+      this.#wake();
+    };
+  }
+
+  /** Resolves once the outbox is empty, or at the next failure to empty it. */
+  flush(): Promise<void> {
+    if (!this.#open || this.#outbox.length === 0) return Promise.resolve();
+    return new Promise((resolve) => this.#flushed.push(resolve));
+  }
+
+  /** Runs until the daemon says that this bridge is no longer wanted. */
+  async run(transport: Transport, onCommand: (command: Command) => void): Promise<void> {
+    await Promise.all([this.#sendEvents(transport), this.#receiveCommands(transport, onCommand)]);
+  }
+
+  async #sendEvents(transport: Transport): Promise<void> {
+    let failures = 0;
+    let oneByOne = false;
+    while (this.#open) {
+      if (this.#outbox.length === 0 || this.#holds > 0) {
+        if (this.#outbox.length === 0) this.#reportFlushed();
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+        continue;
+      }
+      const events: NumberedEvent[] = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
+      const sent = await exchange(transport, this.sender, 'events', { events });
+      if (sent.result === 'replied') {
+        failures = 0;
+        this.#outbox = this.#outbox.filter(({ seq }) => seq > sent.reply.acknowledged);
+      } else if (sent.result === 'rejected') {
+        // Find the event that can never be taken and give it up, or it would hold back all the rest.
+        oneByOne = events.length > 1;
+        if (!oneByOne) this.#outbox = this.#outbox.filter((event) => event !== events[0]);
+      } else if (sent.result === 'gone') {
+        this.#close();
+      } else {
+        this.#reportFlushed();
+        await transport.sleep(retryDelayMs(++failures));
+      }
+    }
+  }
+
+  async #receiveCommands(transport: Transport, onCommand: (command: Command) => void): Promise<void> {
+    let failures = 0;
+    while (this.#open) {
+      const polled = await exchange(transport, this.sender, 'commands', { known: this.#known });
+      if (polled.result === 'replied') {
+        failures = 0;
+        for (const command of polled.reply.commands) {
+          if (this.#known.includes(command.id)) continue;
+          this.#known = [...this.#known, command.id].slice(-REMEMBERED_COMMANDS);
+          onCommand(command);
+        }
+      } else if (polled.result === 'gone') {
+        this.#close();
+      } else {
+        await transport.sleep(retryDelayMs(++failures));
+      }
+    }
+  }
+
+  #nextBatch(): NumberedEvent[] {
+    let size = 0;
+    const overflow = this.#outbox.findIndex((event) => (size += JSON.stringify(event).length) > BATCH_CHARACTERS);
+    return this.#outbox.slice(0, overflow < 0 ? undefined : Math.max(overflow, 1));
+  }
+
+  #reportFlushed(): void {
+    for (const resolve of this.#flushed.splice(0)) resolve();
+  }
+
+  #close(): void {
+    this.#open = false;
+    this.#outbox = [];
+    this.#reportFlushed();
+    this.#wake();
+  }
+}

@@ -1,0 +1,71 @@
+import type { TakenPrompt } from './wire.ts';
+
+export type Author = 'muster' | 'person' | 'background';
+
+interface Row {
+  author: Author;
+  text: string;
+}
+
+const MAX_REPORTED_CHARACTERS = 500_000;
+
+/**
+ * Works out which prompts a turn took. Claude Code names no turn when it accepts a prompt, merges prompts
+ * that queued together and lets typed ones jump ahead, so the order of the conversation's rows decides.
+ */
+export class PromptLedger {
+  #submitted: { commandId: string; text: string }[] = [];
+  #rows: Row[] = [];
+  #queuedByOthers: Row[] = [];
+
+  get awaitsTurn(): boolean {
+    return this.#submitted.length > 0;
+  }
+
+  submitted(commandId: string, text: string): void {
+    this.#submitted.push({ commandId, text });
+  }
+
+  /** Forgets a prompt that Claude Code refused. False if a turn has taken it after all. */
+  withdraw(commandId: string): boolean {
+    const before = this.#submitted.length;
+    this.#submitted = this.#submitted.filter((prompt) => prompt.commandId !== commandId);
+    return this.#submitted.length < before;
+  }
+
+  appended(row: Row): void {
+    this.#rows.push(row);
+    this.#queuedByOthers = this.#queuedByOthers.filter(({ text }) => text !== row.text);
+  }
+
+  /** Someone else's prompt, made while a turn ran. It will join that turn or start its own. */
+  queued(row: Row): void {
+    this.#queuedByOthers.push(row);
+  }
+
+  turnStarted(text: string): TakenPrompt[] {
+    const last = this.#rows.findLastIndex((row) => row.text === text);
+    const rows = this.#rows.splice(0, last < 0 && text !== '' ? this.#rows.length : last + 1);
+    // A command such as /compact leaves a row and starts no turn.
+    const prompts = rows.filter((row, index) => index === rows.length - 1 || !row.text.startsWith('/'));
+    return (prompts.length > 0 ? prompts : [{ author: 'background' as const, text }]).map((row) => this.#claim(row));
+  }
+
+  /** A prompt entered the running turn, wrapped in Claude Code's own words. */
+  joined(author: Author, wrapped: string): TakenPrompt {
+    const known = author === 'muster' ? this.#submitted : this.#queuedByOthers;
+    const text = known.find((prompt) => wrapped.includes(prompt.text))?.text ?? wrapped;
+    this.#queuedByOthers = this.#queuedByOthers.filter((row) => row.text !== text);
+    return this.#claim({ author, text });
+  }
+
+  #claim({ author, text }: Row): TakenPrompt {
+    // Another mod may have rewritten our text, and then the oldest is meant.
+    const own = author === 'muster' && (this.#submitted.find((prompt) => prompt.text === text) ?? this.#submitted[0]);
+    if (!own) {
+      return { source: author === 'person' ? 'person' : 'background', text: text.slice(0, MAX_REPORTED_CHARACTERS) };
+    }
+    this.withdraw(own.commandId);
+    return { commandId: own.commandId };
+  }
+}

@@ -1,0 +1,45 @@
+import type { On } from 'claude-code';
+import { obey } from './commands.ts';
+import { relayRequests } from './relay-requests.ts';
+import { session } from './session.ts';
+import { socketTransport } from './socket.ts';
+import { watchTurns } from './watch-turns.ts';
+import { watchWork } from './watch-work.ts';
+
+export function register(on: On): void {
+  on('session.start', async ($, event, next) => {
+    const [socketPath, runId, conversationId, { transcriptPath }, { cost }] = await Promise.all([
+      $.env.get('MUSTER_BRIDGE_SOCKET'),
+      $.env.get('MUSTER_RUN_ID'),
+      $.session.id(),
+      $.session.info(),
+      $.session.usage(),
+    ]);
+    // Without a socket a fetch would go to the network.
+    if (!socketPath || !runId || !event.isInteractive) return next(event);
+    Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
+    session.channel.sender.runId = runId;
+    session.emit({ type: 'hello', conversationId, transcriptPath });
+    // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.
+    session.channel.run(socketTransport($), (command) => void obey($, command)).catch(() => {});
+    return next(event);
+  });
+
+  on('classic.SessionStart', async ($, event, next) => {
+    if (!session.connected || event.agent_id || event.session_id === session.conversationId) return next(event);
+    session.conversationId = event.session_id;
+    session.emit({ type: 'conversation', conversationId: event.session_id, transcriptPath: event.transcript_path });
+    session.countedUsd = (await $.session.usage()).cost?.usd ?? 0;
+    return next(event);
+  });
+
+  on('session.end', async ($, event, next) => {
+    if (event.reason === 'prompt_input_exit' || event.reason === 'logout') session.emit({ type: 'person_exited' });
+    await session.channel.flush();
+    return next(event);
+  });
+
+  watchTurns(on);
+  watchWork(on);
+  relayRequests(on);
+}

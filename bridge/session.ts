@@ -1,0 +1,109 @@
+import { Channel } from './channel.ts';
+import { PromptLedger } from './prompts.ts';
+import { ToolCalls } from './tool-calls.ts';
+import type { BackgroundTask, BridgeEvent, LiveState, TurnEnd } from './wire.ts';
+
+export interface Turn {
+  id: string;
+  /** Claude Code explains an interruption or an API error just before the turn ends. */
+  interrupted: boolean;
+  failure?: { error: string; errorKind: string };
+  ended: Promise<void>;
+  markEnded(): void;
+}
+
+const QUIET: LiveState = { busy: false, dialog: null, tool: null, backgroundTasks: [] };
+
+/** What this copy of the mod knows about its Claude Code, and the means to report it. */
+export class Session {
+  readonly channel = new Channel({ runId: '', instance: Date.now() });
+  readonly prompts = new PromptLedger();
+  readonly tools = new ToolCalls();
+  readonly #openRequests = new Set<string>();
+  #reported = JSON.stringify(QUIET);
+
+  connected = false;
+  socketPath = '';
+  conversationId = '';
+  turn: Turn | null = null;
+  busy = false;
+  paused = false;
+  dialog: string | null = null;
+  /** Grows whenever Claude Code's state or a request changes, so that a delayed check can tell it is stale. */
+  epoch = 0;
+  backgroundTasks: BackgroundTask[] = [];
+  /** Commands that an interrupt moved to the background, and that are still to be ended. */
+  strandedTasks: string[] = [];
+  countedUsd = 0;
+
+  emit(event: BridgeEvent): void {
+    if (this.connected) this.channel.emit(event);
+  }
+
+  reportLive(): void {
+    const state: LiveState = {
+      // The daemon already knows of turns and of its own prompts.
+      busy: this.busy && !this.turn && !this.prompts.awaitsTurn,
+      dialog: this.dialog,
+      tool: this.tools.current,
+      backgroundTasks: this.backgroundTasks,
+    };
+    const text = JSON.stringify(state);
+    if (!this.connected || text === this.#reported) return;
+    this.#reported = text;
+    this.emit({ type: 'live', state });
+  }
+
+  startTurn(id: string, text: string): void {
+    let markEnded = () => {};
+    const ended = new Promise<void>((resolve) => (markEnded = resolve));
+    this.turn = { id, interrupted: false, ended, markEnded };
+    this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
+    this.reportLive();
+  }
+
+  endTurn(end: TurnEnd): void {
+    this.turn?.markEnded();
+    this.turn = null;
+    this.tools.turnEnded();
+    // Claude Code says `idle` a moment later. Waiting for that would show a finished agent as working.
+    this.busy &&= this.backgroundTasks.some(({ type }) => type === 'subagent');
+    this.emit({ type: 'turn_ended', end });
+    this.reportLive();
+  }
+
+  dropTasks(isOver: (task: BackgroundTask) => boolean): void {
+    this.backgroundTasks = this.backgroundTasks.filter((task) => !isOver(task));
+    this.reportLive();
+  }
+
+  get hasOpenRequests(): boolean {
+    return this.#openRequests.size > 0;
+  }
+
+  isOpen(requestId: string): boolean {
+    return this.#openRequests.has(requestId);
+  }
+
+  openRequest(tool: string, input: unknown, suggestions: unknown[]): string {
+    const requestId = `req_${crypto.randomUUID().replaceAll('-', '').slice(0, 12)}`;
+    this.#openRequests.add(requestId);
+    this.tools.asked(requestId, tool, input);
+    this.dialog = null;
+    this.emit({ type: 'request_opened', requestId, tool, input, suggestions });
+    this.reportLive();
+    return requestId;
+  }
+
+  closeRequest(requestId: string | undefined, answered = false): void {
+    if (!requestId || !this.#openRequests.delete(requestId)) return;
+    this.epoch += 1;
+    this.emit({ type: 'request_closed', requestId, answered });
+  }
+
+  closeAllRequests(): void {
+    for (const requestId of this.#openRequests) this.closeRequest(requestId);
+  }
+}
+
+export const session = new Session();

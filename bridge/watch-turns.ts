@@ -1,0 +1,84 @@
+import type { On, SessionAppendInput, TurnCompleteInput } from 'claude-code';
+import type { Author } from './prompts.ts';
+import { session, type Turn } from './session.ts';
+import { reportUsage } from './usage.ts';
+import { PLUGIN_NAME, type TurnEnd } from './wire.ts';
+
+export function watchTurns(on: On): void {
+  on('prompt.submit', ($, event, next) => {
+    const author = authorOf(event.origin);
+    if (author === 'person') personTyped();
+    if (event.origin.kind === 'task-notification') session.dropTasks(({ id }) => event.text.includes(id));
+    if (author !== 'muster' && event.turnId) session.prompts.queued({ author, text: event.text });
+    return next(event);
+  });
+
+  on('command.run', ($, event, next) => {
+    if (authorOf(event.origin) === 'person') personTyped();
+    return next(event);
+  });
+
+  on('session.append', { door: ['prompt', 'delivery'] }, ($, event, next) => {
+    if (event.agentId) return next(event);
+    const author = authorOf(event.origin);
+    const text = event.message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
+    if (event.door === 'prompt') session.prompts.appended({ author, text });
+    else if (session.turn) session.emit({ type: 'taken', prompts: [session.prompts.joined(author, text)] });
+    return next(event);
+  });
+
+  on('turn.start', ($, event, next) => {
+    if (!event.agentId) session.startTurn(event.turnId, event.text);
+    return next(event);
+  });
+
+  on('classic.Interrupt', ($, event, next) => {
+    if (session.turn) session.turn.interrupted = true;
+    return next(event);
+  });
+
+  on('classic.StopFailure', ($, event, next) => {
+    const error = event.last_assistant_message ?? event.error_details ?? event.error;
+    if (session.turn && !event.agent_id) session.turn.failure = { error, errorKind: event.error };
+    return next(event);
+  });
+
+  on('turn.complete', async ($, event, next) => {
+    if (event.agentId) return next(event);
+    // The turn's end is reported before anything is awaited, so that the next turn's start cannot overtake it.
+    const end = endOf(event, session.turn);
+    const release = session.channel.hold();
+    session.endTurn(end);
+    await reportUsage($).finally(release);
+    return next(event);
+  });
+
+  on('session.stop', ($, event, next) => {
+    session.paused = true;
+    session.emit({ type: 'paused' });
+    return next(event);
+  });
+}
+
+function personTyped(): void {
+  session.paused = false;
+  session.emit({ type: 'person_typed' });
+}
+
+function authorOf(origin: SessionAppendInput['origin']): Author {
+  if (origin.kind === 'composer' || origin.kind === 'bridge') return 'person';
+  return 'name' in origin && origin.name === PLUGIN_NAME && origin.asUser ? 'muster' : 'background';
+}
+
+function endOf(event: TurnCompleteInput, turn: Turn | null): TurnEnd {
+  const { answer } = event;
+  if (event.reason === 'refusal') {
+    const error = `The model refused. ${event.refusal.explanation ?? ''}`.trim();
+    return { outcome: 'failed', answer, error, errorKind: 'refusal' };
+  }
+  if (event.reason === 'error') {
+    return { outcome: 'failed', answer, error: 'The model call failed.', errorKind: 'unknown', ...turn?.failure };
+  }
+  // A permission that the person refuses in the tab ends the turn as if it had been answered.
+  return { outcome: event.isAborted || turn?.interrupted ? 'interrupted' : 'answered', answer };
+}

@@ -1,0 +1,76 @@
+import type { On } from 'claude-code';
+import { session } from './session.ts';
+import { textField } from './tool-calls.ts';
+import { reportUsage } from './usage.ts';
+
+/** Claude Code says these while a request is open, and for a moment before and after. */
+const REQUEST_STATES = ['permission prompt', 'input needed'];
+const REQUEST_GRACE_MS = 1000;
+const DESCRIPTION_CHARACTERS = 200;
+
+export function watchWork(on: On): void {
+  on('session.state', ($, event, next) => {
+    const { status, waitingFor = null } = event;
+    const epoch = ++session.epoch;
+    const mayBeRequest = waitingFor !== null && REQUEST_STATES.includes(waitingFor);
+    session.busy = status === 'busy';
+    session.dialog = mayBeRequest ? null : waitingFor;
+    if (status === 'idle' && !session.turn) session.closeAllRequests();
+    session.reportLive();
+    if (mayBeRequest) {
+      $.clock.after(REQUEST_GRACE_MS, () => {
+        if (session.epoch !== epoch || session.hasOpenRequests) return;
+        session.dialog = waitingFor;
+        session.reportLive();
+      });
+    }
+    return next(event);
+  });
+
+  on('tool.check', async ($, event, next) => {
+    if (!event.tool_use_id || next.origin.plugin !== 'engine') return next(event);
+    session.tools.checked(event.tool_use_id, event.tool, event.input, event.agentId !== undefined);
+    session.reportLive();
+    // A long turn spends money at every step, not only at its end.
+    await reportUsage($);
+    return next(event);
+  });
+
+  // This is the only sign that the person approved a request in the tab. Hooking the web tools would stop
+  // them moving to the background, so their requests close with their result.
+  on('tool.run', { tool: /^(?!WebFetch$|WebSearch$)/ }, ($, event, next) => {
+    session.closeRequest(session.tools.running(event.tool_use_id ?? ''));
+    session.reportLive();
+    return next(event);
+  });
+
+  on('session.append', { door: 'tool-result' }, ($, event, next) => {
+    for (const block of event.message.content) {
+      session.closeRequest(session.tools.ended(textField(block, 'tool_use_id') ?? ''));
+    }
+    session.reportLive();
+    return next(event);
+  });
+
+  on('classic.PostToolUse', ($, event, next) => {
+    const { tool_input: input, tool_response: response } = event;
+    const path = textField(input, 'file_path') ?? textField(input, 'notebook_path');
+    if (path) session.emit({ type: 'file_used', path });
+    const id = textField(response, 'backgroundTaskId');
+    if (id) {
+      const description = (textField(input, 'command') ?? '').slice(0, DESCRIPTION_CHARACTERS);
+      session.backgroundTasks = [...session.backgroundTasks, { id, type: 'shell', description }];
+      if (Reflect.get(response as object, 'backgroundedByTurnAbort')) session.strandedTasks.push(id);
+    }
+    return next(event);
+  });
+
+  on('classic.Stop', ($, event, next) => {
+    session.backgroundTasks = (event.background_tasks ?? []).map(({ id, type, description }) => ({
+      id,
+      type,
+      description: description.slice(0, DESCRIPTION_CHARACTERS),
+    }));
+    return next(event);
+  });
+}

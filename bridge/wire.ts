@@ -1,0 +1,71 @@
+// What the bridge and the daemon say to each other. A daemon outlives upgrades and meets bridges of
+// earlier releases, so a field may be added as optional but never changed.
+
+export const PLUGIN_NAME = 'muster-team';
+
+/** The daemon's answer to a bridge whose run is over, or that a reload has replaced. */
+export const GONE = 410;
+
+/** How long the daemon holds a poll. The bridge gives up a little later, in case the link has frozen. */
+export const POLL_MS = 240_000;
+
+export interface Sender {
+  /** The secret of this launch of Claude Code. */
+  runId: string;
+  /** When this copy of the mod was loaded. The latest copy speaks for the run. */
+  instance: number;
+}
+
+export type Command =
+  | { id: string; type: 'submit'; text: string; steer: boolean }
+  | { id: string; type: 'interrupt' }
+  | { id: string; type: 'compact' };
+
+export type TakenPrompt = { commandId: string } | { source: 'person' | 'background'; text: string };
+
+export interface BackgroundTask {
+  id: string;
+  type: string;
+  description: string;
+}
+
+export interface LiveState {
+  /** At work outside any turn: compacting, or running a subagent in the background. */
+  busy: boolean;
+  /** What holds Claude Code up that is not a request, such as the person's `/config`. */
+  dialog: string | null;
+  tool: { name: string; detail: string; since: number } | null;
+  backgroundTasks: BackgroundTask[];
+}
+
+export type TurnEnd =
+  | { outcome: 'answered' | 'interrupted'; answer: string }
+  | { outcome: 'failed'; answer: string; error: string; errorKind: string };
+
+export type BridgeEvent =
+  | { type: 'hello' | 'conversation'; conversationId: string; transcriptPath: string }
+  | { type: 'live'; state: LiveState }
+  | { type: 'taken'; prompts: TakenPrompt[] }
+  | { type: 'refused'; commandId: string; reason: string; paused: boolean }
+  | { type: 'turn_ended'; end: TurnEnd }
+  | { type: 'command_done'; commandId: string; error: string | null }
+  | { type: 'request_opened'; requestId: string; tool: string; input: unknown; suggestions: unknown[] }
+  | { type: 'request_closed'; requestId: string; answered: boolean }
+  | { type: 'file_used'; path: string }
+  | { type: 'usage'; addedUsd: number; contextPercent: number | null; limitResetsAt: string | null }
+  | { type: 'paused' | 'person_typed' | 'person_exited' };
+
+export type NumberedEvent = BridgeEvent & { seq: number; at: number };
+
+export type Decision =
+  | { behavior: 'allow'; updatedInput?: Record<string, unknown>; updatedPermissions?: unknown[] }
+  | { behavior: 'deny'; message: string };
+
+export interface Routes {
+  /** Events are resent until `acknowledged` reaches their number. */
+  events: { request: { events: NumberedEvent[] }; reply: { acknowledged: number } };
+  /** Waits for commands other than the `known` ones. A command is offered until an event settles it. */
+  commands: { request: { known: string[] }; reply: { commands: Command[] } };
+  /** Waits for a caller's answer. With neither a decision nor `closed`, ask again. */
+  decision: { request: { requestId: string }; reply: { decision: Decision | null; closed: boolean } };
+}
