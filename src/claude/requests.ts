@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Decision } from '../../bridge/wire.ts';
+import { isRecord } from '../domain/checked-input.ts';
+import type { Answer, RequestSubject } from '../domain/request.ts';
+import { oneLine, startOf } from '../domain/text.ts';
+
+const SUMMARY_CHARACTERS = 200;
+
+const asked = z.object({
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      header: z.string().optional(),
+      options: z.array(z.object({ label: z.string(), description: z.string().optional() })).default([]),
+      multiSelect: z.boolean().optional(),
+    }),
+  ),
+});
+
+const field = (input: unknown, key: string): string | undefined =>
+  isRecord(input) && typeof input[key] === 'string' ? input[key] : undefined;
+
+/** Claude Code puts questions and plans to the user as permission requests for two of its tools. */
+export function subjectOf(tool: string, input: unknown, suggestions: unknown[]): RequestSubject {
+  const use = { tool, input, suggestions };
+  const questions = tool === 'AskUserQuestion' ? asked.safeParse(input).data?.questions : undefined;
+  if (questions) return { kind: 'question', questions, ...use };
+  if (tool === 'ExitPlanMode') return { kind: 'plan', plan: field(input, 'plan') ?? '', ...use };
+  return { kind: 'permission', ...use };
+}
+
+export function summaryOf(subject: RequestSubject): string {
+  return startOf(oneLine(describe(subject)), SUMMARY_CHARACTERS);
+}
+
+function describe(subject: RequestSubject): string {
+  switch (subject.kind) {
+    case 'dialog':
+      return subject.text;
+    case 'plan':
+      return `Approve this plan? ${subject.plan}`;
+    case 'question':
+      return subject.questions.map(({ question }) => question).join(' ');
+    case 'permission': {
+      const target = ['command', 'file_path', 'notebook_path', 'url', 'query'].map((key) => field(subject.input, key));
+      return `${subject.tool}: ${target.find(Boolean) ?? JSON.stringify(subject.input)}`;
+    }
+  }
+}
+
+export function decisionOf(subject: RequestSubject, answer: Answer): Decision | null {
+  if (subject.kind === 'dialog' || answer.type === 'option') return null;
+  if (answer.type === 'deny') return { behavior: 'deny', message: answer.reason ?? 'The user refused this.' };
+  const input = isRecord(subject.input) ? subject.input : {};
+  if (answer.type === 'answers') return { behavior: 'allow', updatedInput: { ...input, answers: answer.answers } };
+  if (subject.kind !== 'permission') return { behavior: 'allow', updatedInput: input };
+  return answer.remember ? { behavior: 'allow', updatedPermissions: rulesToRemember(subject) } : { behavior: 'allow' };
+}
+
+/** What Claude Code itself offers, kept to this process, so that no settings file is written. */
+function rulesToRemember({ tool, input, suggestions }: Extract<RequestSubject, { kind: 'permission' }>): unknown[] {
+  const offered = suggestions.filter(isRecord);
+  const command = tool === 'Bash' ? field(input, 'command') : undefined;
+  // For a command it may offer to accept every edit, which is far more than was asked.
+  const updates = offered.filter(
+    ({ type, mode }) => type === 'addRules' || (!command && (type === 'addDirectories' || mode === 'acceptEdits')),
+  );
+  if (command) {
+    const exactly = { toolName: tool, ruleContent: command.replaceAll('*', String.raw`\*`) };
+    updates.push({ type: 'addRules', behavior: 'allow', rules: [exactly] });
+  }
+  return updates.map((update) => ({ ...update, destination: 'session' }));
+}

@@ -1,0 +1,162 @@
+import { dirname, join } from 'node:path';
+import { operationError } from '../domain/errors.ts';
+import type { AgentId } from '../domain/names.ts';
+import { hasContent } from '../host/files.ts';
+import type { Environment } from '../host/host.ts';
+import { foldersOf } from '../host/login-environment.ts';
+import type { Machine } from '../host/machine.ts';
+import { poll } from '../host/poll.ts';
+import { endProcesses, findMarked, listProcesses, treeOf } from '../host/processes.ts';
+import { statePaths } from '../settings/paths.ts';
+import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets } from './environment.ts';
+import { findClaude } from './find-claude.ts';
+import { bridgeFiles, launchFiles, type Launch } from './launch-files.ts';
+import { whyModsAreOff, type Installation } from './mods-check.ts';
+import { isCheckbox, readStartupScreen, type StartupScreen } from './screens.ts';
+
+export interface ClaudeSettings {
+  claude_command?: string;
+  agent_env: Environment;
+}
+
+const CLAUDE_GRACE_MS = 3000;
+const CHILD_GRACE_MS = 1000;
+const KEY_EFFECT_MS = 10_000;
+
+/** Starts, watches and ends Claude Code on one machine. */
+export class ClaudeRunner {
+  #bridgeDir: Promise<string> | null = null;
+  #lastEnv: Environment = {};
+
+  constructor(
+    readonly machine: Machine,
+    private readonly settings: () => ClaudeSettings,
+  ) {}
+
+  async installation(): Promise<Installation & { warnings: string[] }> {
+    const { claude_command: command, agent_env: additions } = this.settings();
+    const look = async (maxAgeMs?: number) => {
+      const login = await this.machine.login({ maxAgeMs });
+      const env = agentEnvironment(login.env, additions);
+      const program = await findClaude(this.machine, env, command);
+      // A copy under nvm may need the Node that stands beside it.
+      if (!command && !foldersOf(env.PATH).includes(dirname(program))) env.PATH = `${env.PATH}:${dirname(program)}`;
+      this.#lastEnv = env;
+      return { program, env, warnings: [login.warning, billingWarning(env)].filter((text) => text !== null) };
+    };
+    // The user may have installed it since their shell was last asked.
+    return look().catch(() => look(CLAUDE_GRACE_MS));
+  }
+
+  async start(launch: Launch, { reuse, bridgeSource }: { reuse: boolean; bridgeSource: string }) {
+    const { host, stateDir } = this.machine;
+    const [{ program, env, warnings }, tmux, bridgeDir] = await Promise.all([
+      this.installation(),
+      this.machine.tmux(),
+      this.#installBridge(bridgeSource),
+    ]);
+    const own = {
+      [AGENT_MARK]: launch.agentId,
+      MUSTER_RUN_ID: launch.runId,
+      MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
+    };
+    const agentDir = this.#agentDir(launch.agentId);
+    const { files, command } = launchFiles(launch, { program, env: { ...env, ...own }, agentDir, bridgeDir });
+    await host.writeFiles(files);
+    const pid = await tmux.start(launch.agentId, command, { reuse });
+    return { pid, warnings, attachCommand: tmux.attachCommand(launch.agentId) };
+  }
+
+  canResume(transcriptPath: string): Promise<boolean> {
+    return hasContent(this.machine.host, transcriptPath);
+  }
+
+  /** Ends Claude Code and everything that it started, and says whether Claude Code had to be forced. */
+  async end(agentId: AgentId): Promise<{ forced: boolean }> {
+    const { host } = this.machine;
+    const pane = (await (await this.machine.tmux()).panes()).get(agentId);
+    const claude = pane && !pane.exit ? [pane.pid] : [];
+    // Taken first: once Claude Code is gone, a child that dropped the mark can no longer be traced.
+    const family = claude.length > 0 ? treeOf(await listProcesses(host), claude, process.pid) : [];
+    const outcome = await endProcesses(host, claude, CLAUDE_GRACE_MS);
+    let roots = family.map(({ pid }) => pid);
+    // A child may start another while it is being ended, so look until there is none.
+    const cleared = await poll(async () => {
+      roots.push(...(await findMarked(host, AGENT_MARK, agentId)));
+      const left = roots.length > 0 ? treeOf(await listProcesses(host), roots, process.pid) : [];
+      roots = [];
+      await endProcesses(
+        host,
+        left.map(({ pid }) => pid),
+        CHILD_GRACE_MS,
+      );
+      return left.length === 0;
+    }, CLAUDE_GRACE_MS * 2);
+    if (outcome === 'survived' || !cleared)
+      throw operationError('Some of its processes would not end, even when killed');
+    return { forced: outcome === 'forced' };
+  }
+
+  async closeTerminal(agentId: AgentId): Promise<void> {
+    await (await this.machine.tmux()).kill(agentId);
+    await this.machine.host.remove(this.#agentDir(agentId));
+  }
+
+  async screen(agentId: AgentId, options?: { history?: number; colours?: boolean }): Promise<string | null> {
+    const screen = await (await this.machine.tmux()).screen(agentId, options);
+    if (!this.#lastEnv.PATH) await this.installation().catch(() => {});
+    return screen && hideSecrets(screen, this.#lastEnv);
+  }
+
+  async startupScreen(agentId: AgentId): Promise<StartupScreen> {
+    return readStartupScreen((await this.screen(agentId)) ?? '');
+  }
+
+  /** Picks an option in the dialog that shows `text`. False if that dialog is no longer there. */
+  async choose(agentId: AgentId, text: string, label: string): Promise<boolean> {
+    const tmux = await this.machine.tmux();
+    const pressAndSee = async (key: Parameters<typeof tmux.press>[1], before: StartupScreen) => {
+      await tmux.press(agentId, key);
+      const after = await poll(async () => {
+        const now = await this.startupScreen(agentId);
+        return JSON.stringify(now) !== JSON.stringify(before) && now;
+      }, KEY_EFFECT_MS);
+      if (!after) throw operationError('The dialog did not react. Try again, or answer it in the tab.');
+      return after;
+    };
+    let screen = await this.startupScreen(agentId);
+    if (!('text' in screen) || screen.text !== text) return false;
+    const options = screen.options.join('\n');
+    // Enter is pressed only once the screen shows the right option selected.
+    while (screen.kind === 'menu' && screen.options[screen.selected] !== label) {
+      screen = await pressAndSee(screen.options.indexOf(label) < screen.selected ? 'Up' : 'Down', screen);
+      if (screen.kind !== 'menu' || screen.options.join('\n') !== options) return false;
+    }
+    await pressAndSee(isCheckbox(label) ? 'Space' : 'Enter', screen);
+    return true;
+  }
+
+  async whyModsAreOff(cwd: string): Promise<string | null> {
+    return whyModsAreOff(this.machine.host, await this.installation(), this.machine.stateDir, cwd);
+  }
+
+  #agentDir(agentId: AgentId): string {
+    return join(this.machine.stateDir, 'agents', agentId);
+  }
+
+  #installBridge(source: string): Promise<string> {
+    const { host, stateDir } = this.machine;
+    this.#bridgeDir ??= (async () => {
+      const { folder, files } = bridgeFiles(stateDir, source);
+      // Writing a file again would reload the mod in every agent that runs it.
+      for (const [path, content] of Object.entries(files)) {
+        if (!(await hasContent(host, path))) await host.writeFiles({ [path]: content });
+      }
+      return folder;
+    })().catch((error: unknown) => {
+      this.#bridgeDir = null;
+      throw error;
+    });
+    return this.#bridgeDir;
+  }
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import type { NumberedEvent, Routes, Sender } from '../../bridge/wire.ts';
+
+const id = z.string().min(1).max(200);
+const path = z.string().max(8192);
+const brief = z.string().max(1000);
+
+const event: z.ZodType<NumberedEvent> = z.intersection(
+  z.object({ seq: z.int().positive(), at: z.number() }),
+  z.discriminatedUnion('type', [
+    // The id goes back to Claude Code as an argument, where it must not pass for a flag.
+    z.object({ type: z.enum(['hello', 'conversation']), conversationId: id.regex(/^\w[\w-]*$/), transcriptPath: path }),
+    z.object({
+      type: z.literal('live'),
+      state: z.object({
+        busy: z.boolean(),
+        dialog: brief.nullable(),
+        tool: z.object({ name: brief, detail: brief, since: z.number() }).nullable(),
+        backgroundTasks: z.array(z.object({ id, type: brief, description: brief })).max(1000),
+      }),
+    }),
+    z.object({
+      type: z.literal('taken'),
+      prompts: z.array(
+        z.union([
+          z.object({ commandId: id }),
+          z.object({ source: z.enum(['person', 'background']), text: z.string() }),
+        ]),
+      ),
+    }),
+    z.object({ type: z.literal('refused'), commandId: id, reason: z.string(), paused: z.boolean() }),
+    z.object({
+      type: z.literal('turn_ended'),
+      end: z.union([
+        z.object({ outcome: z.enum(['answered', 'interrupted']), answer: z.string() }),
+        z.object({ outcome: z.literal('failed'), answer: z.string(), error: z.string(), errorKind: brief }),
+      ]),
+    }),
+    z.object({ type: z.literal('command_done'), commandId: id, error: z.string().nullable() }),
+    z.object({
+      type: z.literal('request_opened'),
+      requestId: id,
+      tool: brief,
+      input: z.unknown(),
+      suggestions: z.array(z.unknown()),
+    }),
+    z.object({ type: z.literal('request_closed'), requestId: id, answered: z.boolean() }),
+    z.object({ type: z.literal('file_used'), path }),
+    z.object({
+      type: z.literal('usage'),
+      addedUsd: z.number().nonnegative(),
+      contextPercent: z.number().nullable(),
+      limitResetsAt: brief.nullable(),
+    }),
+    z.object({ type: z.enum(['paused', 'person_typed', 'person_exited']) }),
+  ]),
+);
+
+const sender = z.object({ runId: id, instance: z.number() });
+
+export const WIRE_SCHEMAS: { [Route in keyof Routes]: z.ZodType<Sender & Routes[Route]['request']> } = {
+  events: sender.extend({ events: z.array(event) }),
+  commands: sender.extend({ known: z.array(id).max(1000) }),
+  decision: sender.extend({ requestId: id }),
+};

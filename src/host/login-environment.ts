@@ -1,0 +1,50 @@
+import type { Environment, Host } from './host.ts';
+
+export interface LoginEnvironment {
+  env: Environment;
+  warning: string | null;
+}
+
+const SHELL_TIMEOUT_MS = 6000;
+const MARK = '__muster_environment__';
+/** Plain enough for sh, bash, zsh and fish. The marks set it apart from whatever the rc files print. */
+const PRINT_ENVIRONMENT = `echo ${MARK}; /usr/bin/env -0; echo ${MARK}`;
+/** Where package managers put programs, for when Claude Desktop's bare PATH is all that there is. */
+const USUAL_FOLDERS = ['/opt/homebrew/bin', '/usr/local/bin', '/opt/local/bin', '/usr/bin', '/bin'];
+
+export const foldersOf = (path = ''): string[] => path.split(':').filter((folder) => folder.startsWith('/'));
+
+export const searchFolders = (env: Environment): string[] => [...new Set([...foldersOf(env.PATH), ...USUAL_FOLDERS])];
+
+/** The environment that the user has in a terminal. Claude Desktop starts its servers with almost none. */
+export async function readLoginEnvironment(host: Host, base: Environment): Promise<LoginEnvironment> {
+  const shell = base.SHELL || '/bin/sh';
+  const interactive = await ask(host, [shell, '-i', '-l'], base);
+  if (interactive) return { env: interactive, warning: null };
+  const quiet = await ask(host, [shell, '-l'], base);
+  return {
+    env: quiet ?? base,
+    warning:
+      `Your shell, ${shell}, did not start within ${SHELL_TIMEOUT_MS / 1000} s, so this agent lacks what your rc files set. ` +
+      'Skip their slow parts when MUSTER_READING_ENVIRONMENT is set, or use agent_env in config.json.',
+  };
+}
+
+async function ask(host: Host, shell: string[], base: Environment): Promise<Environment | null> {
+  const env = { ...base, MUSTER_READING_ENVIRONMENT: '1' };
+  const { stdout } = await host.run([...shell, '-c', PRINT_ENVIRONMENT], {
+    env,
+    cwd: base.HOME,
+    timeoutMs: SHELL_TIMEOUT_MS,
+  });
+  const start = stdout.indexOf(`${MARK}\n`);
+  const end = stdout.lastIndexOf(`\0${MARK}`);
+  if (start < 0 || end < start) return null;
+  const found: Environment = {};
+  for (const entry of stdout.slice(start + MARK.length + 1, end).split('\0')) {
+    const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(entry) ?? [];
+    if (name && value !== undefined && name !== 'MUSTER_READING_ENVIRONMENT') found[name] = value;
+  }
+  // Debian's /etc/profile starts PATH afresh, which would lose what the caller had on it.
+  return { ...found, PATH: [...new Set([...foldersOf(found.PATH), ...foldersOf(base.PATH)])].join(':') };
+}

@@ -1,0 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** For the few things that give no signal, such as another program's exit. Undefined means that time ran out. */
+export async function poll<Value>(
+  probe: () => Promise<Value | undefined | false>,
+  timeoutMs: number,
+): Promise<Value | undefined> {
+  const deadline = Date.now() + timeoutMs;
+  for (let pause = 10; ; pause = Math.min(pause * 1.5, 200)) {
+    const value = await probe();
+    if (value !== undefined && value !== false) return value;
+    if (Date.now() >= deadline) return undefined;
+    await sleep(pause);
+  }
+}

@@ -1,0 +1,21 @@
+/** The private server stays out of the way: no prefix key, no status line, and every key but Ctrl+\ passed on. */
+export const TMUX_CONFIG = `
+set -g prefix None
+set -g prefix2 None
+set -g status off
+set -g mouse on
+set -g history-limit 10000
+set -g default-size 160x48
+set -g remain-on-exit on
+set -g set-titles on
+set -g set-titles-string '#{@label}'
+set -g update-environment ''
+set -s escape-time 10
+set -s focus-events on
+set -s set-clipboard on
+set -sq extended-keys on
+set -saq terminal-features ',*:extkeys:RGB'
+set -gq allow-passthrough on
+bind -n S-Enter send-keys -H 0a
+bind -n 'C-\\' detach-client
+`;

@@ -1,0 +1,142 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { operationError } from '../domain/errors.ts';
+import { Serial } from '../domain/serial.ts';
+import { complaintOf, type Environment, type Host, type RunResult } from './host.ts';
+import { TMUX_CONFIG } from './tmux-config.ts';
+
+export interface Pane {
+  pid: number;
+  /** Null while its program runs. */
+  exit: { code: number | null; signal: string | null } | null;
+  /** Its program has drawn something. */
+  drawn: boolean;
+  /** Some terminal shows it. */
+  attached: boolean;
+}
+
+const NO_SERVER =
+  /no server running|error connecting to .*\((No such file|Connection refused)|server exited|lost server/;
+const NO_SESSION = /can't find (session|pane|window)|no such session|no current target/;
+const PANE_FORMAT =
+  '#{session_name} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal} #{cursor_y} #{session_attached}';
+
+/** Without the `=`, tmux matches a name by its prefix. */
+const paneOf = (name: string): string => `=${name}:`;
+
+/** Muster's own tmux server. Names and arguments are ours alone; callers' text goes in files. */
+export class Tmux {
+  readonly #socket: string;
+  readonly #config: string;
+  /** The server ends with its last session, so sessions come and go one at a time. */
+  readonly #sessionChanges = new Serial();
+  #configured = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly program: string,
+    stateDir: string,
+    private readonly env: Environment,
+  ) {
+    this.#socket = join(stateDir, 'tmux.sock');
+    this.#config = join(stateDir, 'tmux.conf');
+  }
+
+  attachCommand(name: string): string[] {
+    return [this.program, '-u', '-S', this.#socket, 'attach-session', '-t', `=${name}`];
+  }
+
+  /** Runs the command in the named session, in place of whatever ran there, and returns its process id. */
+  start(name: string, command: readonly string[], { reuse }: { reuse: boolean }): Promise<number> {
+    return this.#sessionChanges.run(undefined, async () => {
+      if (!this.#configured) await this.host.writeFiles({ [this.#config]: TMUX_CONFIG });
+      this.#configured = true;
+      const printPid = [';', 'display-message', '-p', '-t', paneOf(name), '#{pane_pid}'];
+      const create = () => this.#run('new-session', '-d', '-s', name, '-c', '/', ...command, ...printPid);
+      const respawn = () =>
+        this.#run(
+          'clear-history',
+          '-t',
+          paneOf(name),
+          ';',
+          'respawn-pane',
+          '-k',
+          '-t',
+          paneOf(name),
+          ...command,
+          ...printPid,
+        );
+      let result = await (reuse ? respawn() : create());
+      if (result.stderr.includes('duplicate session')) result = await respawn();
+      else if (isAbsent(result)) result = await create();
+      // A server that was on its way out takes the connection and then drops it.
+      if (isAbsent(result)) result = await create();
+      return Number(outputOf(result, 'start a session'));
+    });
+  }
+
+  async kill(name: string): Promise<void> {
+    const result = await this.#sessionChanges.run(undefined, () => this.#run('kill-session', '-t', `=${name}`));
+    if (!isAbsent(result)) outputOf(result, 'close a session');
+  }
+
+  async panes(): Promise<Map<string, Pane>> {
+    const panes = await this.#listPanes();
+    // tmux marks a pane dead a moment before it learns how the program ended.
+    if (![...panes.values()].some(({ exit }) => exit && exit.code === null && exit.signal === null)) return panes;
+    await sleep(50);
+    return this.#listPanes();
+  }
+
+  /** Null if the session is gone. */
+  async screen(name: string, { history = 0, colours = false } = {}): Promise<string | null> {
+    const style = colours ? '-e' : '-J';
+    const result = await this.#run('capture-pane', '-p', style, '-S', String(-history), '-t', paneOf(name));
+    return isAbsent(result) ? null : outputOf(result, 'read a screen');
+  }
+
+  async press(name: string, key: 'Up' | 'Down' | 'Enter' | 'Space'): Promise<void> {
+    // The mouse wheel may have left the pane in copy mode, which swallows keys.
+    const target = ['-t', paneOf(name)];
+    outputOf(await this.#run('copy-mode', '-q', ...target, ';', 'send-keys', ...target, key), 'press a key');
+  }
+
+  /** The title of every tab that shows this session. */
+  async label(name: string, label: string): Promise<void> {
+    await this.#run('set-option', '-t', paneOf(name), '@label', label.replaceAll(/[\p{Cc};#]/gu, ''));
+  }
+
+  async attachedTtys(name: string): Promise<string[]> {
+    const { stdout } = await this.#run('list-clients', '-t', `=${name}`, '-F', '#{client_tty}');
+    return stdout.split('\n').filter(Boolean);
+  }
+
+  async #listPanes(): Promise<Map<string, Pane>> {
+    const result = await this.#run('list-panes', '-a', '-F', PANE_FORMAT);
+    const panes = new Map<string, Pane>();
+    if (isAbsent(result)) return panes;
+    for (const line of outputOf(result, 'list its sessions').split('\n')) {
+      const [name, pid, dead, code, signal, row, clients] = line.split(' ');
+      if (!name || panes.has(name)) continue;
+      const exit = dead === '1' ? { code: code ? Number(code) : null, signal: signal || null } : null;
+      panes.set(name, { pid: Number(pid), exit, drawn: row !== '0', attached: clients !== '0' });
+    }
+    return panes;
+  }
+
+  #run(...args: string[]): Promise<RunResult> {
+    return this.host.run([this.program, '-u', '-S', this.#socket, '-f', this.#config, ...args], {
+      env: this.env,
+      cwd: '/',
+    });
+  }
+}
+
+const isAbsent = ({ code, stderr }: RunResult): boolean =>
+  code !== 0 && (NO_SERVER.test(stderr) || NO_SESSION.test(stderr));
+
+function outputOf(result: RunResult, action: string): string {
+  if (result.code !== 0)
+    throw operationError(`tmux could not ${action}: ${complaintOf(result)}. Run \`muster doctor\`.`);
+  return result.stdout;
+}
