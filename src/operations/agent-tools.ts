@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { LIMITS } from '../domain/limits.ts';
+import { parseAgentName } from '../domain/names.ts';
+import { createAgent, deleteAgent } from '../team/agents.ts';
+import { attachCommandOf, resumeAgent, showAgent, stopAgent } from '../team/control.ts';
+import { clearConversation, startConversation } from '../team/conversations.ts';
+import { findAgent } from '../team/roster.ts';
+import { agentName, claudeConfig, sessionId } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+import { agentView, freshAgentView } from './views.ts';
+
+export const createAgentTool = defineOperation({
+  name: 'create_agent',
+  title: 'Create an agent',
+  description:
+    "Starts a real Claude Code agent in the session's folder, in its own terminal tab, working by the ADDER+ method. " +
+    'Next, give it work with send_message_to_agent. If the result has requests (such as whether to trust the folder), ' +
+    'ask the user and answer with respond_to_request. If it is still STARTING, follow it with wait_for_agents.',
+  effect: 'changes',
+  input: z.strictObject({
+    session_id: sessionId,
+    agent_name: agentName.optional().describe('Agent_<number>. Default: the next free one'),
+    specialization: z
+      .string()
+      .max(LIMITS.specializationCharacters)
+      .optional()
+      .describe('Its focus, such as "database migrations"'),
+    system_prompt_suffix: z
+      .string()
+      .max(LIMITS.promptSuffixCharacters)
+      .optional()
+      .describe('Standing instructions, added to its system prompt'),
+    claude_config: claudeConfig.optional().describe("Claude Code's options"),
+  }),
+  returns: 'An Agent. A start that fails during the call is undone',
+  audited: ['session_id', 'agent_name', 'claude_config'],
+  command: {
+    words: 'create',
+    positionals: ['session_id', 'agent_name'],
+    examples: ['shop', 'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits'],
+  },
+  async run(team, input, call) {
+    const agent = await createAgent(team, call, {
+      session: input.session_id,
+      name: input.agent_name,
+      specialization: input.specialization,
+      promptSuffix: input.system_prompt_suffix,
+      config: input.claude_config ?? {},
+    });
+    return freshAgentView(team, agent);
+  },
+});
+
+export const deleteAgentTool = defineOperation({
+  name: 'delete_agent',
+  title: 'Delete an agent',
+  description:
+    'Ends an agent with all its processes, closes its tab and cancels its queue. Files that it changed stay. It refuses an agent that is working, unless force is set.',
+  effect: 'destroys',
+  input: z.strictObject({
+    agent_name: agentName,
+    force: z.boolean().default(false).describe('Delete it even if it is working'),
+  }),
+  returns: '`agent_name`, `kept_branch`',
+  audited: ['agent_name'],
+  command: { words: 'delete', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --force'] },
+  async run(team, input, call) {
+    await deleteAgent(team, call, input.agent_name, input.force);
+    return { agent_name: parseAgentName(input.agent_name), kept_branch: null };
+  },
+});
+
+export const clearTool = defineOperation({
+  name: 'clear_agent_conversation',
+  title: "Clear an agent's conversation",
+  description:
+    "Ends an agent's conversation: interrupts its turn, cancels its queue, ends its process and closes its tab. The agent keeps its name and role. " +
+    'It takes no messages until you call start_new_agent_conversation. Repeating it is harmless.',
+  effect: 'destroys',
+  input: z.strictObject({
+    agent_name: agentName,
+    preserve_state: z
+      .boolean()
+      .default(true)
+      .describe('Save its files and last exchanges for the next conversation. False also drops what was saved before'),
+  }),
+  returns: 'An Agent, with `preserved_state` and the number of `cancelled_messages`',
+  audited: ['agent_name'],
+  command: { words: 'clear', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --no-preserve-state'] },
+  async run(team, input, call) {
+    const { agent, preserved, cancelled } = await clearConversation(team, call, input.agent_name, input.preserve_state);
+    return { ...agentView(team, agent), preserved_state: preserved, cancelled_messages: cancelled };
+  },
+});
+
+export const startConversationTool = defineOperation({
+  name: 'start_new_agent_conversation',
+  title: 'Start a new conversation',
+  description:
+    'Starts a fresh Claude Code conversation, in a new tab, for an agent that clear_agent_conversation has cleared. Next, send it a message.',
+  effect: 'changes',
+  input: z.strictObject({
+    agent_name: agentName,
+    restore_context: z.boolean().default(true).describe('Tell it of its earlier task, files and last exchanges'),
+  }),
+  returns: 'An Agent, with `context_restored`. After a start that fails, the agent is still cleared',
+  audited: ['agent_name'],
+  command: {
+    words: 'new-conversation',
+    positionals: ['agent_name'],
+    examples: ['Agent_1', 'Agent_1 --no-restore-context'],
+  },
+  async run(team, input, call) {
+    const { agent, restored } = await startConversation(team, call, input.agent_name, input.restore_context);
+    return { ...(await freshAgentView(team, agent)), context_restored: restored };
+  },
+});
+
+const ACTIONS = { show: showAgent, stop: stopAgent, resume: resumeAgent };
+
+export const controlTool = defineOperation({
+  name: 'control_agent',
+  title: 'Control an agent',
+  description:
+    'show: brings its tab to the front, opening one if need be. ' +
+    'stop: interrupts it and ends its process, keeping its conversation and queue; a message or resume brings it back. ' +
+    'resume: brings back an agent that is STOPPED, in ERROR or paused. Resume a paused agent only if the user asks: they paused it, and a draft in its tab is lost.',
+  effect: 'destroys',
+  input: z.strictObject({ agent_name: agentName, action: z.enum(['show', 'stop', 'resume']) }),
+  returns: 'An Agent',
+  audited: ['agent_name', 'action'],
+  command: { words: 'control', positionals: ['agent_name', 'action'], examples: ['Agent_1 show', 'Agent_1 resume'] },
+  run: async (team, input, call) => freshAgentView(team, await ACTIONS[input.action](team, call, input.agent_name)),
+});
+
+export const locateTerminalTool = defineOperation({
+  name: 'locate_terminal',
+  title: "Find an agent's terminal",
+  description: 'Gives the program and arguments that show an agent in a terminal.',
+  effect: 'reads',
+  forPeople: true,
+  input: z.strictObject({ agent_name: agentName }),
+  returns: '`command`',
+  run: async (team, input) => ({ command: attachCommandOf(findAgent(team, input.agent_name)) }),
+});

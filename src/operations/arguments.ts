@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { EFFORTS, PERMISSION_MODES } from '../domain/agent.ts';
+
+const name = z.string().max(200);
+
+export const agentName = name.describe('Such as Agent_1');
+export const sessionId = name.describe("The session's id or name");
+export const identifier = name;
+export const identifiers = z.array(name).min(1).max(1000);
+export const offset = z.int().min(0).default(0).describe('next_offset of the previous result');
+export const timeoutSeconds = z.number().min(0).default(30);
+
+const toolRules = z.array(z.string().min(1).max(1000)).max(200);
+
+export const claudeConfig = z.strictObject({
+  model: z
+    .string()
+    .max(200)
+    .refine((model) => /^\w[\w.:/@[\]-]*$/.test(model), 'give an alias such as sonnet, or the full name of a model')
+    .optional()
+    .describe('Such as sonnet or opus'),
+  effort: z.enum(EFFORTS).optional(),
+  permission_mode: z.enum(PERMISSION_MODES).optional().describe("Default: the user's own setting"),
+  allowed_tools: toolRules.optional().describe('Rules that need no approval, such as Edit or Bash(npm test *)'),
+  disallowed_tools: toolRules.optional(),
+});

@@ -1,0 +1,40 @@
+import type { z } from 'zod';
+import {
+  clearTool,
+  controlTool,
+  createAgentTool,
+  deleteAgentTool,
+  locateTerminalTool,
+  startConversationTool,
+} from './agent-tools.ts';
+import { auditTool, verifyAuditTool } from './audit-tools.ts';
+import { respondTool, sendTool, waitTool } from './message-tools.ts';
+import type { Operation } from './operation.ts';
+import { readTool } from './read-tool.ts';
+import { createSessionTool, deleteSessionTool, statusTool } from './session-tools.ts';
+
+const DECLARED = [
+  createSessionTool,
+  statusTool,
+  deleteSessionTool,
+  createAgentTool,
+  deleteAgentTool,
+  sendTool,
+  waitTool,
+  readTool,
+  respondTool,
+  clearTool,
+  startConversationTool,
+  controlTool,
+  locateTerminalTool,
+  auditTool,
+  verifyAuditTool,
+] as const;
+
+type Declared<Name> = Extract<(typeof DECLARED)[number], { name: Name }>;
+
+export type OperationName = (typeof DECLARED)[number]['name'];
+export type InputOf<Name extends OperationName> = z.input<Declared<Name>['input']>;
+export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Declared<Name>['run']>>;
+
+export const OPERATIONS: readonly Operation[] = DECLARED;

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { needsSomeone, type Agent } from '../domain/agent.ts';
+import { LIMITS } from '../domain/limits.ts';
+import { SECURITY_LEVELS } from '../domain/security.ts';
+import type { Session } from '../domain/session.ts';
+import { pageOfList } from '../domain/text.ts';
+import { findSession } from '../team/roster.ts';
+import { createSession, deleteSession } from '../team/sessions.ts';
+import type { Team } from '../team/team.ts';
+import { identifier, offset, sessionId } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+import { agentView, sessionView } from './views.ts';
+
+export const createSessionTool = defineOperation({
+  name: 'create_session',
+  title: 'Create a session',
+  description:
+    'Makes a session: a project folder in which a team of Claude Code agents works. Next, add agents with create_agent.',
+  effect: 'changes',
+  input: z.strictObject({
+    root_path: z.string().max(4096).describe("The project's folder: an absolute path, or one that starts with ~"),
+    session_name: identifier.optional().describe("Default: the folder's name"),
+    security_level: z
+      .enum(SECURITY_LEVELS)
+      .default('MEDIUM')
+      .describe("MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for too"),
+  }),
+  returns: '`session_id`, `session_name`, `root_path`, `security_level`, `created_at`',
+  audited: ['root_path', 'session_name', 'security_level'],
+  command: { words: 'session create', positionals: ['root_path', 'session_name'], examples: ['.', '~/code/shop shop'] },
+  async run(team, input, call) {
+    const order = { rootPath: input.root_path, name: input.session_name, securityLevel: input.security_level };
+    return sessionView(await createSession(team, call, order));
+  },
+});
+
+export const statusTool = defineOperation({
+  name: 'get_session_status',
+  title: 'Show sessions and agents',
+  description:
+    'Lists sessions with their agents: status, activity, open requests, queue, last reply and cost. Those that need someone come first. ' +
+    'Start here to see what exists. To wait for a change, use wait_for_agents instead of calling this again.',
+  effect: 'reads',
+  input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
+  returns: '`sessions`, each with its `agents` (Agent), and `next_offset`',
+  command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
+  async run(team, input) {
+    const sessions = input.session_id === undefined ? team.store.sessions.all() : [findSession(team, input.session_id)];
+    const running = team.store.agents.all();
+    await Promise.all([team.memory.prepare(running), team.tabs.refresh(running)]);
+    const rows = rowsOf(team, sessions);
+    const page = pageOfList(rows, input.offset, LIMITS.resultCharacters, ({ session, agent }, index) => ({
+      // Counted with every row that starts a session, and shown once.
+      session: index === 0 || rows[input.offset + index - 1]?.session !== session ? sessionView(session) : null,
+      agent: agent && agentView(team, agent),
+    }));
+    const shown: (ReturnType<typeof sessionView> & { agents: ReturnType<typeof agentView>[] })[] = [];
+    for (const { session, agent } of page.content) {
+      if (session) shown.push({ ...session, agents: [] });
+      if (agent) shown.at(-1)?.agents.push(agent);
+    }
+    return { sessions: shown, next_offset: page.nextOffset };
+  },
+});
+
+/** One row for each agent, and one for a session that has none. */
+function rowsOf({ store }: Team, sessions: Session[]): { session: Session; agent: Agent | null }[] {
+  const agents = store.agents.all();
+  const needy = new Set(agents.filter((agent) => needsSomeone(agent, store.requests.countOpen(agent.id))));
+  return sessions
+    .map((session) => {
+      const own = agents.filter((agent) => agent.sessionId === session.id);
+      return {
+        session,
+        agents: own.toSorted((a, b) => Number(needy.has(b)) - Number(needy.has(a))),
+        needy: own.some((agent) => needy.has(agent)),
+      };
+    })
+    .toSorted((a, b) => Number(b.needy) - Number(a.needy))
+    .flatMap(({ session, agents: own }) => (own.length > 0 ? own : [null]).map((agent) => ({ session, agent })));
+}
+
+export const deleteSessionTool = defineOperation({
+  name: 'delete_session',
+  title: 'Delete a session',
+  description:
+    'Deletes a session and its agents, and never touches its folder. If any agent is working it deletes nothing, unless force is set.',
+  effect: 'destroys',
+  input: z.strictObject({
+    session_id: sessionId,
+    force: z.boolean().default(false).describe('Also delete agents that are working'),
+  }),
+  returns: '`session_id`, `deleted_agents`, and `kept`, which says what is still there',
+  audited: ['session_id'],
+  command: { words: 'session delete', positionals: ['session_id'], examples: ['shop', 'shop --force'] },
+  async run(team, input, call) {
+    const { id, rootPath, deleted } = await deleteSession(team, call, input.session_id, input.force);
+    return { session_id: id, deleted_agents: deleted, kept: { root_path: rootPath } };
+  },
+});

@@ -1,0 +1,150 @@
+// The public shapes of results. A field, once released, stays.
+import type { Agent } from '../domain/agent.ts';
+import { publicState, type Message } from '../domain/message.ts';
+import type { Request } from '../domain/request.ts';
+import type { Session } from '../domain/session.ts';
+import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
+import { shellLine } from '../host/shell-words.ts';
+import type { Team } from '../team/team.ts';
+
+/** What the requests inside an Agent may take up: each one's content, and all together. */
+const REQUEST_CHARACTERS = 4000;
+const REQUESTS_CHARACTERS = 12_000;
+const SHOWN_TASKS = 20;
+
+export const isoTime = (time: number): string => new Date(time).toISOString();
+const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(time));
+
+export const sessionView = (session: Session) => ({
+  session_id: session.id,
+  session_name: session.name,
+  root_path: session.rootPath,
+  security_level: session.securityLevel,
+  created_at: isoTime(session.createdAt),
+});
+
+export function agentView({ store, memory }: Team, agent: Agent) {
+  const { run } = agent;
+  const { waiting, handed } = store.messages.countOpen(agent.id);
+  const requests = store.requests.open(agent.id);
+  const shown = pageOfList(requests, 0, REQUESTS_CHARACTERS, (request) =>
+    requestView(request, agent, REQUEST_CHARACTERS),
+  );
+  const tool = run?.live.tool;
+  return {
+    agent_id: agent.id,
+    agent_name: agent.name,
+    session_id: agent.sessionId,
+    specialization: agent.specialization,
+    status: agent.status,
+    activity: agent.activity,
+    since: isoTime(agent.since),
+    error: agent.error,
+    held_reason: null,
+    held_until: null,
+    current_tool: tool?.name ?? null,
+    current_tool_detail: tool?.detail ?? null,
+    current_tool_seconds: tool ? Math.max(0, Math.round((Date.now() - tool.since) / 1000)) : null,
+    background_tasks: run?.live.backgroundTasks.slice(0, SHOWN_TASKS) ?? [],
+    task_id: null,
+    last_merge: null,
+    process_id: run?.pid ?? null,
+    iterm_tab_id: agent.tab?.terminal === 'iterm2' ? agent.tab.id : null,
+    attach_command: agent.attachCommand && shellLine(agent.attachCommand),
+    conversation_id: agent.conversation?.id ?? null,
+    working_directory: agent.workingDirectory,
+    branch: null,
+    requests: shown.content,
+    queued_messages: waiting + handed,
+    last_reply: agent.lastReply,
+    cost_usd: Math.round(agent.costUsd * 10_000) / 10_000,
+    context_percent: agent.contextPercent,
+    memory_mb: memory.megabytes(agent),
+    warnings: [
+      ...Object.values(agent.warnings),
+      ...[obstacleOf(agent, waiting + handed)].filter((text) => text !== null),
+      ...(shown.nextOffset === null
+        ? []
+        : [`${requests.length - shown.nextOffset} more requests will show once these are answered.`]),
+    ],
+  };
+}
+
+export type AgentView = ReturnType<typeof agentView>;
+
+/** Why messages do not move, where neither the status nor a request says what to do about it. */
+export function obstacleOf({ name, status, activity, run, wanted }: Agent, queued: number): string | null {
+  if (activity === 'paused') {
+    return `The person pressed Esc in ${name}'s tab, so messages wait until they type there. Use control_agent with resume only if they ask for it.`;
+  }
+  if (run?.live.dialog)
+    return `${name}'s tab is waiting for the person (${run.live.dialog}), and messages wait until they are done there.`;
+  if (queued > 0 && (status === 'ERROR' || status === 'UNKNOWN' || (status === 'STOPPED' && !wanted))) {
+    return `${name} is ${status}, so its messages wait. Use control_agent with resume.`;
+  }
+  return null;
+}
+
+/** Cuts the texts inside a value, and its lists, so that its shape can still be read. */
+function shortened(value: unknown, length: number): unknown {
+  if (typeof value === 'string') return startOf(value, length);
+  if (typeof value !== 'object' || value === null) return value;
+  const most = Math.ceil(length / 16);
+  if (Array.isArray(value)) return value.slice(0, most).map((item) => shortened(item, length));
+  return Object.fromEntries(
+    Object.entries(value)
+      .slice(0, most)
+      .map(([key, field]) => [key, shortened(field, length)]),
+  );
+}
+
+export function contentOf({ subject }: Request) {
+  if (subject.kind === 'permission') return { kind: subject.kind, tool_name: subject.tool, tool_input: subject.input };
+  if (subject.kind === 'question') return { kind: subject.kind, questions: subject.questions };
+  return subject.kind === 'plan' ? { kind: subject.kind, plan: subject.plan } : subject;
+}
+
+export function requestView(request: Request, agent: Pick<Agent, 'name'>, budget: number) {
+  const whole = contentOf(request);
+  let content = whole;
+  for (let length = budget; JSON.stringify(content).length > budget && length > 50; length = Math.floor(length * 0.7)) {
+    content = shortened(whole, length) as typeof whole;
+  }
+  return {
+    request_id: request.id,
+    agent_name: agent.name,
+    summary: request.summary,
+    opened_at: isoTime(request.openedAt),
+    ...content,
+    // Read from 0, read_agent gives the whole of it.
+    next_offset: content === whole ? null : 0,
+  };
+}
+
+export type RequestView = ReturnType<typeof requestView>;
+
+export function messageView({ store }: Team, message: Message, budget: number, offset = 0) {
+  const response = message.endedAt === null ? null : store.messages.body(message.id, 'response');
+  const page = response === null ? null : pageOfText(response, offset, budget);
+  return {
+    message_id: message.id,
+    agent_name: message.agentName,
+    source: message.source,
+    text: message.preview,
+    state: publicState(message),
+    response: page?.content ?? null,
+    next_offset: page?.nextOffset ?? null,
+    error: message.error,
+    queued_at: isoTime(message.queuedAt),
+    delivered_at: isoTimeOrNull(message.deliveredAt),
+    ended_at: isoTimeOrNull(message.endedAt),
+  };
+}
+
+export type MessageView = ReturnType<typeof messageView>;
+
+/** For results that show agents as they are now, with what only a look at the machine can tell. */
+export async function freshAgentView(team: Team, agent: Agent): Promise<AgentView> {
+  await team.memory.prepare([agent]);
+  return agentView(team, agent);
+}

@@ -1,0 +1,90 @@
+// The daemon's half of the bridge protocol. Null tells a bridge that its run is over or that it was replaced.
+import { POLL_MS, type Command, type Routes, type Sender } from '../../bridge/wire.ts';
+import { decisionOf } from '../claude/requests.ts';
+import type { Agent } from '../domain/agent.ts';
+import { applyEvent, forgetOldBridge } from './bridge-events.ts';
+import { changeAgent } from './roster.ts';
+import type { Records } from './team.ts';
+
+export type BridgeHandlers = {
+  [Route in keyof Routes]: (
+    request: Sender & Routes[Route]['request'],
+    signal: AbortSignal,
+  ) => Promise<Routes[Route]['reply'] | null>;
+};
+
+export function speaker({ store }: Records, { runId, instance }: Sender): Agent | undefined {
+  const agent = store.agents.withRun(runId);
+  return agent && instance >= (agent.run?.bridge?.instance ?? 0) ? agent : undefined;
+}
+
+export const bridgeHandlers = (records: Records): BridgeHandlers => ({
+  async events({ events, ...sender }) {
+    const id = speaker(records, sender)?.id;
+    if (!id) return null;
+    const { run } = changeAgent(records, id, (agent) => {
+      if (!agent.run) return;
+      if (agent.run.bridge?.instance !== sender.instance) {
+        if (agent.run.bridge) forgetOldBridge(records, agent, agent.run);
+        agent.run.bridge = { instance: sender.instance, seq: 0 };
+      }
+      for (const event of events) {
+        if (event.seq <= agent.run.bridge.seq) continue;
+        applyEvent(records, agent, agent.run, event);
+        agent.run.bridge.seq = event.seq;
+      }
+    });
+    return { acknowledged: run?.bridge?.seq ?? 0 };
+  },
+
+  async commands({ known, ...sender }, signal) {
+    const id = speaker(records, sender)?.id;
+    if (!id) return null;
+    const hangUp = records.listeners.add(sender);
+    try {
+      // Nothing is handed to an agent that is not listening, so something may have been waiting for this poll.
+      if (records.store.messages.countOpen(id).waiting > 0) changeAgent(records, id, () => {});
+      const probe = () => {
+        const agent = speaker(records, sender);
+        if (!agent) return 'gone';
+        const commands = agent.run?.bridge?.instance === sender.instance ? pendingCommands(records, agent, known) : [];
+        return commands.length > 0 && commands;
+      };
+      const found = await records.changes.until([id], probe, { signal, deadline: Date.now() + POLL_MS });
+      return found === 'gone' ? null : { commands: found ?? [] };
+    } finally {
+      hangUp();
+    }
+  },
+
+  async decision({ requestId, ...sender }, signal) {
+    const id = speaker(records, sender)?.id;
+    if (!id) return null;
+    const probe = () => {
+      if (!speaker(records, sender)) return 'gone';
+      // The event that opens the request travels separately, and may come later than this.
+      const request = records.store.requests.get(requestId);
+      if (request?.agentId !== id) return undefined;
+      if (request.settled) return { decision: null, closed: true };
+      return request.answer && { decision: decisionOf(request.subject, request.answer), closed: false };
+    };
+    const found = await records.changes.until([id], probe, { signal, deadline: Date.now() + POLL_MS });
+    return found === 'gone' ? null : (found ?? { decision: null, closed: false });
+  },
+});
+
+/** Read from the records each time, so a new daemon offers just what the last one did. */
+function pendingCommands({ store }: Records, agent: Agent, known: string[]): Command[] {
+  const submits = store.messages.at(agent.id, 'handed').flatMap(({ id, commandId, prefix, when }): Command[] => {
+    if (!commandId || known.includes(commandId)) return [];
+    return [
+      {
+        id: commandId,
+        type: 'submit',
+        text: prefix + (store.messages.body(id, 'text') ?? ''),
+        steer: when === 'steer',
+      },
+    ];
+  });
+  return [...submits, ...(agent.run?.controls ?? []).filter(({ id }) => !known.includes(id))];
+}

@@ -1,0 +1,15 @@
+import type { Patience } from './changes.ts';
+
+export type Caller = 'mcp' | 'cli' | 'dashboard';
+
+/** One call of an operation, as the rules see it. */
+export interface Call extends Patience {
+  caller: Caller;
+  progress(percent: number, message: string): void;
+  /** Adds to the call's audit entry. */
+  audit(metadata: Record<string, unknown>): void;
+  /** What `once` returned for this call, perhaps under a daemon that has since died. */
+  readonly effect: string | undefined;
+  /** Makes the call's change in a transaction, unless it has been made already. Returns what was changed. */
+  once<Id extends string>(change: () => Id): Id;
+}

@@ -1,0 +1,69 @@
+import { newConversation, warn, type Agent } from '../domain/agent.ts';
+import { messageOf, operationError } from '../domain/errors.ts';
+import { isCleared, moveTo } from '../domain/status.ts';
+import { startOf } from '../domain/text.ts';
+import type { Call } from './call.ts';
+import { patiently } from './changes.ts';
+import { cancelWaiting } from './delivery.ts';
+import { handOverFor, preservedOrNull } from './preserve.ts';
+import { agentWithId, changeAgent } from './roster.ts';
+import { awaitStart } from './starting.ts';
+import { agentIdFor, beginLaunch, finishStep, takeStep } from './steps.ts';
+import type { Team } from './team.ts';
+
+export async function clearConversation(team: Team, call: Call, name: string, keepState: boolean) {
+  const id = agentIdFor(team, call, name);
+  let cancelled = 0;
+  call.progress(25, 'Ending Claude Code and saving its state');
+  const agent = await takeStep(team, call, id, (current) => {
+    if (current.status !== 'CONVERSATION_CLEARED') cancelled = beginClear(team, current, keepState);
+    else if (!keepState) team.store.agents.setNote(id, 'preserved_state', null);
+  });
+  return { agent: agent ?? agentWithId(team, id), preserved: preservedOrNull(team, id), cancelled };
+}
+
+function beginClear(team: Team, agent: Agent, preserve: boolean): number {
+  moveTo(agent, 'CONVERSATION_CLEARING');
+  Object.assign(agent, { step: { type: 'clear', preserve }, wanted: false, paused: false });
+  return cancelWaiting(team, agent, "The agent's conversation was cleared before this was delivered.");
+}
+
+export async function startConversation(team: Team, call: Call, name: string, restore: boolean) {
+  const id = agentIdFor(team, call, name);
+  call.progress(25, 'Launching Claude Code');
+  await patiently(
+    takeStep(team, call, id, (agent) => beginConversation(team, agent, restore)),
+    call,
+  );
+  const agent = await awaitStart(team, call, id);
+  if (agent.status !== 'ERROR') return { agent, restored: agent.conversation?.restored ?? false };
+  await team.steps.run(id, async () => {
+    changeAgent(team, id, (failed) => failed.status === 'ERROR' && beginClear(team, failed, true));
+    await finishStep(team, id);
+  });
+  throw operationError(
+    `${agent.name}'s new conversation could not start. It is still cleared, with its state kept. ${agent.error}`,
+  );
+}
+
+function beginConversation(team: Team, agent: Agent, restore: boolean): void {
+  if (!isCleared(agent.status)) {
+    throw operationError(
+      `${agent.name} is ${agent.status} and still has a conversation. Call clear_agent_conversation first.`,
+    );
+  }
+  let handOver: string | null = null;
+  let warning: string | null = null;
+  try {
+    handOver = restore ? handOverFor(team, agent.id) : null;
+    if (restore && !handOver) warning = 'No state was preserved, so this conversation starts without context.';
+  } catch (error) {
+    team.log(`${agent.name}'s state could not be restored`, error);
+    warning = `The preserved state could not be read (${startOf(messageOf(error), 100)}), so this conversation starts without context.`;
+  }
+  team.store.agents.setNote(agent.id, 'hand_over', handOver);
+  warn(agent, 'conversation', warning);
+  warn(agent, 'ending', null);
+  agent.conversation = newConversation(Date.now(), team.store.lastTick(), handOver !== null);
+  beginLaunch(agent, 'CONVERSATION_STARTING');
+}

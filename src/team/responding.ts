@@ -1,0 +1,67 @@
+import { answerFor, type Reply } from '../domain/answers.ts';
+import { operationError, timeoutError, validationError } from '../domain/errors.ts';
+import { quoted } from '../domain/names.ts';
+import type { Request } from '../domain/request.ts';
+import type { Call } from './call.ts';
+import { within } from './changes.ts';
+import { changeAgent } from './roster.ts';
+import type { Records, Team } from './team.ts';
+
+const SETTLE_MS = 45_000;
+
+const WHY_SETTLED = {
+  answered: 'it has been answered',
+  elsewhere: "it was answered or dismissed in the agent's tab, or its turn was interrupted",
+  agent_ended: "the agent's process ended",
+};
+
+export function findRequest({ store }: Records, id: string): Request {
+  const request = store.requests.get(id.trim().toLowerCase());
+  if (request) return request;
+  throw validationError(`There is no request ${quoted(id)}. get_session_status shows the open ones.`);
+}
+
+const tooLate = (why: string) =>
+  operationError(
+    `The request is already settled, so this answer was not used: ${why}. get_session_status shows what is open.`,
+  );
+
+export async function respond(team: Team, call: Call, requestId: string, reply: Reply): Promise<Request> {
+  const id = call.once(() => {
+    const request = findRequest(team, requestId);
+    if (request.settled || request.answer) throw tooLate(WHY_SETTLED[request.settled ?? 'answered']);
+    const answer = answerFor(request.subject, reply);
+    changeAgent(team, request.agentId, () => team.store.requests.save({ ...request, answer }));
+    return request.id;
+  });
+  const { agentId, subject } = findRequest(team, id);
+  if (subject.kind === 'dialog') await team.steps.run(agentId, () => answerDialog(team, findRequest(team, id)));
+  const probe = () => {
+    const request = team.store.requests.get(id);
+    if (!request) throw tooLate(WHY_SETTLED.agent_ended);
+    return request.settled && request;
+  };
+  const request = await team.changes.until([agentId], probe, within(call, SETTLE_MS));
+  if (!request?.settled) {
+    throw timeoutError(
+      'The answer is stored, and the agent will get it as soon as it can. Do not answer again; follow it with wait_for_agents.',
+    );
+  }
+  if (request.settled !== 'answered') throw tooLate(WHY_SETTLED[request.settled]);
+  return request;
+}
+
+/** Start-up dialogs come before the mod loads, so these alone are answered with keys. Call it in the agent's turn. */
+export async function answerDialog(team: Team, request: Request): Promise<void> {
+  const { agentId, subject, answer } = request;
+  if (request.settled || subject.kind !== 'dialog' || answer?.type !== 'option') return;
+  const update = (change: Partial<Request>) =>
+    changeAgent(team, agentId, () => team.store.requests.save({ ...findRequest(team, request.id), ...change }));
+  try {
+    const chosen = await team.runner.choose(agentId, subject.text, answer.label);
+    update({ settled: chosen ? 'answered' : 'elsewhere' });
+  } catch (error) {
+    update({ answer: null });
+    throw error;
+  }
+}

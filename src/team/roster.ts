@@ -1,0 +1,77 @@
+import { activityOf, type Agent } from '../domain/agent.ts';
+import { validationError } from '../domain/errors.ts';
+import { parseAgentName, quoted, type AgentId } from '../domain/names.ts';
+import type { Request } from '../domain/request.ts';
+import type { Session } from '../domain/session.ts';
+import { isStarting, moveTo } from '../domain/status.ts';
+import { handOverNext } from './delivery.ts';
+import type { Records } from './team.ts';
+
+export function findSession({ store }: Records, idOrName: string): Session {
+  const session = store.sessions.find(idOrName);
+  if (session) return session;
+  const names = store.sessions.all().map(({ name }) => name);
+  const hint = names.length > 0 ? `The sessions are: ${names.join(', ')}.` : 'Make one with create_session.';
+  throw validationError(`There is no session ${quoted(idOrName)}. ${hint}`);
+}
+
+export function findAgent({ store }: Records, text: string): Agent {
+  const name = parseAgentName(text);
+  const agent = store.agents.named(name);
+  if (agent) return agent;
+  const names = store.agents.all().map((other) => other.name);
+  const hint = names.length > 0 ? `The agents are: ${names.join(', ')}.` : 'Make one with create_agent.';
+  throw validationError(`There is no agent ${name}. ${hint}`);
+}
+
+export function agentWithId({ store }: Records, id: AgentId): Agent {
+  const agent = store.agents.get(id);
+  if (agent) return agent;
+  throw validationError('The agent has just been deleted. See get_session_status for those that remain.');
+}
+
+/**
+ * The one way to change an agent, its messages or its requests. In the same transaction it draws the
+ * consequences (ready, next message, activity), so no reader ever sees a state in between.
+ */
+export function changeAgent(records: Records, id: AgentId, change: (agent: Agent) => void): Agent {
+  const { store, changes } = records;
+  return store.transaction(() => {
+    const agent = agentWithId(records, id);
+    const before = { status: agent.status, activity: agent.activity };
+    change(agent);
+    if (isStarting(agent.status) && !agent.step && agent.run?.bridge) moveTo(agent, 'ACTIVE');
+    handOverNext(records, agent);
+    const { waiting, handed, delivered } = store.messages.countOpen(id);
+    agent.activity = activityOf(agent, {
+      waiting,
+      inFlight: handed + delivered,
+      requests: store.requests.countOpen(id),
+    });
+    if (agent.status !== before.status || agent.activity !== before.activity) {
+      agent.since = Date.now();
+      agent.tick = store.nextTick();
+    }
+    store.agents.save(agent);
+    store.afterCommit(() => changes.announce(id));
+    return agent;
+  });
+}
+
+export function openRequest(
+  { store }: Records,
+  agent: Agent,
+  request: Pick<Request, 'id' | 'subject' | 'summary'>,
+): void {
+  store.requests.save({ ...request, agentId: agent.id, openedAt: Date.now(), answer: null, settled: null });
+  agent.tick = store.nextTick();
+}
+
+export function settleRequests(
+  { store }: Records,
+  agent: Agent,
+  settled: NonNullable<Request['settled']>,
+  which: (request: Request) => boolean = () => true,
+): void {
+  for (const request of store.requests.open(agent.id).filter(which)) store.requests.save({ ...request, settled });
+}

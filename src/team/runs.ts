@@ -1,0 +1,98 @@
+// Starting and ending an agent's Claude Code. Everything here runs in the agent's turn in `team.steps`.
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { ADDER_PROMPT } from '../claude/adder-prompt.ts';
+import { systemPrompt } from '../claude/system-prompt.ts';
+import { newConversation, newRun, warn, type Agent } from '../domain/agent.ts';
+import { messageOf, validationError } from '../domain/errors.ts';
+import { decodeText } from '../settings/json-file.ts';
+import { expandHome } from '../settings/paths.ts';
+import { abandonInFlight } from './delivery.ts';
+import { changeAgent, settleRequests } from './roster.ts';
+import type { Records, Team } from './team.ts';
+
+/** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
+export async function startRun(team: Team, agent: Agent): Promise<void> {
+  const { store, runner } = team;
+  if (agent.run) await endRun(team, agent, 'The agent was restarted.');
+  const { conversation } = agent;
+  const resumable = conversation?.transcriptPath && (await runner.canResume(conversation.transcriptPath));
+  const resumeId = resumable ? conversation.id : null;
+  const method = await readMethod(team);
+  const run = newRun(Date.now());
+  changeAgent(team, agent.id, (current) => {
+    current.run = run;
+    if (!resumeId) startFresh(team, current);
+  });
+  const text = (kind: 'prompt_suffix' | 'hand_over') =>
+    (store.agents.note(agent.id, kind) as string | undefined) ?? null;
+  const { name, specialization, workingDirectory, claudeConfig: config } = agent;
+  const prompt = systemPrompt({
+    method,
+    name,
+    specialization,
+    suffix: text('prompt_suffix'),
+    handOver: text('hand_over'),
+  });
+  const { pid, warnings, attachCommand } = await runner.start(
+    { agentId: agent.id, runId: run.id, name, workingDirectory, config, systemPrompt: prompt, resumeId },
+    { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
+  );
+  changeAgent(team, agent.id, (current) => {
+    if (current.run) Object.assign(current.run, { pid, startedAt: Date.now() });
+    current.tabDue ||= current.attachCommand === null;
+    Object.assign(current, { step: null, attachCommand });
+    warn(current, 'launch', warnings.join(' '));
+  });
+}
+
+export function startFresh({ store }: Records, agent: Agent): void {
+  const lost = agent.conversation;
+  if (lost?.id && lost.messagesSent > 0) {
+    warn(
+      agent,
+      'conversation',
+      `The transcript of conversation ${lost.id} is gone, so ${agent.name} started a fresh one and remembers nothing of it.`,
+    );
+  }
+  agent.conversation = newConversation(Date.now(), store.lastTick(), lost?.restored);
+  agent.contextPercent = null;
+}
+
+/** Ends Claude Code and all that it started. The terminal stays. */
+export async function endRun(team: Team, agent: Agent, cause: string): Promise<void> {
+  if (!agent.run && !agent.attachCommand) return;
+  const { forced } = await team.runner.end(agent.id);
+  if (forced) team.log(`${agent.name} ignored SIGTERM and was killed`);
+  changeAgent(team, agent.id, (current) => {
+    closeRun(team, current, cause, { onPurpose: true });
+    warn(
+      current,
+      'ending',
+      forced ? 'Claude Code did not end when asked, so it was killed. Its transcript may lack the last turn.' : null,
+    );
+  });
+}
+
+/** Records that the run is over. It runs inside `changeAgent`. */
+export function closeRun(records: Records, agent: Agent, cause: string, how: { onPurpose: boolean }): void {
+  abandonInFlight(records, agent, cause, how);
+  settleRequests(records, agent, 'agent_ended');
+  warn(agent, 'setup', null);
+  agent.run = null;
+}
+
+/** The built-in ADDER+ prompt, or the user's own. */
+export async function readMethod({ settings }: Team): Promise<string> {
+  const file = settings.current().adder_prompt_file;
+  if (!file) return ADDER_PROMPT;
+  const path = resolve(dirname(settings.path), expandHome(file, homedir()));
+  try {
+    return decodeText(await readFile(path)).replaceAll('\r\n', '\n');
+  } catch (error) {
+    throw validationError(
+      `adder_prompt_file in config.json cannot be read (${messageOf(error)}). Correct or remove it.`,
+    );
+  }
+}

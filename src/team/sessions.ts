@@ -1,0 +1,92 @@
+import { basename, isAbsolute } from 'node:path';
+import { operationError, resourceError, validationError } from '../domain/errors.ts';
+import { LIMITS } from '../domain/limits.ts';
+import { newId, parseSessionName, quoted, type AgentName, type SessionId } from '../domain/names.ts';
+import { checkLevel, type SecurityLevel } from '../domain/security.ts';
+import type { Session } from '../domain/session.ts';
+import { realFolder } from '../host/files.ts';
+import { expandHome } from '../settings/paths.ts';
+import { workInProgress } from './agents.ts';
+import type { Call } from './call.ts';
+import { changeAgent, findSession } from './roster.ts';
+import { finishStep } from './steps.ts';
+import type { Team } from './team.ts';
+
+export interface SessionOrder {
+  rootPath: string;
+  name?: string;
+  securityLevel: SecurityLevel;
+}
+
+export async function createSession(team: Team, call: Call, order: SessionOrder): Promise<Session> {
+  const { store, settings, runner } = team;
+  checkLevel(order.securityLevel, settings.current().min_security_level);
+  const path = expandHome(order.rootPath, runner.machine.home);
+  if (!isAbsolute(path))
+    throw validationError(`root_path must be an absolute path or start with ~, not ${quoted(path)}.`);
+  const rootPath = await realFolder(runner.machine.host, path);
+  if (!rootPath)
+    throw validationError(`root_path ${quoted(path)} is not a folder that can be entered. Create it, or give another.`);
+  const name = parseSessionName(order.name ?? (basename(rootPath) || 'root'));
+  const id = call.once(() => {
+    const taken = store.sessions.find(name);
+    if (taken) {
+      throw validationError(
+        `Session ${taken.name} already exists, in ${taken.rootPath}. Use it, or give another session_name.`,
+      );
+    }
+    if (store.sessions.all().length >= LIMITS.sessions) {
+      throw resourceError(`There are ${LIMITS.sessions} sessions, which is the limit. Delete one with delete_session.`);
+    }
+    const session: Session = {
+      id: newId('session'),
+      name,
+      rootPath,
+      securityLevel: order.securityLevel,
+      createdAt: Date.now(),
+      closing: false,
+    };
+    store.sessions.save(session);
+    return session.id;
+  });
+  // An agent usually follows, and the user's shell is the slowest thing that it needs.
+  runner.machine.login().catch(() => {});
+  return findSession(team, id);
+}
+
+export async function deleteSession(team: Team, call: Call, idOrName: string, force: boolean) {
+  const { store } = team;
+  const id = call.once(() => {
+    const session = findSession(team, idOrName);
+    const work = force ? [] : store.agents.inSession(session.id).flatMap((agent) => workInProgress(team, agent) ?? []);
+    if (work.length > 0) {
+      throw operationError(`Nothing was deleted: ${work.join('; ')}. Wait with wait_for_agents, or pass force.`);
+    }
+    store.sessions.save({ ...session, closing: true });
+    return session.id;
+  });
+  const session = store.sessions.find(id);
+  return { id, rootPath: session?.rootPath ?? null, deleted: await finishClosing(team, id) };
+}
+
+/** Deletes the agents of a session that is closing, and then the session. */
+export async function finishClosing(team: Team, id: SessionId): Promise<AgentName[]> {
+  const { store } = team;
+  const agents = store.agents.inSession(id);
+  const outcomes = await Promise.allSettled(
+    agents.map((agent) =>
+      team.steps.run(agent.id, async () => {
+        if (store.agents.get(agent.id)) changeAgent(team, agent.id, (doomed) => (doomed.step = { type: 'delete' }));
+        await finishStep(team, agent.id);
+      }),
+    ),
+  );
+  const failure = outcomes.find((outcome) => outcome.status === 'rejected');
+  const session = store.sessions.find(id);
+  if (failure) {
+    if (session) store.sessions.save({ ...session, closing: false });
+    throw failure.reason;
+  }
+  store.sessions.remove(id);
+  return agents.map(({ name }) => name);
+}

@@ -1,0 +1,109 @@
+import { warn, type Agent, type Step } from '../domain/agent.ts';
+import { messageOf, operationError } from '../domain/errors.ts';
+import type { AgentId } from '../domain/names.ts';
+import { moveTo, type Status } from '../domain/status.ts';
+import type { Call } from './call.ts';
+import { cancelWaiting } from './delivery.ts';
+import { preserve } from './preserve.ts';
+import { agentWithId, changeAgent, findAgent } from './roster.ts';
+import { closeRun, endRun, startRun } from './runs.ts';
+import type { Team } from './team.ts';
+
+const CAUSES = {
+  stop: 'The agent was stopped.',
+  clear: "The agent's conversation was cleared.",
+  delete: 'The agent was deleted.',
+};
+
+export function beginLaunch(agent: Agent, status: Status = 'STARTING', delayMs = 0): void {
+  moveTo(agent, status);
+  Object.assign(agent, { step: { type: 'launch', notBefore: Date.now() + delayMs }, error: null, wanted: false });
+}
+
+export const agentIdFor = (team: Team, call: Call, name: string): AgentId =>
+  (call.effect as AgentId | undefined) ?? findAgent(team, name).id;
+
+/**
+ * In the agent's turn, lets `begin` check the agent and write down a step, and then carries that step out.
+ * Gives the agent as the step left it, or undefined if the step deleted it.
+ */
+export function takeStep(
+  team: Team,
+  call: Call,
+  id: AgentId,
+  begin: (agent: Agent) => void,
+): Promise<Agent | undefined> {
+  return team.steps.run(id, async () => {
+    call.once(() => changeAgent(team, id, begin).id);
+    await finishStep(team, id);
+    return team.store.agents.get(id);
+  });
+}
+
+/** Carries out whatever step is written down. Each step is safe to repeat from any point. Call it in the agent's turn. */
+export async function finishStep(team: Team, id: AgentId): Promise<void> {
+  const agent = team.store.agents.get(id);
+  if (agent?.step?.type === 'launch') {
+    if (agent.step.notBefore <= Date.now()) await launch(team, agent);
+  } else if (agent?.step) {
+    await shutDown(team, agent, agent.step);
+  }
+}
+
+async function launch(team: Team, agent: Agent): Promise<void> {
+  try {
+    await startRun(team, agent);
+  } catch (error) {
+    team.log(`${agent.name} could not be launched`, error);
+    // It may have got as far as a process.
+    await team.runner.end(agent.id).catch(() => {});
+    changeAgent(team, agent.id, (current) => {
+      closeRun(team, current, 'The agent could not be launched.', { onPurpose: false });
+      moveTo(current, 'ERROR');
+      Object.assign(current, { step: null, error: messageOf(error) });
+    });
+  }
+}
+
+async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'launch' }>): Promise<void> {
+  const cause = CAUSES[step.type];
+  try {
+    await endRun(team, agent, cause);
+    if (step.type === 'clear') putAwayConversation(team, agent.id, step.preserve);
+    if (agent.attachCommand || agent.run) await team.runner.closeTerminal(agent.id);
+    await team.tabs.close(agent.id);
+  } catch (error) {
+    const problem = `${agent.name}'s terminal would not close: ${messageOf(error).replace(/\.$/, '')}. Repeat the call to try again.`;
+    changeAgent(team, agent.id, (current) => {
+      moveTo(current, 'UNKNOWN');
+      Object.assign(current, { step: null, error: problem });
+    });
+    throw operationError(problem, { status: 'UNKNOWN' });
+  }
+  team.store.transaction(() => {
+    changeAgent(team, agent.id, (current) => {
+      Object.assign(current, { step: null, error: null, attachCommand: null, tabDue: false, crashes: 0 });
+      for (const topic of ['tab', 'launch', 'crash', 'control'] as const) warn(current, topic, null);
+      if (step.type === 'delete') cancelWaiting(team, current, cause);
+      else moveTo(current, step.type === 'clear' ? 'CONVERSATION_CLEARED' : 'STOPPED');
+    });
+    if (step.type === 'delete') team.store.agents.remove(agent.id);
+  });
+}
+
+function putAwayConversation(team: Team, id: AgentId, keep: boolean): void {
+  const agent = agentWithId(team, id);
+  let warning: string | null = null;
+  try {
+    if (!keep) team.store.agents.setNote(id, 'preserved_state', null);
+    else if (agent.conversation) preserve(team, agent, agent.conversation);
+  } catch (error) {
+    team.log(`${agent.name}'s state could not be saved`, error);
+    warning = `The conversation was cleared, but its state could not be saved (${messageOf(error)}), so the next one will not know of it.`;
+  }
+  changeAgent(team, id, (current) => {
+    team.store.agents.setNote(id, 'hand_over', null);
+    Object.assign(current, { conversation: null, contextPercent: null });
+    warn(current, 'conversation', warning);
+  });
+}

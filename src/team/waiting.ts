@@ -1,0 +1,76 @@
+import { isAtRest, needsSomeone, type Agent } from '../domain/agent.ts';
+import { validationError } from '../domain/errors.ts';
+import { isFinal, type Message } from '../domain/message.ts';
+import type { AgentId } from '../domain/names.ts';
+import type { Patience } from './changes.ts';
+import { findAgent } from './roster.ts';
+import { findMessage } from './sending.ts';
+import type { Records } from './team.ts';
+
+export interface Watch {
+  messageIds?: string[];
+  agentNames?: string[];
+  until: 'all' | 'any';
+  since?: number;
+}
+
+export interface WaitOutcome {
+  timedOut: boolean;
+  agents: Agent[];
+  messages: Message[];
+  cursor: number;
+}
+
+/** With more than this since the cursor, the new cursor stops short, so the next wait brings the rest. */
+const MOST_MESSAGES = 500;
+
+export async function waitFor(records: Records, patience: Patience, watch: Watch): Promise<WaitOutcome> {
+  const { store } = records;
+  const { messageIds, agentNames, since } = watch;
+  if (messageIds && agentNames) throw validationError('Give message_ids or agent_names, not both.');
+  if (since !== undefined && since > store.lastTick()) {
+    throw validationError('since is not a cursor that wait_for_agents has given. Leave it out to start afresh.');
+  }
+  const named = messageIds && [
+    ...new Map(messageIds.map((id) => findMessage(records, id)).map((m) => [m.id, m])).values(),
+  ];
+  const agentIds: AgentId[] = [
+    ...new Set(
+      named?.map(({ agentId }) => agentId) ??
+        (agentNames?.map((name) => findAgent(records, name)) ?? store.agents.all()).map(({ id }) => id),
+    ),
+  ];
+  const isNew = (tick: number | null) => since === undefined || (tick ?? 0) > since;
+  // A message that has ended never changes, so only the others are read again.
+  const currentMessages = () =>
+    named?.map((message, index) => (isFinal(message) ? message : (named[index] = findMessage(records, message.id))));
+
+  const isOver = () => {
+    const agents = agentIds.map((id) => store.agents.get(id));
+    const messages = currentMessages();
+    const blocks = (agent: Agent) => !messages || messages.some((m) => m.agentId === agent.id && !isFinal(m));
+    const stuck = (agent: Agent) =>
+      needsSomeone(agent, store.requests.countOpen(agent.id)) ||
+      (messages && agent.status === 'STOPPED' && !agent.wanted);
+    if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
+    const items =
+      messages?.map((message) => ({ done: isFinal(message), fresh: isNew(message.endedTick) })) ??
+      agents.map((agent) => ({ done: !agent || isAtRest(agent), fresh: !agent || isNew(agent.tick) }));
+    if (items.length === 0) return true;
+    return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
+  };
+  const timedOut = !(await records.changes.until(agentIds, isOver, patience));
+
+  const agents = agentIds.flatMap((id) => store.agents.get(id) ?? []);
+  const outcome = { timedOut, agents, cursor: store.lastTick() };
+  const messages = currentMessages();
+  if (messages)
+    return { ...outcome, messages: messages.filter((message) => !isFinal(message) || isNew(message.endedTick)) };
+  if (since === undefined)
+    return { ...outcome, messages: agentIds.flatMap((id) => store.messages.lastExchanges(id, 0, 1)) };
+  const ended = agentIds
+    .flatMap((id) => store.messages.endedAfter(id, since, MOST_MESSAGES + 1))
+    .toSorted((a, b) => (a.endedTick ?? 0) - (b.endedTick ?? 0));
+  const cutAt = ended.length > MOST_MESSAGES ? ended[MOST_MESSAGES - 1]?.endedTick : null;
+  return { ...outcome, messages: ended.slice(0, MOST_MESSAGES), cursor: cutAt ?? outcome.cursor };
+}
