@@ -1,0 +1,71 @@
+// Bundles the product into dist/. Bundled, a command starts several times faster than from node_modules.
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+const { version, dependencies } = readJson('package.json');
+
+const common = { bundle: true, format: 'esm', metafile: true, legalComments: 'none', logLevel: 'warning' };
+const forNode = {
+  ...common,
+  platform: 'node',
+  target: 'node20.19',
+  // jsonc-parser's main file loads its parts in a way that cannot be bundled.
+  mainFields: ['module', 'main'],
+  banner: {
+    js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
+  },
+  external: Object.keys(dependencies),
+  define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
+};
+
+/** Works out the operations' descriptors now, so that no front end has to. */
+const precomputedDescriptors = {
+  name: 'precomputed-descriptors',
+  setup(bundler) {
+    bundler.onLoad({ filter: /operations\/descriptors\.ts$/ }, async ({ path }) => {
+      const outfile = join(process.cwd(), 'dist/descriptors.tmp.mjs');
+      await build({ ...forNode, entryPoints: [path], outfile });
+      const { DESCRIPTORS } = await import(outfile);
+      rmSync(outfile);
+      return { contents: `export const DESCRIPTORS = ${JSON.stringify(DESCRIPTORS)};` };
+    });
+  },
+};
+
+function licenceNotices(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  return [...folders]
+    .toSorted((a, b) => a.localeCompare(b))
+    .map((folder) => {
+      const manifest = readJson(join(folder, 'package.json'));
+      const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+      return `${manifest.name} ${manifest.version}\n\n${file ? readFileSync(join(folder, file), 'utf8') : manifest.license}`;
+    });
+}
+
+if (existsSync('dist')) rmSync('dist', { recursive: true });
+mkdirSync('dist');
+const results = await Promise.all([
+  build({
+    ...forNode,
+    entryPoints: { muster: 'src/cli/main.ts' },
+    outdir: 'dist',
+    splitting: true,
+    plugins: [precomputedDescriptors],
+  }),
+  build({ ...forNode, entryPoints: { daemon: 'src/daemon/main.ts' }, outdir: 'dist' }),
+  build({
+    ...common,
+    entryPoints: { bridge: 'bridge/register.ts' },
+    outdir: 'dist',
+    platform: 'neutral',
+    target: 'es2023',
+  }),
+]);
+chmodSync('dist/muster.js', 0o755);
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenceNotices(results).join(`\n${'-'.repeat(80)}\n\n`));

@@ -1,0 +1,57 @@
+// Writes docs/reference.md from the declarations. With --check, fails if the file is stale.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { jsonSchemaOf, type JsonSchema } from '../src/domain/checked-input.ts';
+import { DESCRIPTORS, type Descriptor } from '../src/operations/descriptors.ts';
+import { settingsSchema } from '../src/settings/settings.ts';
+
+const PATH = 'docs/reference.md';
+const EFFECTS = { reads: 'Only reads.', changes: 'Changes state.', destroys: 'Can end or undo work.' };
+
+const code = (value: unknown) => `\`${typeof value === 'string' ? value : JSON.stringify(value)}\``;
+const prose = (text = '') => text.replaceAll(/`[^`]*`|[<|]/g, (part) => (part.length > 1 ? part : `\\${part}`));
+
+function rowsOf({ properties = {}, required = [] }: JsonSchema, prefix = ''): string[] {
+  return Object.entries(properties).flatMap(([name, schema]) => {
+    const type = schema.enum?.map(code).join(', ') ?? schema.type;
+    const fallback = required.includes(name) ? 'required' : schema.default === undefined ? '' : code(schema.default);
+    const inner = schema.items?.properties
+      ? rowsOf(schema.items, `${prefix}${name}[].`)
+      : rowsOf(schema, `${prefix}${name}.`);
+    return [`| ${code(prefix + name)} | ${type} | ${fallback} | ${prose(schema.description)} |`, ...inner];
+  });
+}
+
+const tableOf = (what: string, schema: JsonSchema) =>
+  [`| ${what} | Type | Default | Meaning |`, '| --- | --- | --- | --- |', ...rowsOf(schema)].join('\n');
+
+const sectionOf = ({ name, description, effect, schema, returns, command, forPeople }: Descriptor) =>
+  [
+    `### ${forPeople ? `muster ${command?.words}` : name}`,
+    `${prose(description)} ${EFFECTS[effect]}`,
+    ...(rowsOf(schema).length > 0 ? [tableOf('Argument', schema)] : []),
+    `**Result:** ${returns}.`,
+    ['```sh', ...(command?.examples ?? []).map((example) => `muster ${command?.words} ${example}`.trim()), '```'].join(
+      '\n',
+    ),
+  ].join('\n\n');
+
+const text = `${[
+  '# Reference',
+  'Generated from the declarations by `npm run reference`. [Results and states](results.md) explains Agent, Message, Request and errors.',
+  '## Tools',
+  "Each tool has a command. Its other arguments are flags, such as `--system-prompt-suffix`, and `--json` prints the tool's result.",
+  ...DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(sectionOf),
+  '## Commands that are not tools',
+  '`muster --help` also lists the commands that set up, check and attach.',
+  ...DESCRIPTORS.filter(({ forPeople, command }) => forPeople && command).map(sectionOf),
+  '## Settings',
+  '`config.json` in `MUSTER_HOME` (default `~/.muster`) is optional. It may have comments and trailing commas, and a change applies from the next call.',
+  tableOf('Key', jsonSchemaOf(settingsSchema)),
+].join('\n\n')}\n`;
+
+if (!process.argv.includes('--check')) {
+  writeFileSync(PATH, text);
+} else if (!existsSync(PATH) || readFileSync(PATH, 'utf8') !== text) {
+  console.error(`${PATH} is stale. Run \`npm run reference\`.`);
+  process.exitCode = 1;
+}

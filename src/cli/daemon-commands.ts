@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { askDaemon } from '../client/client.ts';
+import { timeoutError } from '../domain/errors.ts';
+import { briefDuration } from '../domain/text.ts';
+import { localHost } from '../host/local-host.ts';
+import { poll } from '../host/poll.ts';
+import { listProcesses } from '../host/processes.ts';
+import { print, printJson, tick } from './style.ts';
+import { examplesText } from './tool-commands.ts';
+
+const EXIT_MS = 10_000;
+
+export function addDaemonCommands(program: Command): void {
+  const daemon = program
+    .command('daemon')
+    .summary('See or stop the background process')
+    .description('One daemon holds all state. Any other command starts it; these two never do.')
+    .addHelpText('after', examplesText(['muster daemon status --json', 'muster daemon stop']));
+
+  daemon
+    .command('status')
+    .description('Say whether the daemon runs')
+    .option('--json', 'Print {running, pid}')
+    .action(async ({ json }: { json?: boolean }) => {
+      const reply = await askDaemon('status');
+      const status = reply?.type === 'status' ? reply : null;
+      if (json)
+        printJson({ running: status !== null, pid: status?.pid ?? null, version: status?.build.version ?? null });
+      else if (!status) print('The daemon is not running. The next call starts it.');
+      else
+        print(
+          `Daemon ${status.pid}, version ${status.build.version}, has run for ${briefDuration(Date.now() - status.startedAt)}.`,
+        );
+    });
+
+  daemon
+    .command('stop')
+    .description('Stop the daemon until the next call. No agent ends')
+    .option('--json', 'Print {running, pid}')
+    .action(async ({ json }: { json?: boolean }) => {
+      const reply = await askDaemon('stop');
+      const pid = reply?.type === 'leaving' ? reply.pid : null;
+      if (pid && !(await poll(async () => (await listProcesses(localHost, [pid])).length === 0, EXIT_MS))) {
+        throw timeoutError(`The daemon did not end. Run \`kill ${pid}\`.`);
+      }
+      if (json) printJson({ running: false, pid: null });
+      else
+        print(
+          pid
+            ? tick('The daemon has stopped. Agents go on, and the next call starts it again.')
+            : 'The daemon was not running.',
+        );
+    });
+}

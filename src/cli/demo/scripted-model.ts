@@ -1,0 +1,140 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+
+interface Block {
+  type: string;
+  text?: string;
+  content?: unknown;
+}
+
+interface ApiRequest {
+  model: string;
+  stream?: boolean;
+  system?: Block[];
+  tools?: { name: string }[];
+  messages: { role: string; content: string | Block[] }[];
+}
+
+/** One request of an agent's turn. */
+export interface ModelCall {
+  /** The newest prompt, and how many responses it has had. */
+  prompt: string;
+  step: number;
+  system: string;
+  history: string;
+  /** What the last tools returned, as JSON. */
+  toolResults: string[];
+  tools: string[];
+  model: string;
+}
+
+export type ModelReply =
+  | { say: string; inputTokens?: number }
+  | { use: { tool: string; input: unknown }[]; inputTokens?: number }
+  | { status: number; message: string; headers?: Record<string, string> };
+
+export interface ScriptedModel {
+  url: string;
+  close(): void;
+}
+
+/** Enough of the Anthropic Messages API, on loopback, for the real Claude Code to run against. */
+export async function startScriptedModel(
+  script: (call: ModelCall) => ModelReply | Promise<ModelReply>,
+): Promise<ScriptedModel> {
+  const serve = async (request: IncomingMessage, response: ServerResponse) => {
+    if (request.url?.split('?')[0] !== '/v1/messages') return sendJson(response, 200, { input_tokens: 1 });
+    const body = (await json(request)) as ApiRequest;
+    // Without tools it is one of Claude Code's own errands, such as finding a title.
+    const reply = body.tools?.length ? await script(callOf(body)) : { say: 'ok' };
+    if (!('status' in reply)) return sendMessage(response, body, reply);
+    sendJson(
+      response,
+      reply.status,
+      { type: 'error', error: { type: 'api_error', message: reply.message } },
+      reply.headers,
+    );
+  };
+  const server = createServer((request, response) => void serve(request, response).catch(() => response.destroy()));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+function callOf({ messages, system = [], tools = [], model }: ApiRequest): ModelCall {
+  const rows = messages.map(({ role, content }) => ({
+    role,
+    blocks: typeof content === 'string' ? [{ type: 'text', text: content }] : content,
+  }));
+  const isPrompt = ({ text }: Block) => text !== undefined && !text.startsWith('<system-reminder>');
+  const promptRow = rows.findLastIndex(({ role, blocks }) => role === 'user' && blocks.some(isPrompt));
+  const results =
+    rows.findLast(({ role }) => role === 'user')?.blocks.filter(({ type }) => type === 'tool_result') ?? [];
+  return {
+    prompt: rows[promptRow]?.blocks.findLast(isPrompt)?.text ?? '',
+    step: rows.slice(promptRow + 1).filter(({ role }) => role === 'assistant').length,
+    system: system.map(({ text }) => text).join('\n'),
+    get history() {
+      return JSON.stringify(messages);
+    },
+    toolResults: results.map((block) => JSON.stringify(block)),
+    tools: tools.map(({ name }) => name),
+    model,
+  };
+}
+
+function sendJson(
+  response: ServerResponse,
+  status: number,
+  value: unknown,
+  headers: Record<string, string> = {},
+): void {
+  response
+    .writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false', ...headers })
+    .end(JSON.stringify(value));
+}
+
+function sendMessage(
+  response: ServerResponse,
+  { model, stream }: ApiRequest,
+  reply: Exclude<ModelReply, { status: number }>,
+): void {
+  const uniqueId = (prefix: string) => `${prefix}_${crypto.randomUUID().replaceAll('-', '')}`;
+  const content =
+    'say' in reply
+      ? [{ type: 'text', text: reply.say }]
+      : reply.use.map(({ tool, input }) => ({ type: 'tool_use', id: uniqueId('toolu'), name: tool, input }));
+  const ending = { stop_reason: 'say' in reply ? 'end_turn' : 'tool_use' };
+  const usage = { input_tokens: reply.inputTokens ?? 2000, output_tokens: 20 };
+  const message = { id: uniqueId('msg'), type: 'message', role: 'assistant', model, usage };
+  if (!stream) return sendJson(response, 200, { ...message, content, ...ending });
+
+  const events = [
+    { type: 'message_start', message: { ...message, content: [] } },
+    ...content.flatMap((block, index) => [
+      {
+        type: 'content_block_start',
+        index,
+        content_block: { ...block, ...('text' in block ? { text: '' } : { input: {} }) },
+      },
+      {
+        type: 'content_block_delta',
+        index,
+        delta:
+          'text' in block
+            ? { type: 'text_delta', text: block.text }
+            : { type: 'input_json_delta', partial_json: JSON.stringify(block.input) },
+      },
+      { type: 'content_block_stop', index },
+    ]),
+    { type: 'message_delta', delta: ending, usage },
+    { type: 'message_stop' },
+  ];
+  response
+    .writeHead(200, { 'content-type': 'text/event-stream' })
+    .end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
+}

@@ -1,0 +1,81 @@
+import { Command, CommanderError } from 'commander';
+import { BUILD } from '../client/build.ts';
+import { codeOf, messageOf, validationError } from '../domain/errors.ts';
+import { failureOf } from '../domain/outcome.ts';
+import { inCommandWords } from './command-words.ts';
+import { addDaemonCommands } from './daemon-commands.ts';
+import { printError, printJson } from './style.ts';
+import { addToolCommands, examplesText } from './tool-commands.ts';
+
+function buildProgram(): Command {
+  const program = new Command('muster')
+    .description('Run a team of real Claude Code agents, from Claude Desktop or from here.')
+    .version(BUILD.version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .showHelpAfterError('Add --help to see how it is used.')
+    .addHelpText(
+      'after',
+      examplesText([
+        'muster session create ~/code/shop',
+        'muster create shop',
+        'muster send Agent_1 "Fix the failing test" --wait',
+        'muster status',
+      ]),
+    );
+
+  program.commandsGroup('Work with agents:');
+  addToolCommands(program);
+  program
+    .command('attach')
+    .summary('Show an agent in this terminal')
+    .description(
+      'Shows the agent in this terminal, where you can type to it. Ctrl+\\ leaves it running and brings you back.',
+    )
+    .argument('<agent-name>', 'Such as Agent_1')
+    .addHelpText('after', examplesText(['muster attach Agent_1']))
+    .action(async (name: string) => (await import('./attach.ts')).attach(name));
+
+  program.commandsGroup('Set up and check:');
+  program
+    .command('setup')
+    .description("Add Muster to Claude Desktop's config")
+    .option('--print', 'Only print the entry, for any other MCP client')
+    .addHelpText('after', examplesText(['muster setup', 'muster setup --print']))
+    .action(async (options: { print?: boolean }) => (await import('./setup.ts')).setup(options));
+  program
+    .command('doctor')
+    .description('Check each prerequisite and name its fix')
+    .option('--json', 'Print {success, checks}')
+    .addHelpText('after', examplesText(['muster doctor']))
+    .action(async (options: { json?: boolean }) => (await import('./doctor.ts')).doctor(options));
+  program
+    .command('demo')
+    .description('Watch the main job, offline: the real Claude Code with a scripted model')
+    .addHelpText('after', examplesText(['muster demo']))
+    .action(async () => (await import('./demo/demo.ts')).demo());
+  program
+    .command('mcp')
+    .description('Serve the tools to an MCP client on stdio')
+    .addHelpText('after', examplesText(['claude mcp add muster -- muster mcp']))
+    .action(async () => (await import('../mcp/server.ts')).serveMcp());
+  addDaemonCommands(program);
+  return program.helpCommand(false);
+}
+
+export async function runProgram(): Promise<void> {
+  // As in `muster status | head`.
+  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+  const startedAt = Date.now();
+  try {
+    await buildProgram().parseAsync();
+  } catch (error) {
+    // Commander has printed its own errors, and its help.
+    const isUsage = error instanceof CommanderError;
+    process.exitCode = isUsage ? error.exitCode : 1;
+    if (process.exitCode === 0) return;
+    if (process.argv.includes('--json'))
+      printJson(failureOf(isUsage ? validationError(error.message) : error, null, startedAt));
+    else if (!isUsage) printError(inCommandWords(messageOf(error)));
+  }
+}

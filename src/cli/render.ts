@@ -1,0 +1,118 @@
+import { counted } from '../domain/limits.ts';
+import { shellWord } from '../host/shell-words.ts';
+import type { OperationName, ResultOf } from '../operations/catalog.ts';
+import type { AgentView, RequestView } from '../operations/views.ts';
+import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';
+import { colour, indent, safe, safeLine, table, tick } from './style.ts';
+
+const agentNews = (agent: AgentView, news = '') =>
+  lines(tick(`${colour.bold(agent.agent_name)}: ${stateOf(agent)}${news}`), ...agentNotes(agent));
+
+const sendHint = ({ agent_name: name, status }: AgentView) =>
+  status === 'ACTIVE' && hint(`Next: muster send ${name} "…" --wait`);
+
+export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (result: ResultOf<Name>) => string } = {
+  create_session: (session) =>
+    lines(
+      tick(
+        `Session ${colour.bold(session.session_name)} is in ${safe(session.root_path)}, at security level ${session.security_level}`,
+      ),
+      hint(`Next: muster create ${shellWord(session.session_name)}`),
+    ),
+
+  get_session_status({ sessions }) {
+    if (sessions.length === 0) return lines('There are no sessions.', hint('Next: muster session create <folder>'));
+    const sections = sessions.map(({ session_name: name, root_path: root, security_level: level, agents }) =>
+      lines(
+        `${colour.bold(name)} ${hint(`${safe(root)}, ${level}`)}`,
+        indent(agents.length > 0 ? agentTable(agents) : hint(`No agents. Next: muster create ${shellWord(name)}`)),
+        ...agents.flatMap(agentNotes),
+      ),
+    );
+    return sections.join('\n\n');
+  },
+
+  delete_session: ({ deleted_agents: agents, kept }) =>
+    tick(
+      `Deleted the session and its ${counted(agents.length, 'agent')}. ${safe(kept.root_path ?? 'Its folder')} is as they left it.`,
+    ),
+
+  create_agent: (agent) => lines(agentNews(agent, `, in ${safe(agent.working_directory)}`), sendHint(agent)),
+
+  delete_agent: ({ agent_name: name }) => tick(`Deleted ${name}`),
+
+  send_message_to_agent(message) {
+    const { message_id: id, agent_name: name, state } = message;
+    const notes = [...warnings(message.warnings), ...message.requests.map(requestText)];
+    if (state === 'answered' && message.next_offset === null) return lines(...notes, safe(message.response ?? ''));
+    if (state !== 'queued' && state !== 'delivered') return lines(messageText(message), ...notes);
+    const news =
+      state === 'queued'
+        ? `Queued for ${name}`
+        : `Delivered to ${name}${message.timed_out ? ', which is still working' : ''}`;
+    return lines(tick(news), ...notes, hint(`For the reply: muster wait --message-ids ${id}`));
+  },
+
+  wait_for_agents: ({ timed_out: timedOut, messages, agents }) =>
+    lines(
+      ...messages.map((message) => `${messageText(message)}\n`),
+      agents.length > 0 ? agentTable(agents) : messages.length === 0 && 'There are no agents to wait for.',
+      ...agents.flatMap(agentNotes),
+      timedOut && hint('Time ran out, and the work goes on. To wait longer, pass --timeout.'),
+    ),
+
+  read_agent(result) {
+    if ('screen' in result) return safe(result.screen);
+    if ('request' in result) {
+      const whole = 'request_json' in result ? (JSON.parse(result.request_json ?? '{}') as Partial<RequestView>) : {};
+      return requestText({ ...result.request, ...whole, next_offset: null } as RequestView);
+    }
+    if ('messages' in result) {
+      const older =
+        result.next_offset !== null &&
+        hint(`Older ones: muster read ${result.agent_name} --offset ${result.next_offset}\n`);
+      return lines(
+        older,
+        result.messages.toReversed().map(messageText).join('\n\n') || `${result.agent_name} has had no messages.`,
+      );
+    }
+    return result.state === 'answered' ? safe(result.response ?? '') : messageText(result);
+  },
+
+  respond_to_request: ({ agent_name: name, kind }) =>
+    lines(tick(`Answered ${name}'s ${kind} request`), hint(`Next: muster wait ${name}`)),
+
+  clear_agent_conversation: (agent) =>
+    lines(
+      agentNews(agent, agent.preserved_state ? ', with its state saved' : ''),
+      agent.cancelled_messages > 0 && `Cancelled ${counted(agent.cancelled_messages, 'queued message')}.`,
+      hint(`Next: muster new-conversation ${agent.agent_name}`),
+    ),
+
+  start_new_agent_conversation: (agent) =>
+    lines(
+      agentNews(agent, `, in a new conversation ${agent.context_restored ? 'with' : 'without'} its earlier context`),
+      sendHint(agent),
+    ),
+
+  control_agent: (agent) => agentNews(agent),
+
+  read_audit({ entries }) {
+    const rows = entries.map(({ time, operation, resource_id: resource, success, metadata }) => [
+      time.slice(0, 19).replace('T', ' '),
+      operation,
+      safeLine(String((metadata.agent_name ?? metadata.session_name ?? resource ?? '') as string), 30),
+      success ? colour.green('ok') : colour.red('failed'),
+      safeLine(
+        [metadata.error, metadata.cause, metadata.action, metadata.decision].find((text) => typeof text === 'string') ??
+          '',
+        200,
+      ),
+    ]);
+    return rows.length > 0
+      ? table(['TIME (UTC)', 'OPERATION', 'ON', 'RESULT', 'DETAIL'], rows)
+      : 'The audit log is empty.';
+  },
+
+  verify_audit: ({ entries }) => tick(`The hash chain is whole (${entries} checked)`),
+};

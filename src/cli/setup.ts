@@ -1,0 +1,21 @@
+import { homedir } from 'node:os';
+import { builtFile } from '../client/build.ts';
+import { findState } from '../settings/paths.ts';
+import { addToDesktop, desktopConfigPath, serverEntry } from './desktop-config.ts';
+import { print, tick } from './style.ts';
+
+export const desktopConfig = (): string =>
+  desktopConfigPath({ home: homedir(), platform: process.platform, env: process.env });
+
+export async function setup({ print: onlyPrint }: { print?: boolean }): Promise<void> {
+  const musterHome = process.env.MUSTER_HOME ? findState().home : undefined;
+  const entry = serverEntry({ node: process.execPath, muster: builtFile('muster.js'), musterHome });
+  if (onlyPrint) return print(JSON.stringify({ mcpServers: { muster: entry } }, null, 2));
+  const path = desktopConfig();
+  const { changed, backup } = await addToDesktop(path, entry);
+  if (!changed) return print(tick(`Muster is already in ${path}`));
+  print(tick(`Added Muster to ${path}`));
+  if (backup) print(`  The file as it was: ${backup}`);
+  print('\nNow quit Claude Desktop and open it again. A running Desktop can write its old settings back,');
+  print('so if Muster is not among its tools, quit it and run `muster setup` once more.');
+}

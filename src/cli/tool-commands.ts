@@ -1,0 +1,131 @@
+import { resolve } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { Argument, Command, Option } from 'commander';
+import { callDaemon } from '../client/client.ts';
+import type { JsonSchema } from '../domain/checked-input.ts';
+import { validationError } from '../domain/errors.ts';
+import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
+import { inCommandWords } from './command-words.ts';
+import { withAllPages } from './pages.ts';
+import { RENDERERS } from './render.ts';
+import { withSpinner } from './spinner.ts';
+import { print, printError, printJson } from './style.ts';
+
+type Input = Record<string, unknown>;
+
+const kebab = (name: string): string => name.replaceAll('_', '-');
+
+export const examplesText = (examples: readonly string[]): string =>
+  `\nExamples:\n${examples.map((line) => `  $ ${line}`.trimEnd()).join('\n')}`;
+
+/** One command for each operation, derived from its declaration. */
+export function addToolCommands(program: Command): void {
+  for (const descriptor of DESCRIPTORS) {
+    if (!descriptor.command) continue;
+    const { words, positionals = [], flags, examples } = descriptor.command;
+    const command = words.split(' ').reduce(childNamed, program);
+    command.summary(descriptor.title).description(inCommandWords(descriptor.description));
+    command.addHelpText('after', examplesText(examples.map((example) => `muster ${words} ${example}`)));
+    const { properties = {}, required = [] } = descriptor.schema;
+    for (const name of positionals)
+      command.addArgument(argumentOf(name, properties[name] ?? {}, required.includes(name)));
+
+    const fromFlags: Input = {};
+    for (const [name, schema] of Object.entries(properties)) {
+      const isPositional = positionals.includes(name);
+      const shortName = flags?.[name];
+      const set = (value: unknown) => (fromFlags[name] = value);
+      // An optional positional also has a hidden flag, for scripts that would rather name it.
+      if (!isPositional || !required.includes(name))
+        addFlag(command, kebab(name), schema, set, Boolean(isPositional || shortName || schema.properties));
+      if (shortName) addFlag(command, shortName, schema, set);
+      for (const [key, inner] of Object.entries(schema.properties ?? {})) {
+        addFlag(command, kebab(key), inner, (value) => set({ ...(fromFlags[name] as object), [key]: value }));
+      }
+    }
+    command.option('--json', "Print the tool's result");
+    command.action(async () => {
+      const given = positionals.map((name, index): [string, unknown] => [name, command.processedArgs[index]]);
+      const present = given.filter(([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0));
+      const input = await localised({ ...Object.fromEntries(present), ...fromFlags });
+      await runTool(descriptor, input, Boolean(command.optsWithGlobals().json));
+    });
+  }
+}
+
+const childNamed = (parent: Command, name: string): Command =>
+  parent.commands.find((child) => child.name() === name) ?? parent.command(name).summary(`Create or delete a ${name}`);
+
+function helpOf({ description = '', enum: choices, default: fallback, type }: JsonSchema): string {
+  const text = [inCommandWords(description), choices && `one of ${choices.join(', ')}`].filter(Boolean).join('; ');
+  return fallback === undefined || type === 'boolean' ? text : `${text} (default: ${JSON.stringify(fallback)})`;
+}
+
+function argumentOf(name: string, schema: JsonSchema, isRequired: boolean): Argument {
+  const label = kebab(name).replace(/^session-id$/, 'session') + (schema.type === 'array' ? '...' : '');
+  return new Argument(
+    isRequired ? `<${label}>` : `[${label}]`,
+    helpOf(schema) + (name === 'message' ? '. - reads standard input' : ''),
+  );
+}
+
+/** Values stay text: the daemon reads numbers and JSON from text for every caller. */
+function addFlag(
+  command: Command,
+  flag: string,
+  schema: JsonSchema,
+  set: (value: unknown) => void,
+  hidden = false,
+): void {
+  const isSwitch = schema.type === 'boolean';
+  const isNegated = isSwitch && schema.default === true;
+  const value = isSwitch
+    ? ''
+    : schema.type === 'array'
+      ? ' <values...>'
+      : schema.type === 'object'
+        ? ' <json>'
+        : ' <value>';
+  const option = new Option(
+    `--${isNegated ? 'no-' : ''}${flag}${value}`,
+    isNegated ? `Turn off: ${helpOf(schema)}` : helpOf(schema),
+  );
+  command.addOption(option.hideHelp(hidden));
+  const values: string[] = [];
+  command.on(`option:${option.name()}`, (text: string) => {
+    values.push(text);
+    set(isSwitch ? !isNegated : schema.type === 'array' && !/^\s*\[/.test(text) ? values : text);
+  });
+}
+
+/** What only this process knows: its folder and its standard input. */
+async function localised(input: Input): Promise<Input> {
+  const local = { ...input };
+  for (const [name, value] of Object.entries(input)) {
+    if (name.endsWith('_path') && typeof value === 'string' && !value.startsWith('~')) local[name] = resolve(value);
+  }
+  if (input.message !== '-') return local;
+  const bytes = await buffer(process.stdin);
+  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
+  try {
+    return { ...local, message: new TextDecoder(encoding, { fatal: true }).decode(bytes) };
+  } catch {
+    throw validationError(
+      'Standard input is not UTF-8 text, so it could not arrive as it is. Convert it, or send its path.',
+    );
+  }
+}
+
+async function runTool({ name, title }: Descriptor, input: Input, json: boolean): Promise<void> {
+  const outcome = await withSpinner(title, async (say) => {
+    const first = await callDaemon(name, input, { caller: 'cli', onProgress: (_, message) => say(message) });
+    return json
+      ? first
+      : withAllPages(name, first, (offset) => callDaemon(name, { ...input, offset }, { caller: 'cli' }));
+  });
+  if (!outcome.success || ('state' in outcome && outcome.state === 'failed' && name === 'send_message_to_agent'))
+    process.exitCode = 1;
+  if (json) printJson(outcome);
+  else if (outcome.success) print((RENDERERS[name as keyof typeof RENDERERS] as (result: object) => string)(outcome));
+  else printError(inCommandWords(outcome.error));
+}

@@ -1,0 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { withoutSessionVariables } from '../claude/environment.ts';
+import { ClaudeRunner } from '../claude/runner.ts';
+import { builtFile } from '../client/build.ts';
+import { Serial } from '../domain/serial.ts';
+import { localHost } from '../host/local-host.ts';
+import { Machine } from '../host/machine.ts';
+import type { StatePaths } from '../settings/paths.ts';
+import { SettingsFile } from '../settings/settings.ts';
+import { openStore } from '../store/store.ts';
+import { Changes } from '../team/changes.ts';
+import { Listeners } from '../team/listeners.ts';
+import { MemoryMeter } from '../team/memory.ts';
+import { Tabs } from '../team/tabs.ts';
+import type { Log, Team } from '../team/team.ts';
+
+export function assembleTeam(paths: StatePaths, log: Log): Team {
+  const settings = new SettingsFile(paths.config);
+  const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
+  const parts: Omit<Team, 'tabs'> = {
+    store: openStore(paths.database),
+    changes: new Changes((error) => log('A reaction to a change failed', error)),
+    listeners: new Listeners(),
+    settings,
+    runner: new ClaudeRunner(machine, () => settings.current()),
+    bridgeSource: readFileSync(builtFile('bridge.js'), 'utf8'),
+    memory: new MemoryMeter(localHost),
+    steps: new Serial(),
+    log,
+  };
+  return { ...parts, tabs: new Tabs(parts) };
+}

@@ -1,0 +1,65 @@
+import { rmSync, writeSync } from 'node:fs';
+import { BUILD } from '../client/build.ts';
+import type { StartLine } from '../client/protocol.ts';
+import { messageOf, MusterError } from '../domain/errors.ts';
+import { findState } from '../settings/paths.ts';
+import { tryLock } from '../store/lock.ts';
+import { bridgeHandlers } from '../team/bridge-link.ts';
+import { Supervisor } from '../team/supervisor.ts';
+import { keepTabsLabelled } from '../team/tab-labels.ts';
+import { assembleTeam } from './assemble.ts';
+import { bridgeServer } from './bridge-server.ts';
+import { controlServer } from './control-server.ts';
+import { listenOn } from './listen.ts';
+import { fileLog } from './log.ts';
+
+const paths = findState();
+const log = fileLog(paths.log);
+
+function tellStarter(line: StartLine): void {
+  try {
+    writeSync(1, `${JSON.stringify(line)}\n`);
+  } catch {
+    // The client that started us has gone, and others may still want us.
+  }
+}
+
+async function serve(): Promise<void> {
+  const team = assembleTeam(paths, log);
+  // Every step is written down before it is taken, so leaving needs no more care than being killed does.
+  const leave = (why: string) => {
+    log(`Daemon ${process.pid} is leaving (${why})`);
+    for (const socket of [paths.daemonSocket, paths.bridgeSocket]) rmSync(socket, { force: true });
+    try {
+      team.store.close();
+    } finally {
+      process.exit(0);
+    }
+  };
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => leave(signal));
+
+  await listenOn(bridgeServer(bridgeHandlers(team), log), paths.bridgeSocket);
+  // No call is taken until the records agree with what is running.
+  await new Supervisor(team).start();
+  team.tabs.start();
+  keepTabsLabelled(team);
+  await listenOn(controlServer(team, leave), paths.daemonSocket);
+  log(`Daemon ${process.pid} started, version ${BUILD.version}`);
+}
+
+process.on('unhandledRejection', (error) => log('Unhandled rejection', error));
+
+try {
+  const isOnly = tryLock(paths.lock);
+  if (isOnly) await serve();
+  tellStarter({ type: isOnly ? 'ready' : 'another' });
+} catch (error) {
+  log('The daemon could not start', error);
+  const expected = error instanceof MusterError;
+  tellStarter({
+    type: 'failed',
+    error: expected ? error.message : `Muster's daemon could not start: ${messageOf(error)}. See ${paths.log}.`,
+    errorType: expected && error.type === 'ResourceError' ? error.type : 'OperationError',
+  });
+  process.exit(1);
+}

@@ -1,0 +1,58 @@
+import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { AGENT_MARK } from '../claude/environment.ts';
+import { BUILD } from '../client/build.ts';
+import { callDaemon } from '../client/client.ts';
+import { securityError } from '../domain/errors.ts';
+import { failureOf } from '../domain/outcome.ts';
+import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
+
+const HEARTBEAT_MS = 5000;
+
+const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool => ({
+  name,
+  title,
+  description,
+  inputSchema: schema as Tool['inputSchema'],
+  annotations: { readOnlyHint: effect === 'reads', destructiveHint: effect === 'destroys' },
+});
+
+export function serveMcp(): void {
+  // An agent that has Muster among its own MCP servers could otherwise approve itself or make more agents.
+  const insideAgent = Boolean(process.env[AGENT_MARK]);
+  serveStdio(() => {
+    // The low-level server, because the high-level one answers schema violations itself, in another shape and unaudited.
+    const server = new Server(
+      { name: 'muster', title: 'Muster', version: BUILD.version },
+      { capabilities: { tools: {} } },
+    );
+    server.setRequestHandler('tools/list', () => ({
+      tools: insideAgent ? [] : DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(toolOf),
+    }));
+    server.setRequestHandler('tools/call', async ({ params: { name, arguments: input } }, context) => {
+      const progress = progressOf(context);
+      const outcome = insideAgent
+        ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, Date.now())
+        : await callDaemon(name, input, { caller: 'mcp', signal: context.mcpReq.signal, onProgress: progress?.report });
+      progress?.stop();
+      return { content: [{ type: 'text', text: JSON.stringify(outcome) }], ...(!outcome.success && { isError: true }) };
+    });
+    return server;
+  });
+  // A wait in progress would keep the process alive after its client has gone.
+  process.stdin.on('end', () => process.exit(0));
+}
+
+/** MCP wants progress to grow with every notification, also through a long wait or a change of daemon. */
+function progressOf({ mcpReq }: ServerContext) {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let last = { progress: 0, message: 'Waiting' };
+  const report = (progress: number, message: string) => {
+    if (progress <= last.progress) return;
+    last = { progress, message };
+    mcpReq.notify({ method: 'notifications/progress', params: { progressToken, total: 100, ...last } }).catch(() => {});
+  };
+  const heartbeat = setInterval(() => report(last.progress + (100 - last.progress) / 20, last.message), HEARTBEAT_MS);
+  return { report, stop: () => clearInterval(heartbeat) };
+}

@@ -1,0 +1,44 @@
+import { expect, onTestFinished } from 'vitest';
+import { startRig } from './rig.ts';
+
+export { bash, gate, say, use } from './model.ts';
+export { CLAUDE, isRunning, writeFile } from './rig.ts';
+
+/** A rig that ends with the running test. */
+export async function createRig(options = {}) {
+  const rig = await startRig(options);
+  onTestFinished(() => rig.close());
+  return { ...rig, person: (agent) => personAt(rig, agent) };
+}
+
+/** A rig with Agent_1 running. */
+export async function rigWithAgent(options = {}, agentOptions = {}) {
+  const rig = await createRig(options);
+  const agent = await rig.agent(agentOptions);
+  return { rig, agent, person: rig.person(agent) };
+}
+
+/** What someone at the agent's tab can do. */
+function personAt({ tmux }, { agent_id }) {
+  const target = ['-t', `=${agent_id}:`];
+  const screen = () => tmux('capture-pane', '-p', ...target);
+  const sees = (text) => expect.poll(screen).toMatch(text);
+  const press = (key) => tmux('send-keys', ...target, key);
+  const type = async (text) => {
+    tmux('send-keys', ...target, '-l', text);
+    await expect.poll(() => screen().split('❯').slice(1).join('')).toContain(text);
+  };
+  return {
+    screen,
+    sees,
+    press,
+    type,
+    scroll: () => tmux('copy-mode', ...target),
+    async enter(text) {
+      await type(text);
+      press('Enter');
+    },
+  };
+}
+
+export const failure = (error_type, error) => ({ success: false, error_type, error: expect.stringMatching(error) });

@@ -1,0 +1,42 @@
+import { startScriptedModel } from '../../src/cli/demo/scripted-model.ts';
+
+export const say = (text) => ({ say: text });
+export const use = (tool, input) => ({ use: [{ tool, input }] });
+export const bash = (command, more = {}) => use('Bash', { command, ...more });
+
+/** A step that holds the model's answer back until the test opens it. `reached` resolves when Claude Code asks. */
+export function gate(reply = say('ok')) {
+  let open, arrive;
+  const opened = new Promise((resolve) => (open = resolve));
+  const reached = new Promise((resolve) => (arrive = resolve));
+  const step = async () => {
+    arrive();
+    await opened;
+    return reply;
+  };
+  return Object.assign(step, { open: () => open(), reached });
+}
+
+/**
+ * The scripted model as tests use it. `cue(...steps)` gives a word to put in a prompt; the turn's requests
+ * then get those steps in order. A step is a reply or a function of the call. Anything else is answered "ok".
+ */
+export async function startModel(fallback) {
+  const scripts = [];
+  const calls = [];
+  const server = await startScriptedModel((call) => {
+    calls.push(call);
+    const step = scripts[Number(/\[cue (\d+)\]/.exec(call.prompt)?.[1])]?.[call.step] ?? fallback;
+    return typeof step === 'function' ? step(call) : step;
+  });
+  const turns = () => calls.filter(({ step }) => step === 0);
+  return {
+    ...server,
+    calls,
+    cue: (...steps) => `[cue ${scripts.push(steps) - 1}]`,
+    /** The first request of each turn. */
+    turns,
+    prompts: () => turns().map(({ prompt }) => prompt),
+    toolResults: () => calls.flatMap(({ toolResults }) => toolResults).join('\n'),
+  };
+}
