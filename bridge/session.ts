@@ -7,6 +7,8 @@ export interface Turn {
   id: string;
   /** Claude Code explains an interruption or an API error just before the turn ends. */
   interrupted: boolean;
+  /** The model said that it had finished. */
+  finished: boolean;
   failure?: { error: string; errorKind: string };
   ended: Promise<void>;
   markEnded(): void;
@@ -57,7 +59,7 @@ export class Session {
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, ended, markEnded };
+    this.turn = { id, interrupted: false, finished: false, ended, markEnded };
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

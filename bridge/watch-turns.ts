@@ -79,6 +79,7 @@ function endOf(event: TurnCompleteInput, turn: Turn | null): TurnEnd {
   if (event.reason === 'error') {
     return { outcome: 'failed', answer, error: 'The model call failed.', errorKind: 'unknown', ...turn?.failure };
   }
-  // A permission that the person refuses in the tab ends the turn as if it had been answered.
-  return { outcome: event.isAborted || turn?.interrupted ? 'interrupted' : 'answered', answer };
+  // A turn that is cut off at a permission request, by the person or by a signal, ends as if it had been answered.
+  const cutOff = event.isAborted || turn?.interrupted || (answer === '' && !turn?.finished);
+  return { outcome: cutOff ? 'interrupted' : 'answered', answer };
 }

@@ -66,6 +66,7 @@ export function watchWork(on: On): void {
   });
 
   on('classic.Stop', ($, event, next) => {
+    if (session.turn) session.turn.finished = true;
     session.backgroundTasks = (event.background_tasks ?? []).map(({ id, type, description }) => ({
       id,
       type,

@@ -16,6 +16,9 @@ export const SETUP_REMEDY =
 
 export const isFirstRun = (text: string): boolean => FIRST_RUN.test(text);
 
+/** A transcript can exist and still hold no conversation, as after a crash in its first turn. */
+export const hasNothingToResume = (text: string): boolean => text.includes('No conversation found with session ID');
+
 /** The words on a screen, without its rules, artwork and empty lines. */
 export const tidyScreen = (screen: string): string =>
   screen

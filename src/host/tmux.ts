@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { operationError } from '../domain/errors.ts';
 import { Serial } from '../domain/serial.ts';
 import { complaintOf, type Environment, type Host, type RunResult } from './host.ts';
@@ -82,9 +81,9 @@ export class Tmux {
 
   async panes(): Promise<Map<string, Pane>> {
     const panes = await this.#listPanes();
-    // tmux marks a pane dead a moment before it learns how the program ended.
+    // tmux can miss the signal that tells how a program ended. The end of any other child makes it look again.
     if (![...panes.values()].some(({ exit }) => exit && exit.code === null && exit.signal === null)) return panes;
-    await sleep(50);
+    await this.#run('run-shell', 'true');
     return this.#listPanes();
   }
 

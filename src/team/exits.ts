@@ -1,11 +1,11 @@
-import { tidyScreen } from '../claude/screens.ts';
+import { hasNothingToResume, tidyScreen } from '../claude/screens.ts';
 import { warn, type Agent } from '../domain/agent.ts';
 import { isStarting, moveTo } from '../domain/status.ts';
 import { endOf } from '../domain/text.ts';
 import type { Pane } from '../host/tmux.ts';
 import { changeAgent } from './roster.ts';
-import { closeRun } from './runs.ts';
-import { finishStep } from './steps.ts';
+import { closeRun, startFresh } from './runs.ts';
+import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
 
 const LAST_OUTPUT_CHARACTERS = 1500;
@@ -29,8 +29,18 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
     });
     return finishStep(team, agent.id);
   }
-  const how = pane.exit.signal ? `was killed by signal ${pane.exit.signal}` : `exited with code ${pane.exit.code}`;
+  const how = pane.exit.signal
+    ? `was killed by signal ${pane.exit.signal}`
+    : `exited with code ${pane.exit.code ?? 'unknown'}`;
   const output = tidyScreen((await team.runner.screen(agent.id, { history: 200 })) ?? '');
+  if (isStarting(agent.status) && agent.conversation?.id && hasNothingToResume(output)) {
+    changeAgent(team, agent.id, (current) => {
+      current.run = null;
+      startFresh(team, current);
+      beginLaunch(current, current.status);
+    });
+    return;
+  }
   const cause = `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
   await failRun(team, agent, cause, output && ` Its last output:\n${endOf(output, LAST_OUTPUT_CHARACTERS)}`);
 }

@@ -47,8 +47,8 @@ export async function startScriptedModel(
   const serve = async (request: IncomingMessage, response: ServerResponse) => {
     if (request.url?.split('?')[0] !== '/v1/messages') return sendJson(response, 200, { input_tokens: 1 });
     const body = (await json(request)) as ApiRequest;
-    // Without tools it is one of Claude Code's own errands, such as finding a title.
-    const reply = body.tools?.length ? await script(callOf(body)) : { say: 'ok' };
+    const call = callOf(body);
+    const reply = isErrand(call) ? { say: 'ok' } : await script(call);
     if (!('status' in reply)) return sendMessage(response, body, reply);
     sendJson(
       response,
@@ -64,6 +64,10 @@ export async function startScriptedModel(
     close: () => server.close().closeAllConnections(),
   };
 }
+
+/** Claude Code's own requests, such as for a title or for the summary that compacts a conversation. */
+const isErrand = ({ tools, prompt }: ModelCall): boolean =>
+  tools.length === 0 || prompt.includes('Respond with TEXT ONLY');
 
 function callOf({ messages, system = [], tools = [], model }: ApiRequest): ModelCall {
   const rows = messages.map(({ role, content }) => ({

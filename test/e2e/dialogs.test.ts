@@ -1,0 +1,105 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { CLAUDE, createRig, failure, writeFile } from '../support/harness.ts';
+
+const choose = (rig, { request_id }, option) => rig.call('respond_to_request', { request_id, option });
+const nextState = async (rig) => (await rig.ok('wait_for_agents')).agents[0];
+
+async function untrustedRig() {
+  const rig = await createRig();
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  return rig;
+}
+
+test('dialogs are put to the caller one after another, while a message waits', async () => {
+  const rig = await untrustedRig();
+  writeFile(join(rig.project, '.mcp.json'), JSON.stringify({ mcpServers: { extra: { command: 'true' } } }));
+  const agent = await rig.agent();
+  const [trust] = agent.requests;
+  expect(agent.status).toBe('STARTING');
+  expect(trust).toMatchObject({
+    kind: 'dialog',
+    text: expect.stringContaining(rig.project),
+    options: ['No, exit', 'Yes, I trust this folder'],
+  });
+  const sent = await rig.send('Agent_1', 'once you are ready');
+  expect(sent).toMatchObject({ state: 'queued', requests: [trust] });
+  expect(await choose(rig, trust, 'Maybe')).toMatchObject(
+    failure('ValidationError', /"No, exit", "Yes, I trust this folder"/),
+  );
+
+  rig.person(agent).scroll();
+  expect(await choose(rig, trust, 'yes, i trust this folder')).toMatchObject({ success: true });
+  const [servers] = (await nextState(rig)).requests;
+  expect(servers.options).toContain('Continue without using this MCP server');
+  expect(await choose(rig, servers, 'Continue without using this MCP server')).toMatchObject({ success: true });
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+});
+
+test('refusing to trust the folder leaves it untrusted, and the agent in ERROR', async () => {
+  const rig = await untrustedRig();
+  await choose(rig, (await rig.agent()).requests[0], 'No, exit');
+  expect(await nextState(rig)).toMatchObject({
+    status: 'ERROR',
+    requests: [],
+    error: expect.stringContaining('while starting'),
+  });
+  expect(readFileSync(join(rig.home, '.claude.json'), 'utf8')).not.toMatch(/"hasTrustDialogAccepted": true/);
+});
+
+test('a dialog that the person answers in the tab leaves the status', async () => {
+  const rig = await untrustedRig();
+  const agent = await rig.agent();
+  const person = rig.person(agent);
+  await expect.poll(() => person.screen().includes('❯ Yes') || person.press('Down'), { interval: 500 }).toBe(true);
+  person.press('Enter');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'idle', requests: [] });
+  expect(await choose(rig, agent.requests[0], 'No, exit')).toMatchObject(failure('OperationError', /already settled/));
+});
+
+test('a Claude Code that has never been run is reported with its screen and one remedy', async () => {
+  const rig = await createRig();
+  rmSync(join(rig.home, '.claude.json'));
+  const agent = await rig.agent();
+  expect(agent.requests).toMatchObject([
+    {
+      text: expect.stringContaining('Choose the text style'),
+      options: expect.arrayContaining(['Auto (match terminal)', 'Dark mode']),
+    },
+  ]);
+  expect(agent.warnings).toEqual([expect.stringContaining('Run `claude` once in a terminal')]);
+
+  await choose(rig, agent.requests[0], 'Light mode');
+  const [notes] = (await nextState(rig)).requests;
+  expect(notes).toMatchObject({ text: expect.stringContaining('Security notes'), options: ['Continue'] });
+  await choose(rig, notes, 'Continue');
+  expect((await nextState(rig)).requests[0].text).toContain('Trust this folder?');
+});
+
+test('an unknown start-up screen is reported with its text, and nothing is pressed', async () => {
+  const rig = await createRig();
+  const wrapper = `#!/bin/sh\necho "Company sign-in"\nprintf "One-time code: "\nread code\nexec '${CLAUDE}' "$@"\n`;
+  rig.configure({ claude_command: writeFile(join(rig.root, 'wrapper'), wrapper, 0o755) });
+  const agent = await rig.agent();
+  expect(agent).toMatchObject({
+    status: 'STARTING',
+    requests: [{ kind: 'dialog', text: 'Company sign-in\nOne-time code:', options: [] }],
+  });
+  expect(await choose(rig, agent.requests[0], 'Yes')).toMatchObject(failure('ValidationError', /needs the user/));
+  rig.person(agent).press('Enter');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', requests: [] });
+});
+
+test.each([
+  ["the user's", (rig) => rig.home],
+  ["the project's", (rig) => rig.project],
+])('with mods off in %s settings, create_agent says so and names the fix', async (_, folderOf) => {
+  const rig = await createRig();
+  writeFile(join(folderOf(rig), '.claude/settings.json'), JSON.stringify({ disableAllHooks: true }));
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
+    failure('OperationError', /Mods are off.*Remove disableAllHooks/),
+  );
+  expect(await rig.agents()).toEqual([]);
+});

@@ -1,0 +1,151 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bash, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+
+const echo = { fallback: ({ prompt }) => say(`re: ${prompt}`) };
+const messagesOf = async (rig) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages;
+
+test('a message arrives while the person has a draft and scrolls, and the draft stays', async () => {
+  const { rig, person } = await rigWithAgent(echo);
+  await person.type('half a senten');
+  person.scroll();
+  expect((await rig.ask('Agent_1', 'meanwhile')).response).toBe('re: meanwhile');
+  expect(rig.model.prompts()).toEqual(['meanwhile']);
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(/❯\shalf a senten\n/);
+});
+
+test('with /config open a message waits, with the reason shown', async () => {
+  const { rig, person } = await rigWithAgent();
+  await person.enter('/config');
+  await expect.poll(rig.status).toMatchObject({ activity: 'needs_input', requests: [] });
+  const sent = await rig.ask('Agent_1', 'after the dialog');
+  expect(sent).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('dialog open')] });
+
+  // The first Esc only leaves the dialog's search box.
+  await expect
+    .poll(async () => (await rig.status()).activity !== 'needs_input' || person.press('Escape'), { interval: 1000 })
+    .toBe(true);
+  await expect.poll(() => rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.prompts()).toEqual(['after the dialog']);
+});
+
+test('when the person submits at the same moment, each reply goes with its own prompt', async () => {
+  const { rig, person } = await rigWithAgent(echo);
+  for (let round = 0; round < 12; round++) {
+    // Every third round the two texts are the same.
+    const [typed, sent] = round % 3 ? [`typed ${round}`, `sent ${round}`] : [`same ${round}`, `same ${round}`];
+    await person.type(typed);
+    const asking = rig.ask('Agent_1', sent);
+    setTimeout(person.press, round * 3, 'Enter');
+    await asking;
+    await expect
+      .poll(async () =>
+        (await messagesOf(rig)).filter(({ text, state }) => text.endsWith(` ${round}`) && state === 'answered'),
+      )
+      .toHaveLength(2);
+
+    const pair = (await messagesOf(rig)).slice(0, 2).toSorted((a, b) => a.source.localeCompare(b.source));
+    expect(pair).toMatchObject([
+      { source: 'caller', text: sent },
+      { source: 'person', text: typed },
+    ]);
+    // Claude Code may take both into one turn, whose one reply they then share.
+    const shareTurn = pair[0].ended_at === pair[1].ended_at;
+    if (!shareTurn) expect(pair.map(({ response }) => response)).toEqual([`re: ${sent}`, `re: ${typed}`]);
+    else expect([`re: ${sent}`, `re: ${typed}`]).toContain(pair[0].response);
+  }
+});
+
+test('what the person types into a running turn is recorded with that turn', async () => {
+  const { rig, person } = await rigWithAgent({ fallback: () => say('both done') });
+  const step = gate(bash('true'));
+  const sent = await rig.send('Agent_1', rig.model.cue(step));
+  await person.enter('and this too');
+  await person.sees(/queued|↑/i);
+  step.open();
+  await rig.settled(sent);
+  expect(await messagesOf(rig)).toMatchObject([
+    { source: 'person', text: 'and this too', response: 'both done' },
+    { source: 'caller', response: 'both done' },
+  ]);
+});
+
+test('a request that the person answers in the tab leaves the status, and a late answer is refused', async () => {
+  const { rig, person } = await rigWithAgent();
+  const allowed = await rig.ask(
+    'Agent_1',
+    rig.model.cue(bash('touch began; until [ -e finish ]; do sleep 0.05; done'), say('done')),
+  );
+  await person.sees('Do you want to proceed?');
+  // Claude Code ignores keys for a moment after a dialog appears.
+  await expect
+    .poll(() => existsSync(join(rig.project, 'began')) || person.press('Enter'), { interval: 500 })
+    .toBe(true);
+  await expect.poll(rig.status).toMatchObject({ activity: 'working', requests: [], current_tool: 'Bash' });
+  const late = await rig.call('respond_to_request', { request_id: allowed.requests[0].request_id, decision: 'deny' });
+  expect(late).toMatchObject(failure('OperationError', /in the agent's tab/));
+  writeFile(join(rig.project, 'finish'), '');
+  expect(await rig.settled(allowed)).toMatchObject([{ response: 'done' }]);
+
+  const refused = await rig.ask('Agent_1', rig.model.cue(bash('touch never')));
+  await person.sees('Do you want to proceed?');
+  person.press('Escape');
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle', requests: [], current_tool: null });
+  expect(await rig.settled(refused)).toMatchObject([{ state: 'interrupted' }]);
+  expect(person.screen()).not.toMatch(/hook|muster-team:/);
+});
+
+async function pausedWithQueue() {
+  const { rig, agent, person } = await rigWithAgent();
+  await rig.ask('Agent_1', 'remember PELICAN');
+  const endless = gate();
+  const cut = await rig.send('Agent_1', rig.model.cue(endless));
+  const held = await rig.send('Agent_1', 'held back');
+  await endless.reached;
+  person.press('Escape');
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ activity: 'paused', queued_messages: 1, warnings: [expect.stringContaining('Esc')] });
+  expect(await rig.settled(cut, held)).toMatchObject([{ state: 'interrupted' }, { state: 'queued' }]);
+  expect(rig.model.prompts()).not.toContain('held back');
+  return { rig, agent, person, held };
+}
+
+test('Esc pauses the agent and holds its queue until the person types', async () => {
+  const { rig, person, held } = await pausedWithQueue();
+  await person.enter('go on');
+  await expect.poll(() => rig.settled(held)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.calls.at(-1).history).toMatch(/go on.*held back/);
+});
+
+test('resume lifts a pause by relaunching in the same conversation', async () => {
+  const { rig, agent, held } = await pausedWithQueue();
+  const resumed = await rig.control('resume');
+  expect(resumed).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
+  expect(await isRunning(agent.process_id)).toBe(false);
+  expect(await rig.settled(held)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
+});
+
+test('/exit stops the agent, and a message resumes the conversation that /clear had moved it to', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  await rig.ask('Agent_1', 'remember PELICAN');
+  await person.enter('/clear');
+  await expect.poll(async () => (await rig.status()).conversation_id).not.toBe(agent.conversation_id);
+  await rig.ask('Agent_1', 'remember OTTER');
+  const { conversation_id } = await rig.status();
+  await person.enter('/exit');
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ status: 'STOPPED', process_id: null, attach_command: null, error: null });
+
+  expect(await rig.ask('Agent_1', 'wake up')).toMatchObject({ state: 'answered' });
+  expect(await rig.status()).toMatchObject({ status: 'ACTIVE', conversation_id });
+  const { history, system } = rig.model.calls.at(-1);
+  expect([history.includes('OTTER'), history.includes('PELICAN'), system.includes('You are Agent_1')]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});

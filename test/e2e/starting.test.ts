@@ -1,0 +1,194 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bash, CLAUDE, createRig, failure, isRunning, rigWithAgent, writeFile } from '../support/harness.ts';
+import { TMUX } from '../support/rig.ts';
+
+const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
+
+/** As Claude Desktop starts a server: a bare PATH, and no word of where Claude Code is. */
+async function bareRig(rcFile = '') {
+  const rig = await createRig({
+    settings: { claude_command: undefined },
+    env: { PATH: '/usr/bin:/bin', SHELL: '/bin/bash' },
+  });
+  // The machine's own /etc/profile could put another Claude Code on the PATH.
+  writeFile(join(rig.home, '.bash_profile'), `PATH=/usr/bin:/bin\n${rcFile}`);
+  return rig;
+}
+
+function install(folder) {
+  mkdirSync(folder, { recursive: true });
+  symlinkSync(CLAUDE, join(folder, 'claude'));
+}
+
+async function agentEnvironment(rig) {
+  await rig.ask('Agent_1', rig.model.cue(bash('env -0 > env.txt')));
+  const entries = readFileSync(join(rig.project, 'env.txt'), 'utf8').split('\0');
+  return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
+}
+
+test.each(['.local/bin', '.nvm/versions/node/v22.1.0/bin'])(
+  "Claude Code is found in ~/%s, and the agent has the user's environment",
+  async (folder) => {
+    const rig = await bareRig(
+      'export PATH="$HOME/tools:$PATH" TWO_LINES="one\ntwo" HTTPS_PROXY=http://127.0.0.1:9 NO_PROXY=127.0.0.1',
+    );
+    install(join(rig.home, folder));
+    await rig.agent(WITH_SHELL);
+    expect(await agentEnvironment(rig)).toMatchObject({
+      PATH: expect.stringContaining(`${rig.home}/tools:`),
+      TWO_LINES: 'one\ntwo',
+      HTTPS_PROXY: 'http://127.0.0.1:9',
+    });
+    expect(
+      execFileSync('ps', ['-ww', '-o', 'args=', '-p', `${(await rig.status()).process_id}`], { encoding: 'utf8' }),
+    ).toContain(join(rig.home, folder));
+  },
+);
+
+test('a Claude Code that is absent gives the places tried', async () => {
+  const rig = await bareRig();
+  rig.configure({ claude_command: 'claude-under-another-name' });
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
+    failure('OperationError', /\/usr\/bin.*\.local\/bin.*\.nvm.*claude_command/),
+  );
+  expect(await rig.agents()).toEqual([]);
+});
+
+test('an rc file that prints a banner, sleeps and reads a key holds nothing up', async () => {
+  const rig = await bareRig(
+    'echo "PATH=/nowhere Welcome"; sleep 1; read -n 1 key; [ -z "$MUSTER_READING_ENVIRONMENT" ] || read -n 1 key </dev/tty; export AFTER_THE_KEY=yes',
+  );
+  install(join(rig.home, '.local/bin'));
+  expect(await rig.agent(WITH_SHELL)).toMatchObject({ status: 'ACTIVE' });
+  expect(await agentEnvironment(rig)).toMatchObject({ AFTER_THE_KEY: 'yes' });
+});
+
+test('an rc file that never ends is given up, with a warning', async () => {
+  const rig = await bareRig('case $- in *i*) sleep 600;; esac');
+  install(join(rig.home, '.local/bin'));
+  expect(await rig.agent()).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('/bin/bash')] });
+});
+
+test("the user's tmux config has no effect, and their server is untouched", async () => {
+  const rig = await createRig();
+  const theirs = (...args) =>
+    execFileSync(TMUX, ['-S', join(rig.root, 'theirs.sock'), ...args], { env: rig.env, encoding: 'utf8' });
+  theirs('new-session', '-d', '-s', 'work', 'cat');
+  writeFile(
+    join(rig.home, '.tmux.conf'),
+    'set -g base-index 1\nset -g pane-base-index 1\nset -g destroy-unattached on\n',
+  );
+  const inside = await rig.connect({
+    TMUX: `${join(rig.root, 'theirs.sock')},1,0`,
+    CLAUDECODE: '1',
+    CLAUDE_CODE_CHILD_SESSION: '1',
+  });
+  await inside.ok('get_session_status');
+  await rig.agent(WITH_SHELL);
+  expect(await agentEnvironment(rig)).not.toHaveProperty('TMUX');
+
+  await rig.control('stop');
+  await rig.ask('Agent_1', 'still there?');
+  expect(rig.model.calls.at(-1).history).toContain('env.txt');
+  await rig.ok('delete_session', { session_id: 'main' });
+  expect(theirs('list-sessions', '-F', '#{session_name}')).toBe('work\n');
+});
+
+test('a Claude Code that prints an error and exits is quoted, and leaves its name free and nothing else', async () => {
+  const rig = await createRig();
+  rig.configure({
+    claude_command: writeFile(join(rig.root, 'broken'), '#!/bin/sh\necho "libfoo.so is missing" >&2\nexit 3\n', 0o755),
+  });
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main', agent_name: 'Agent_1' })).toMatchObject({
+    ...failure('OperationError', /code 3[^]*libfoo.so is missing/),
+    agent_name: 'Agent_1',
+  });
+  expect(readdirSync(join(rig.state, 'agents'))).toEqual([]);
+  expect(() => rig.tmux('has-session')).toThrow(/no server|no current|exited/);
+  rig.configure({});
+  expect(await rig.agent({ agent_name: 'Agent_1' })).toMatchObject({ status: 'ACTIVE' });
+});
+
+test('if time runs out the agent is STARTING, and a later failure gives ERROR', async () => {
+  const rig = await createRig();
+  await rig.session();
+  const slow = '#!/bin/sh\nuntil [ -e fail ]; do sleep 0.05; done\necho "gave up"\nexit 1\n';
+  rig.configure({ max_wait_seconds: 2, claude_command: writeFile(join(rig.root, 'slow'), slow, 0o755) });
+  expect(await rig.agent()).toMatchObject({ status: 'STARTING', requests: [] });
+  const sent = await rig.send('Agent_1', 'kept for later');
+  writeFile(join(rig.project, 'fail'), '');
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ status: 'ERROR', error: expect.stringContaining('gave up'), queued_messages: 1 });
+
+  rig.configure({});
+  await rig.control('resume');
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+});
+
+test('an API key brings a warning, and its value is in no result, file or process argument', async () => {
+  const key = 'sk-ant-api03-made-up-for-this-test-0123456789';
+  const rig = await createRig({ env: { ANTHROPIC_API_KEY: key } });
+  const agent = await rig.agent();
+  expect(agent.warnings).toEqual([expect.stringMatching(/ANTHROPIC_API_KEY.*billed/)]);
+  expect(agent.requests[0].text).toContain('Do you want to use this API key?');
+  const files = readdirSync(rig.state, { recursive: true }).map((name) => join(rig.state, name));
+  const everything = [
+    JSON.stringify([agent, await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })]),
+    execFileSync('ps', ['-A', '-ww', '-o', 'args'], { encoding: 'utf8' }),
+    ...files
+      .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
+      .map((path) => readFileSync(path, 'latin1')),
+  ];
+  expect(everything.filter((text) => text.includes(key.slice(-15)))).toEqual([]);
+});
+
+test("the role, the user's own prompt and Claude Code's options all apply, in a folder with an awkward name", async () => {
+  const rig = await createRig({ projectName: `it's "a" $(touch ran) #{x} é;` });
+  rig.configure({ adder_prompt_file: '~/method.md' });
+  writeFile(join(rig.home, 'method.md'), '\ufeffMy method for [Agent_Name].\r\nBe [Agent_Name].');
+  const claude_config = { model: 'haiku', permission_mode: 'acceptEdits', disallowed_tools: ['WebFetch'] };
+  const agent = await rig.agent({
+    specialization: '$(parsers)',
+    system_prompt_suffix: "Don't `guess`.",
+    claude_config,
+  });
+  expect(agent).toMatchObject({
+    working_directory: rig.project,
+    specialization: '$(parsers)',
+    memory_mb: expect.any(Number),
+  });
+  expect(rig.model.calls).toEqual([]);
+  await rig.ask('Agent_1', 'hello');
+  const [{ system, model, tools }] = rig.model.calls;
+  expect(system).toMatch(/My method for Agent_1\.\nBe Agent_1\.[^]*\$\(parsers\)[^]*Don't `guess`\./);
+  expect([model, tools.includes('WebFetch'), tools.includes('Bash')]).toEqual([
+    expect.stringContaining('haiku'),
+    false,
+    true,
+  ]);
+  expect([readdirSync(rig.project), existsSync(join(dirname(rig.project), 'ran'))]).toEqual([[], false]);
+});
+
+test('stop ends the process and keeps the conversation and the queue', async () => {
+  const { rig, agent } = await rigWithAgent();
+  const cut = await rig.ask('Agent_1', `PELICAN ${rig.model.cue(bash('touch never'))}`);
+  const queued = await rig.send('Agent_1', 'later');
+  expect(await rig.control('stop')).toMatchObject({
+    status: 'STOPPED',
+    activity: null,
+    requests: [],
+    queued_messages: 1,
+    process_id: null,
+  });
+  expect(await isRunning(agent.process_id)).toBe(false);
+  expect(await rig.settled(cut, queued)).toMatchObject([{ state: 'interrupted' }, { state: 'queued' }]);
+  expect(await rig.control('resume')).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
+  expect(await rig.settled(queued)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
+});
