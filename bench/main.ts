@@ -1,0 +1,21 @@
+// `npm run bench [name…]` prints the table in docs/figures.md. Run it on an idle machine.
+import { cpus } from 'node:os';
+import { startRig } from '../test/support/rig.ts';
+import { oneAgent } from './one-agent.ts';
+
+const SCENARIOS = { oneAgent };
+const wanted = process.argv.slice(2);
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`);
+console.log('| Work | Measured | Target | Holds |\n| --- | --- | --- | --- |');
+for (const [name, scenario] of Object.entries(SCENARIOS)) {
+  if (wanted.length > 0 && !wanted.includes(name)) continue;
+  const rigs = [];
+  try {
+    const rows = await scenario(async (options) => rigs[rigs.push(await startRig(options)) - 1]);
+    for (const { work, measured, target, holds } of rows)
+      console.log(`| ${work} | ${measured} | ${target} | ${holds ? 'yes' : '**no**'} |`);
+  } finally {
+    await Promise.all(rigs.map((rig) => rig.close()));
+  }
+}

@@ -1,0 +1,26 @@
+export async function timed(work) {
+  const startedAt = performance.now();
+  await work();
+  return performance.now() - startedAt;
+}
+
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+
+/** The median time of each contestant. They take turns, so a change in the machine's load hits all alike. */
+export async function medians(rounds, ...contestants) {
+  const times = contestants.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contestant] of contestants.entries()) times[index].push(await contestant(round));
+  }
+  return times.map(median);
+}
+
+export const ms = (value) =>
+  value >= 2000 ? `${(value / 1000).toFixed(1)} s` : `${value.toFixed(value < 10 ? 1 : 0)} ms`;
+
+export const under = (work, value, limit) => ({
+  work,
+  measured: ms(value),
+  target: `under ${ms(limit)}`,
+  holds: value < limit,
+});
