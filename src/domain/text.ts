@@ -7,8 +7,11 @@ export function startOf(text: string, length: number): string {
   return `${text.slice(0, length - (splitsPair(text, length - 1) ? 2 : 1))}…`;
 }
 
-export const endOf = (text: string, length: number): string =>
-  text.length <= length ? text : `…${text.slice(1 - length)}`;
+export function endOf(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const start = text.length - length + 1;
+  return `…${text.slice(splitsPair(text, start) ? start + 1 : start)}`;
+}
 
 export const oneLine = (text: string): string => text.replaceAll(/\s+/g, ' ').trim();
 
@@ -38,7 +41,7 @@ export function pageOfList<Item, View>(
   view: (item: Item, index: number) => View,
 ): Page<View[]> {
   const content: View[] = [];
-  let size = 0;
+  let size = '['.length;
   for (const item of items.slice(offset)) {
     const shown = view(item, content.length);
     size += JSON.stringify(shown).length + 1;
