@@ -34,13 +34,19 @@ export function answerFor(subject: RequestSubject, reply: Reply): Answer {
   return decision === 'allow' ? { type: 'allow', remember } : { type: 'deny', reason: reason || null };
 }
 
+/** Letter case is forgiven, unless it is all that tells two of them apart. */
+function findByText<Item>(items: Item[], text: string, textOf: (item: Item) => string | undefined): Item | undefined {
+  const isAlike = (known: string | undefined) => known && nameKey(known) === nameKey(text);
+  return items.find((item) => textOf(item) === text) ?? items.find((item) => isAlike(textOf(item)));
+}
+
 function optionFor(options: string[], { option, decision, answers }: Reply): string {
   if (options.length === 0) {
     throw validationError(
       "This screen has no options to choose from. It needs the user, in the agent's tab (control_agent with show).",
     );
   }
-  const label = options.find((known) => nameKey(known) === nameKey(option ?? ''));
+  const label = findByText(options, option ?? '', (known) => known);
   if (label && !decision && !answers) return label;
   throw validationError(`This is a dialog. Give only option, as one of: ${options.map(quoted).join(', ')}.`);
 }
@@ -50,15 +56,14 @@ function answersFor(questions: Question[], given: NonNullable<Reply['answers']>)
   const answers = new Map<string, string>();
   for (const [key, value] of Object.entries(given)) {
     const asked =
-      questions.find(({ question }) => nameKey(question) === nameKey(key)) ??
-      questions.find(({ header }) => header && nameKey(header) === nameKey(key));
+      findByText(questions, key, ({ question }) => question) ?? findByText(questions, key, ({ header }) => header);
     if (!asked) throw validationError(`${quoted(key)} was not asked. ${all}`);
     // Anything that is not a label is the caller's own words, which Claude Code accepts too.
-    const spelled = (text: string) =>
-      asked.options.find(({ label }) => nameKey(label) === nameKey(text))?.label ?? text;
-    answers.set(asked.question, [value].flat().map(spelled).join(', '));
+    const spelled = (text: string) => findByText(asked.options, text, ({ label }) => label)?.label ?? text;
+    const chosen = [value].flat().filter((text) => text.trim() !== '');
+    answers.set(asked.question, chosen.map(spelled).join(', '));
   }
-  const missing = questions.find(({ question }) => !answers.get(question)?.trim());
+  const missing = questions.find(({ question }) => !answers.get(question));
   if (missing) throw validationError(`${quoted(missing.question)} has no answer. ${all}`);
   return Object.fromEntries(answers);
 }
