@@ -52,9 +52,12 @@ function forgive(value: unknown, schema: JsonSchema): unknown {
   if (schema.type !== 'object' || !isRecord(meant)) return meant;
   const names = Object.keys(schema.properties ?? {});
   const entries = Object.entries(meant).filter(([, field]) => field !== null && field !== undefined);
+  // A second spelling of a key keeps its own name, so that it is refused and overwrites nothing.
+  const taken = new Set(entries.map(([key]) => key));
   return Object.fromEntries(
     entries.map(([key, field]) => {
-      const name = names.find((known) => known === key.toLowerCase() && !Object.hasOwn(meant, known)) ?? key;
+      const name = names.find((known) => known === key.toLowerCase() && !taken.has(known)) ?? key;
+      taken.add(name);
       return [name, forgive(field, childOf(schema, name))];
     }),
   );
