@@ -47,22 +47,23 @@ export class Channel {
 
   async #sendEvents(transport: Transport): Promise<void> {
     let failures = 0;
-    let oneByOne = false;
+    let oneByOneThrough = 0;
     while (this.#open) {
       if (this.#outbox.length === 0 || this.#holds > 0) {
         if (this.#outbox.length === 0) this.#reportFlushed();
         await new Promise<void>((resolve) => (this.#wake = resolve));
         continue;
       }
-      const events: NumberedEvent[] = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
+      const oneByOne = this.#outbox.some(({ seq }) => seq <= oneByOneThrough);
+      const events = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
       const sent = await exchange(transport, this.sender, 'events', { events });
       if (sent.result === 'replied') {
         failures = 0;
         this.#outbox = this.#outbox.filter(({ seq }) => seq > sent.reply.acknowledged);
       } else if (sent.result === 'rejected') {
         // Find the event that can never be taken and give it up, or it would hold back all the rest.
-        oneByOne = events.length > 1;
-        if (!oneByOne) this.#outbox = this.#outbox.filter((event) => event !== events[0]);
+        oneByOneThrough = events.length > 1 ? (events.at(-1)?.seq ?? 0) : 0;
+        if (events.length === 1) this.#outbox = this.#outbox.filter((event) => event !== events[0]);
       } else if (sent.result === 'gone') {
         this.#close();
       } else {
