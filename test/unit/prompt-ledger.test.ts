@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { PromptLedger } from '../../bridge/prompts.ts';
+
+const ours = (text) => ({ author: 'muster', text });
+const typed = (text) => ({ author: 'person', text });
+
+function ledgerWith(submitted, ...rows) {
+  const ledger = new PromptLedger();
+  for (const [commandId, text] of Object.entries(submitted)) ledger.submitted(commandId, text);
+  for (const row of rows) ledger.appended(row);
+  return ledger;
+}
+
+test('prompts that were merged all belong to the one turn', () => {
+  const ledger = ledgerWith({ a: 'build' }, typed('lint'), ours('build'));
+  expect(ledger.turnStarted('build')).toEqual([{ source: 'person', text: 'lint' }, { commandId: 'a' }]);
+  expect(ledger.awaitsTurn).toBe(false);
+});
+
+test('a typed prompt that jumps ahead leaves ours for the next turn', () => {
+  const ledger = ledgerWith({ a: 'build' }, typed('wait'));
+  expect(ledger.turnStarted('wait')).toEqual([{ source: 'person', text: 'wait' }]);
+  expect(ledger.awaitsTurn).toBe(true);
+  ledger.appended(ours('build'));
+  expect(ledger.turnStarted('build')).toEqual([{ commandId: 'a' }]);
+});
+
+test('identical texts are told apart by author, then by order', () => {
+  const ledger = ledgerWith({ a: 'go', b: 'go' });
+  const turns = [typed('go'), ours('go'), ours('go')].map((row) => {
+    ledger.appended(row);
+    return ledger.turnStarted('go');
+  });
+  expect(turns).toEqual([[{ source: 'person', text: 'go' }], [{ commandId: 'a' }], [{ commandId: 'b' }]]);
+});
+
+test('the row of a /compact is no prompt, but a command that starts a turn is', () => {
+  expect(ledgerWith({ a: 'go' }, typed('/compact'), ours('go')).turnStarted('go')).toEqual([{ commandId: 'a' }]);
+  expect(ledgerWith({}, typed('/review')).turnStarted('/review')).toEqual([{ source: 'person', text: '/review' }]);
+});
+
+test('a prompt that another mod rewrote is still ours', () => {
+  expect(ledgerWith({ a: 'go' }, ours('Please go')).turnStarted('Please go')).toEqual([{ commandId: 'a' }]);
+});
+
+test('a turn with no row does not take our prompt', () => {
+  expect(ledgerWith({ a: 'go' }).turnStarted('')).toEqual([{ source: 'background', text: '' }]);
+});
+
+test('a prompt that joins a running turn is found inside its wrapping', () => {
+  const ledger = ledgerWith({ a: 'use tabs' });
+  ledger.queued(typed('hurry'));
+  expect(ledger.joined('person', 'The user says: hurry.')).toEqual({ source: 'person', text: 'hurry' });
+  expect(ledger.joined('muster', 'The user says: use tabs.')).toEqual({ commandId: 'a' });
+});
+
+test('a prompt can be withdrawn only until a turn takes it', () => {
+  const ledger = ledgerWith({ a: 'one', b: 'two' }, ours('one'));
+  ledger.turnStarted('one');
+  expect([ledger.withdraw('a'), ledger.withdraw('b'), ledger.awaitsTurn]).toEqual([false, true, false]);
+});
