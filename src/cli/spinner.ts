@@ -10,7 +10,7 @@ export async function withSpinner<Result>(
   work: (say: (label: string) => void) => Promise<Result>,
 ): Promise<Result> {
   const { stderr } = process;
-  if (!stderr.isTTY) return work(() => {});
+  if (!stderr.isTTY || process.env.TERM === 'dumb') return work(() => {});
   const startedAt = Date.now();
   let label = first;
   const timer = setInterval(() => {

@@ -36,7 +36,16 @@ export function table(head: string[], rows: string[][]): string {
 
 export const print = (text: string): void => void process.stdout.write(`${text}\n`);
 
-export const printJson = (value: unknown): void => print(JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0));
+const jsonEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** JSON.stringify lets through some characters that a terminal obeys. Escaped, they parse as the same text. */
+export const printJson = (value: unknown): void =>
+  print(
+    JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0).replaceAll(
+      /[\u007f-\u009f\p{Bidi_Control}]/gu,
+      jsonEscape,
+    ),
+  );
 
 export const tick = (text: string): string => `${colour.green('✓')} ${text}`;
 
