@@ -5,8 +5,8 @@ import { briefDuration } from '../domain/text.ts';
 import { localHost } from '../host/local-host.ts';
 import { poll } from '../host/poll.ts';
 import { listProcesses } from '../host/processes.ts';
+import { examplesText } from './help.ts';
 import { print, printJson, tick } from './style.ts';
-import { examplesText } from './tool-commands.ts';
 
 const EXIT_MS = 10_000;
 
@@ -14,12 +14,13 @@ export function addDaemonCommands(program: Command): void {
   const daemon = program
     .command('daemon')
     .summary('See or stop the background process')
-    .description('One daemon holds all state. Any other command starts it; these two never do.')
+    .description('One daemon holds all state. Any command that needs it starts it; these two never do.')
     .addHelpText('after', examplesText(['muster daemon status --json', 'muster daemon stop']));
 
   daemon
     .command('status')
     .description('Say whether the daemon runs')
+    .addHelpText('after', examplesText(['muster daemon status']))
     .option('--json', 'Print {running, pid}')
     .action(async ({ json }: { json?: boolean }) => {
       const reply = await askDaemon('status');
@@ -36,6 +37,7 @@ export function addDaemonCommands(program: Command): void {
   daemon
     .command('stop')
     .description('Stop the daemon until the next call. No agent ends')
+    .addHelpText('after', examplesText(['muster daemon stop']))
     .option('--json', 'Print {running, pid}')
     .action(async ({ json }: { json?: boolean }) => {
       const reply = await askDaemon('stop');

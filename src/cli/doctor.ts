@@ -2,7 +2,6 @@ import { existsSync, statSync } from 'node:fs';
 import { withoutSessionVariables } from '../claude/environment.ts';
 import { claudeVersion, isLoggedIn } from '../claude/mods-check.ts';
 import { ClaudeRunner } from '../claude/runner.ts';
-import { SETUP_REMEDY } from '../claude/screens.ts';
 import { callDaemon } from '../client/client.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
 import { localHost } from '../host/local-host.ts';
@@ -60,7 +59,7 @@ function claudeChecks(runner: ClaudeRunner): Checks {
     },
     async Login() {
       if (await isLoggedIn(runner.machine.host, await runner.installation())) return 'logged in';
-      throw operationError(SETUP_REMEDY);
+      throw operationError('Claude Code is not logged in. Run `claude` once in a terminal and log in.');
     },
   };
 }

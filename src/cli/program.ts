@@ -1,14 +1,16 @@
-import { Command, CommanderError } from 'commander';
+import { CommanderError, type Command } from 'commander';
 import { BUILD } from '../client/build.ts';
 import { codeOf, messageOf, validationError } from '../domain/errors.ts';
 import { failureOf } from '../domain/outcome.ts';
 import { inCommandWords } from './command-words.ts';
 import { addDaemonCommands } from './daemon-commands.ts';
+import { examplesText } from './help.ts';
 import { printError, printJson } from './style.ts';
-import { addToolCommands, examplesText } from './tool-commands.ts';
+import { TextCommand } from './text-command.ts';
+import { addToolCommands } from './tool-commands.ts';
 
-function buildProgram(): Command {
-  const program = new Command('muster')
+export function buildProgram(): Command {
+  const program = new TextCommand('muster')
     .description('Run a team of real Claude Code agents, from Claude Desktop or from here.')
     .version(BUILD.version)
     .enablePositionalOptions()
@@ -25,6 +27,10 @@ function buildProgram(): Command {
     );
 
   program.commandsGroup('Work with agents:');
+  program
+    .command('session')
+    .description('Create or delete a session: a project folder in which agents work')
+    .addHelpText('after', examplesText(['muster session create .', 'muster session delete shop']));
   addToolCommands(program);
   program
     .command('attach')
@@ -60,12 +66,14 @@ function buildProgram(): Command {
     .addHelpText('after', examplesText(['claude mcp add muster -- muster mcp']))
     .action(async () => (await import('../mcp/server.ts')).serveMcp());
   addDaemonCommands(program);
-  return program.helpCommand(false);
+  return program.helpCommand('help [command]', 'Show how a command is used');
 }
 
 export async function runProgram(): Promise<void> {
-  // As in `muster status | head`.
-  process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+  // As in `muster status | head`. Exiting here would cut the demo's cleaning up short.
+  process.stdout.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE') process.exitCode = 1;
+  });
   const startedAt = Date.now();
   try {
     await buildProgram().parseAsync();

@@ -5,18 +5,17 @@ import { callDaemon } from '../client/client.ts';
 import type { JsonSchema } from '../domain/checked-input.ts';
 import { validationError } from '../domain/errors.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
-import { inCommandWords } from './command-words.ts';
-import { withAllPages } from './pages.ts';
+import { inCommandWords, inFlagWords, kebab } from './command-words.ts';
+import { descriptionOf, examplesText, helpOf } from './help.ts';
+import { wholeResult } from './pages.ts';
 import { RENDERERS } from './render.ts';
 import { withSpinner } from './spinner.ts';
 import { print, printError, printJson } from './style.ts';
 
 type Input = Record<string, unknown>;
 
-const kebab = (name: string): string => name.replaceAll('_', '-');
-
-export const examplesText = (examples: readonly string[]): string =>
-  `\nExamples:\n${examples.map((line) => `  $ ${line}`.trimEnd()).join('\n')}`;
+/** The command worked, and no reply will come. */
+const UNANSWERED: unknown[] = ['failed', 'interrupted', 'cancelled'];
 
 /** One command for each operation, derived from its declaration. */
 export function addToolCommands(program: Command): void {
@@ -24,7 +23,7 @@ export function addToolCommands(program: Command): void {
     if (!descriptor.command) continue;
     const { words, positionals = [], flags, examples } = descriptor.command;
     const command = words.split(' ').reduce(childNamed, program);
-    command.summary(descriptor.title).description(inCommandWords(descriptor.description));
+    command.summary(descriptor.title).description(descriptionOf(descriptor));
     command.addHelpText('after', examplesText(examples.map((example) => `muster ${words} ${example}`)));
     const { properties = {}, required = [] } = descriptor.schema;
     for (const name of positionals)
@@ -37,10 +36,10 @@ export function addToolCommands(program: Command): void {
       const set = (value: unknown) => (fromFlags[name] = value);
       // An optional positional also has a hidden flag, for scripts that would rather name it.
       if (!isPositional || !required.includes(name))
-        addFlag(command, kebab(name), schema, set, Boolean(isPositional || shortName || schema.properties));
-      if (shortName) addFlag(command, shortName, schema, set);
+        addFlag(command, { name }, schema, set, Boolean(isPositional || shortName || schema.properties));
+      if (shortName) addFlag(command, { name, flag: shortName }, schema, set);
       for (const [key, inner] of Object.entries(schema.properties ?? {})) {
-        addFlag(command, kebab(key), inner, (value) => set({ ...(fromFlags[name] as object), [key]: value }));
+        addFlag(command, { name: key }, inner, (value) => set({ ...(fromFlags[name] as object), [key]: value }));
       }
     }
     command.option('--json', "Print the tool's result");
@@ -54,25 +53,17 @@ export function addToolCommands(program: Command): void {
 }
 
 const childNamed = (parent: Command, name: string): Command =>
-  parent.commands.find((child) => child.name() === name) ?? parent.command(name).summary(`Create or delete a ${name}`);
-
-function helpOf({ description = '', enum: choices, default: fallback, type }: JsonSchema): string {
-  const text = [inCommandWords(description), choices && `one of ${choices.join(', ')}`].filter(Boolean).join('; ');
-  return fallback === undefined || type === 'boolean' ? text : `${text} (default: ${JSON.stringify(fallback)})`;
-}
+  parent.commands.find((child) => child.name() === name) ?? parent.command(name);
 
 function argumentOf(name: string, schema: JsonSchema, isRequired: boolean): Argument {
   const label = kebab(name).replace(/^session-id$/, 'session') + (schema.type === 'array' ? '...' : '');
-  return new Argument(
-    isRequired ? `<${label}>` : `[${label}]`,
-    helpOf(schema) + (name === 'message' ? '. - reads standard input' : ''),
-  );
+  return new Argument(isRequired ? `<${label}>` : `[${label}]`, helpOf(name, schema));
 }
 
 /** Values stay text: the daemon reads numbers and JSON from text for every caller. */
 function addFlag(
   command: Command,
-  flag: string,
+  { name, flag = kebab(name) }: { name: string; flag?: string },
   schema: JsonSchema,
   set: (value: unknown) => void,
   hidden = false,
@@ -86,10 +77,7 @@ function addFlag(
       : schema.type === 'object'
         ? ' <json>'
         : ' <value>';
-  const option = new Option(
-    `--${isNegated ? 'no-' : ''}${flag}${value}`,
-    isNegated ? `Turn off: ${helpOf(schema)}` : helpOf(schema),
-  );
+  const option = new Option(`--${isNegated ? 'no-' : ''}${flag}${value}`, helpOf(name, schema));
   command.addOption(option.hideHelp(hidden));
   const values: string[] = [];
   command.on(`option:${option.name()}`, (text: string) => {
@@ -102,7 +90,7 @@ function addFlag(
 async function localised(input: Input): Promise<Input> {
   const local = { ...input };
   for (const [name, value] of Object.entries(input)) {
-    if (name.endsWith('_path') && typeof value === 'string' && !value.startsWith('~')) local[name] = resolve(value);
+    if (name.endsWith('_path') && typeof value === 'string' && /^[^~]/.test(value)) local[name] = resolve(value);
   }
   if (input.message !== '-') return local;
   const bytes = await buffer(process.stdin);
@@ -116,16 +104,16 @@ async function localised(input: Input): Promise<Input> {
   }
 }
 
-async function runTool({ name, title }: Descriptor, input: Input, json: boolean): Promise<void> {
-  const outcome = await withSpinner(title, async (say) => {
-    const first = await callDaemon(name, input, { caller: 'cli', onProgress: (_, message) => say(message) });
-    return json
-      ? first
-      : withAllPages(name, first, (offset) => callDaemon(name, { ...input, offset }, { caller: 'cli' }));
+async function runTool(descriptor: Descriptor, input: Input, json: boolean): Promise<void> {
+  const { name, title } = descriptor;
+  const outcome = await withSpinner(title, (say) => {
+    const call = (operation: string, given: Input) =>
+      callDaemon(operation, given, { caller: 'cli', onProgress: (_, message) => say(message) });
+    return json ? call(name, input) : wholeResult(call, name, input);
   });
-  if (!outcome.success || ('state' in outcome && outcome.state === 'failed' && name === 'send_message_to_agent'))
-    process.exitCode = 1;
+  const isUnanswered = name === 'send_message_to_agent' && 'state' in outcome && UNANSWERED.includes(outcome.state);
+  if (!outcome.success || isUnanswered) process.exitCode = 1;
   if (json) printJson(outcome);
   else if (outcome.success) print((RENDERERS[name as keyof typeof RENDERERS] as (result: object) => string)(outcome));
-  else printError(inCommandWords(outcome.error));
+  else printError(inCommandWords(inFlagWords(outcome.error, descriptor)));
 }

@@ -1,0 +1,51 @@
+// The declarations speak to a model. Where their words would mislead a person at a shell, these replace them.
+import type { JsonSchema } from '../domain/checked-input.ts';
+import type { Descriptor } from '../operations/descriptors.ts';
+import { inCommandWords } from './command-words.ts';
+
+const DESCRIPTIONS: Record<string, string> = {
+  get_session_status:
+    'Lists sessions and their agents, with those that need you first. To wait for a change, use `muster wait`.',
+  create_agent:
+    "Starts a real Claude Code agent in the session's folder, in its own terminal tab. " +
+    'If it asks whether to trust the folder, answer with `muster respond`. Give it work with `muster send`.',
+  send_message_to_agent:
+    'Gives an agent a message, exactly as written. A busy agent queues it, and a stopped one is resumed. ' +
+    'If time runs out the work goes on: follow it with `muster wait`, and do not send it again.',
+  wait_for_agents:
+    'Waits until agents have finished or one of them needs you, and prints the replies. Running out of time is no failure: the work goes on.',
+  read_agent:
+    "Prints an agent's latest messages with their replies, one whole reply, one whole request, or its screen.",
+  respond_to_request:
+    'Answers what an agent is waiting for: a permission or a plan with allow or deny, a dialog with --option, and questions with --option or --answers.',
+  control_agent:
+    '"show" brings its tab to the front. "stop" ends its process, and keeps its conversation and queue. ' +
+    '"resume" brings back one that is stopped, paused or in error; a draft in a paused tab is lost.',
+};
+
+/** A switch that is on by default is described as its --no- flag. */
+const ARGUMENTS: Record<string, string> = {
+  root_path: "The project's folder",
+  message: 'The text, or - to read it from standard input. Put -- before text that looks like a flag',
+  prepend_adder: 'Leave out the ADDER+ task header, as for a follow-up',
+  preserve_state: 'Save nothing for the next conversation, and drop what was saved before',
+  restore_context: 'Tell it nothing of its earlier task, files and exchanges',
+  timeout_seconds: 'How many seconds to wait',
+  agent_names: 'Agents to wait for. Default: all',
+  message_ids: 'Wait for these messages instead',
+  until: 'How many of them must finish',
+  request_id: 'As `muster status` shows it',
+  disallowed_tools: 'Rules for what it may never use',
+};
+
+export const descriptionOf = ({ name, description }: Descriptor): string =>
+  DESCRIPTIONS[name] ?? inCommandWords(description);
+
+export function helpOf(name: string, { description = '', enum: choices, default: fallback, type }: JsonSchema): string {
+  const meaning = ARGUMENTS[name] ?? inCommandWords(description);
+  const text = [meaning, choices && `One of ${choices.join(', ')}`].filter(Boolean).join('. ');
+  return fallback === undefined || type === 'boolean' ? text : `${text} (default: ${JSON.stringify(fallback)})`;
+}
+
+export const examplesText = (examples: readonly string[]): string =>
+  `\nExamples:\n${examples.map((line) => `  $ ${line}`.trimEnd()).join('\n')}`;
