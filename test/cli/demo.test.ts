@@ -1,0 +1,50 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { expect, test } from 'vitest';
+import { localHost } from '../../src/host/local-host.ts';
+import { findMarked } from '../../src/host/processes.ts';
+import { CLAUDE, createRig } from '../support/harness.ts';
+import { atTerminal, musterLine, printed } from './terminal.ts';
+
+async function userWithClaude() {
+  const rig = await createRig({ path: [dirname(CLAUDE)] });
+  const files = () => [rig.home, rig.state, rig.temp, rig.project].map((folder) => readdirSync(folder));
+  const before = files();
+  return {
+    rig,
+    expectNothingLeft: async (output) => {
+      const [, root] = /demo, in (\S+)\/project/.exec(output);
+      expect(await findMarked(localHost, 'MUSTER_THROWAWAY', root)).toEqual([]);
+      expect(existsSync(root)).toBe(false);
+      expect(files()).toEqual(before);
+    },
+  };
+}
+
+test('the demo does the main job, says that its model is scripted, and leaves nothing', async () => {
+  const { rig, expectNothingLeft } = await userWithClaude();
+  const output = await printed(rig, 'demo');
+  expect(output).toMatch(
+    /model is scripted.*I am Agent_2.*✓ greet.js is on disk.*✓ The new conversation knows.*✓ Done/s,
+  );
+  await expectNothingLeft(output);
+});
+
+test('Ctrl+C, even twice, leaves nothing', async () => {
+  const { rig, expectNothingLeft } = await userWithClaude();
+  const terminal = atTerminal(rig, ['demo']);
+  await terminal.sees('Agent_1 is ACTIVE');
+  terminal.press('C-c');
+  terminal.press('C-c');
+  expect(await terminal.exitCode()).toBe(130);
+  expect(terminal.screen()).not.toContain('✗');
+  await expectNothingLeft(terminal.screen());
+});
+
+test('a pipe that closes early leaves nothing', async () => {
+  const { rig, expectNothingLeft } = await userWithClaude();
+  const pipeline = `${musterLine('demo')} | sed '/demo, in/q'`;
+  const { stdout, stderr } = await localHost.run(['/bin/sh', '-c', pipeline], { env: rig.env, timeoutMs: 90_000 });
+  expect(stderr).toBe('');
+  await expectNothingLeft(stdout);
+});

@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { gate, isRunning, rigWithAgent, say } from '../support/harness.ts';
+import { atTerminal, complaint, printed } from './terminal.ts';
+
+const ESC = '\u001b';
+const SPINNER = /[⠀-⣿]/;
+
+test('colour and the spinner show only at a terminal, and a reply cannot drive it', async () => {
+  const { rig } = await rigWithAgent();
+  const hostile = `one${ESC}]2;taken\u0007${ESC}[2J\u009b31m\rtwo\u202ethree`;
+  const held = gate(say(hostile));
+  const sending = atTerminal(rig, ['send', 'Agent_1', rig.model.cue(held), '--wait', '--timeout', '90']);
+  await sending.sees(/[⠀-⣿] Waiting for the reply/);
+  // Long enough for a spinner to show, if a pipe got one.
+  expect(await printed(rig, 'wait', '--timeout', '0.6')).not.toContain(ESC);
+  held.open();
+  expect(await sending.exitCode()).toBe(0);
+  expect(sending.screen()).toMatch(/^one␛\]2;taken.*␛\[2J.*␍two<U\+202E>three$/m);
+  expect(sending.screen()).not.toMatch(SPINNER);
+  expect(sending.title()).not.toContain('taken');
+
+  for (const args of [['status'], ['wait'], ['read', 'Agent_1'], ['read', 'Agent_1', '--json']]) {
+    const text = await printed(rig, ...args);
+    expect(text).toContain('taken');
+    expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
+  }
+  expect((await rig.cliJson('read', 'Agent_1')).messages[0].response).toBe(hostile);
+
+  const [coloured, plain] = [atTerminal(rig, ['status']), atTerminal(rig, ['status'], { NO_COLOR: '1' })];
+  expect([await coloured.exitCode(), await plain.exitCode()]).toEqual([0, 0]);
+  expect(coloured.colours()).toContain(`${ESC}[32midle`);
+  expect(plain.colours()).not.toContain(ESC);
+});
+
+test('attach lets a person type to the agent, and Ctrl+\\ leaves it running', async () => {
+  const { rig, agent } = await rigWithAgent({ fallback: () => say('Hello from the model') });
+  expect(await complaint(rig, 'attach', 'Agent_1')).toContain('muster read Agent_1 --screen');
+
+  const terminal = atTerminal(rig, ['attach', 'agent_1']);
+  await terminal.sees('❯');
+  terminal.press('-l', 'typed by hand');
+  await terminal.sees('typed by hand');
+  terminal.press('Enter');
+  await terminal.sees('Hello from the model');
+  terminal.press('C-\\');
+  expect(await terminal.exitCode()).toBe(0);
+  expect(rig.model.prompts()).toEqual(['typed by hand']);
+  expect(await isRunning(agent.process_id)).toBe(true);
+});
