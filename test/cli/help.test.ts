@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { localHost } from '../../src/host/local-host.ts';
 import { checkInput } from '../../src/domain/checked-input.ts';
+import { localHost } from '../../src/host/local-host.ts';
 import { OPERATIONS } from '../../src/operations/catalog.ts';
 
 const { calls } = vi.hoisted(() => ({ calls: [] }));
