@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { localHost } from '../../src/host/local-host.ts';
-import { CHECKOUT, CLAUDE, TMUX, writeFile } from '../support/rig.ts';
+import { CHECKOUT, CLAUDE, TMUX } from '../support/rig.ts';
 
 /** With an empty cache, a git install first downloads the build's tools. */
 const INSTALL_MS = 300_000;
@@ -54,13 +54,12 @@ test('installed globally from npm pack, it runs the demo', { timeout: INSTALL_MS
   expect(await demoOf(join(root, 'global/bin/muster'), root)).toContain('Nothing was left behind');
 });
 
-test('installed from a git URL, it builds itself and runs the demo', { timeout: INSTALL_MS }, async () => {
+test('installed globally from a git URL, it builds itself and runs the demo', { timeout: INSTALL_MS }, async () => {
   const { root, source } = await copyWorkingTree();
   await git(source, 'init');
   await git(source, 'add', '--all');
   await git(source, 'commit', '--message', 'The working tree');
-  const project = dirname(writeFile(join(root, 'project/package.json'), '{}'));
-  await npm(project, 'install', `git+${pathToFileURL(source).href}`);
+  await npm(root, 'install', '--global', '--prefix', join(root, 'global'), `git+${pathToFileURL(source).href}`);
   rmSync(source, { recursive: true });
-  expect(await demoOf(join(project, 'node_modules/.bin/muster'), root)).toContain('Nothing was left behind');
+  expect(await demoOf(join(root, 'global/bin/muster'), root)).toContain('Nothing was left behind');
 });
