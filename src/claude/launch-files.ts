@@ -3,14 +3,17 @@ import { join } from 'node:path';
 import { PLUGIN_NAME } from '../../bridge/wire.ts';
 import type { ClaudeConfig } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
+import type { SecurityLevel } from '../domain/security.ts';
 import type { Environment } from '../host/host.ts';
 import { shellLine, shellWord } from '../host/shell-words.ts';
+import type { Confinement } from './confinement.ts';
 
 export interface Launch {
   agentId: AgentId;
   name: string;
   runId: string;
   workingDirectory: string;
+  level: SecurityLevel;
   config: ClaudeConfig;
   systemPrompt: string;
   resumeId: string | null;
@@ -21,10 +24,11 @@ interface Site {
   env: Environment;
   agentDir: string;
   bridgeDir: string;
+  confinement: Confinement;
 }
 
 /** The files of one launch. Only the script's path goes to tmux, so `ps` shows no secret and no prompt. */
-export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir }: Site) {
+export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir, confinement }: Site) {
   const { config } = launch;
   const script = join(agentDir, `launch-${launch.runId.slice(0, 8)}.sh`);
   const prompt = join(agentDir, 'prompt.md');
@@ -38,22 +42,23 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir 
     settings,
     model: config.model,
     effort: config.effort,
-    'permission-mode': config.permission_mode,
+    'permission-mode': confinement.permissionMode,
     resume: launch.resumeId,
   }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
-  const permissions = { allow: config.allowed_tools ?? [], deny: config.disallowed_tools ?? [] };
   return {
     command: ['/usr/bin/env', '-i', '/bin/sh', script],
     files: {
       [prompt]: launch.systemPrompt,
-      [settings]: JSON.stringify({ permissions }),
+      [settings]: JSON.stringify(confinement.settings),
       [script]: [
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',
         // With `command`, a variable that the shell keeps read-only does not end the script.
-        ...Object.entries(env).map(([name, value]) => `command export ${name}=${shellWord(value)} 2>/dev/null`),
+        ...Object.entries({ ...env, ...confinement.env }).map(
+          ([name, value]) => `command export ${name}=${shellWord(value)} 2>/dev/null`,
+        ),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
-        `exec ${shellLine([program, ...flags])}`,
+        `exec ${shellLine([program, ...confinement.flags, ...flags])}`,
         '',
       ].join('\n'),
     },

@@ -8,6 +8,7 @@ import type { Machine } from '../host/machine.ts';
 import { poll } from '../host/poll.ts';
 import { endProcesses, findMarked, listProcesses, treeOf } from '../host/processes.ts';
 import { statePaths } from '../settings/paths.ts';
+import { confine } from './confinement.ts';
 import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets } from './environment.ts';
 import { findClaude } from './find-claude.ts';
 import { bridgeFiles, launchFiles, type Launch } from './launch-files.ts';
@@ -61,7 +62,14 @@ export class ClaudeRunner {
       MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
     };
     const agentDir = this.#agentDir(launch.agentId);
-    const { files, command } = launchFiles(launch, { program, env: { ...env, ...own }, agentDir, bridgeDir });
+    const confinement = await confine(this.machine, env, launch);
+    const { files, command } = launchFiles(launch, {
+      program,
+      env: { ...env, ...own },
+      agentDir,
+      bridgeDir,
+      confinement,
+    });
     await host.writeFiles(files);
     const pid = await tmux.start(launch.agentId, command, { reuse });
     return { pid, warnings, attachCommand: tmux.attachCommand(launch.agentId) };

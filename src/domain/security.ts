@@ -1,7 +1,7 @@
 import type { ClaudeConfig } from './agent.ts';
 import { securityError } from './errors.ts';
 
-export const SECURITY_LEVELS = ['LOW', 'MEDIUM'] as const;
+export const SECURITY_LEVELS = ['LOW', 'MEDIUM', 'HIGH', 'MAXIMUM'] as const;
 export type SecurityLevel = (typeof SECURITY_LEVELS)[number];
 
 export const isAtLeast = (level: SecurityLevel, floor: SecurityLevel): boolean =>

@@ -23,7 +23,9 @@ export const createSessionTool = defineOperation({
     security_level: z
       .enum(SECURITY_LEVELS)
       .default('MEDIUM')
-      .describe("MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for too"),
+      .describe(
+        "MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for. HIGH: a sandbox without network. MAXIMUM: no shell or web",
+      ),
   }),
   returns: '`session_id`, `session_name`, `root_path`, `security_level`, `created_at`',
   audited: ['root_path', 'session_name', 'security_level'],

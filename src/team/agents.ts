@@ -2,10 +2,10 @@ import { newConversation, type Agent, type ClaudeConfig } from '../domain/agent.
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { counted } from '../domain/limits.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
-import { checkClaudeConfig, checkLevel } from '../domain/security.ts';
 import type { Session } from '../domain/session.ts';
 import { realFolder } from '../host/files.ts';
 import type { Call } from './call.ts';
+import { checkLaunch } from './policy.ts';
 import { changeAgent, findSession } from './roster.ts';
 import { readMethod } from './runs.ts';
 import { awaitStart } from './starting.ts';
@@ -22,7 +22,7 @@ export interface AgentOrder {
 
 export async function createAgent(team: Team, call: Call, order: AgentOrder): Promise<Agent> {
   call.progress(10, 'Checking the session and its capacity');
-  if (!call.effect) await checkSite(team, findSession(team, order.session), order);
+  if (!call.effect) await checkSite(team, call, findSession(team, order.session), order);
   // Checked and recorded in one transaction, so that two calls cannot both take the last place or one name.
   const id = call.once(() => enrol(team, findSession(team, order.session), order));
   call.progress(25, 'Launching Claude Code');
@@ -38,10 +38,9 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
   throw operationError(`${agent.name} could not start, and was not created. ${agent.error}`);
 }
 
-async function checkSite(team: Team, session: Session, order: AgentOrder): Promise<void> {
+async function checkSite(team: Team, call: Call, session: Session, order: AgentOrder): Promise<void> {
   if (order.name !== undefined) parseAgentName(order.name);
-  checkLevel(session.securityLevel, team.settings.current().min_security_level);
-  checkClaudeConfig(order.config, session.securityLevel);
+  checkLaunch(team, call, session, order.config);
   const [folder] = await Promise.all([realFolder(team.runner.machine.host, session.rootPath), readMethod(team)]);
   if (!folder) {
     throw validationError(

@@ -9,13 +9,14 @@ import { messageOf, validationError } from '../domain/errors.ts';
 import { decodeText } from '../settings/json-file.ts';
 import { expandHome } from '../settings/paths.ts';
 import { abandonInFlight } from './delivery.ts';
-import { changeAgent, settleRequests } from './roster.ts';
+import { changeAgent, findSession, settleRequests } from './roster.ts';
 import type { Records, Team } from './team.ts';
 
 /** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
 export async function startRun(team: Team, agent: Agent): Promise<void> {
   const { store, runner } = team;
   if (agent.run) await endRun(team, agent, 'The agent was restarted.');
+  const { securityLevel: level } = findSession(team, agent.sessionId);
   const { conversation } = agent;
   const resumable = conversation?.transcriptPath && (await runner.canResume(conversation.transcriptPath));
   const resumeId = resumable ? conversation.id : null;
@@ -36,7 +37,7 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
     handOver: text('hand_over'),
   });
   const { pid, warnings, attachCommand } = await runner.start(
-    { agentId: agent.id, runId: run.id, name, workingDirectory, config, systemPrompt: prompt, resumeId },
+    { agentId: agent.id, runId: run.id, name, workingDirectory, level, config, systemPrompt: prompt, resumeId },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
   );
   changeAgent(team, agent.id, (current) => {
