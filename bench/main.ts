@@ -2,8 +2,9 @@
 import { cpus } from 'node:os';
 import { startRig } from '../test/support/rig.ts';
 import { oneAgent } from './one-agent.ts';
+import { crash } from './recovery.ts';
 
-const SCENARIOS = { oneAgent };
+const SCENARIOS = { oneAgent, crash };
 const wanted = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`);

@@ -1,7 +1,7 @@
 import type { EngineInterface } from 'claude-code';
 import { session } from './session.ts';
 import { reportUsage } from './usage.ts';
-import type { Command } from './wire.ts';
+import type { Command, Control } from './wire.ts';
 
 /** How long an interrupt waits for a prompt that we have just submitted to become a turn. */
 const TURN_START_MS = 2000;
@@ -15,46 +15,83 @@ export async function obey($: EngineInterface, command: Command): Promise<void> 
     lastSubmit = submit($, command);
     return;
   }
-  let error: string | null = null;
-  try {
-    if (command.type === 'interrupt') await interrupt($);
-    else await compact($);
-  } catch (thrown) {
-    error = textOf(thrown);
-  }
+  const error = await control($, command).then(() => null, textOf);
   session.emit({ type: 'command_done', commandId: command.id, error });
+}
+
+function control($: EngineInterface, { type }: Control): Promise<void> {
+  switch (type) {
+    case 'interrupt':
+      return interrupt($);
+    case 'compact':
+      return compact($);
+    case 'probe':
+      return probe($);
+    case 'confirm_idle':
+      return confirmIdle($);
+    default:
+      return Promise.reject(new Error('This agent was started by an older Muster. Stop and resume it.'));
+  }
 }
 
 async function submit($: EngineInterface, { id, text, steer }: Extract<Command, { type: 'submit' }>): Promise<void> {
   session.prompts.submitted(id, text);
   const reason = await $.prompt.submit({ text, asUser: true, wait: !steer }).then(({ drop }) => drop, textOf);
-  if (reason === undefined || !session.prompts.withdraw(id)) return;
+  if (reason === undefined) return expectTurn($, id);
+  if (!session.prompts.withdraw(id)) return;
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.
   session.paused ||= reason.startsWith('the session was stopped');
   session.busy &&= session.turn !== null;
   session.emit({ type: 'refused', commandId: id, reason, paused: session.paused });
 }
 
+/** A prompt that was accepted and that no turn is seen to take would otherwise block the queue for ever. */
+function expectTurn($: EngineInterface, commandId: string, wasQuiet = false): void {
+  if (!session.prompts.isWaiting(commandId)) return;
+  const isQuiet = !session.turn && !session.busy && !session.dialog && !session.hasOpenRequests;
+  if (!isQuiet || !wasQuiet) return void $.clock.after(TURN_START_MS, () => expectTurn($, commandId, isQuiet));
+  session.prompts.withdraw(commandId);
+  const reason = 'it was accepted, but no turn was seen to take it. It may have been seen, so it was not sent again.';
+  session.emit({ type: 'refused', commandId, reason, paused: false });
+}
+
 async function interrupt($: EngineInterface): Promise<void> {
   if (!session.turn && session.prompts.awaitsTurn) await Promise.race([lastSubmit, $.clock.sleep(TURN_START_MS)]);
   const { turn } = session;
-  if (!turn) return;
-  try {
-    await $.turn.abort({ turnId: turn.id });
-  } catch (error) {
-    if (session.turn === turn) throw error;
+  if (turn) {
+    await $.turn.abort({ turnId: turn.id }).catch((error: unknown) => {
+      if (session.turn === turn) throw error;
+    });
+    await turn.ended;
   }
-  await turn.ended;
   // Aborting only moves a running shell command to the background, from where it would start a new turn.
-  for (const taskId of session.strandedTasks.splice(0)) {
+  // A subagent in the background would go on working, and spending.
+  const subagents = session.backgroundTasks.filter(({ type }) => type === 'subagent').map(({ id }) => id);
+  for (const taskId of [...session.strandedTasks.splice(0), ...subagents]) {
     await $.tool.call({ tool: 'TaskStop', task_id: taskId });
     session.dropTasks(({ id }) => id === taskId);
   }
 }
 
 async function compact($: EngineInterface): Promise<void> {
-  await $.command.run({ command: 'compact' });
+  const before = session.compactions;
+  const { text } = await $.command.run({ command: 'compact' });
   session.busy &&= session.turn !== null;
   session.reportLive();
   await reportUsage($);
+  if (session.compactions === before)
+    throw new Error(text || 'Claude Code did not compact. The conversation may be too short.');
+}
+
+/** Asks for one token, to learn whether a usage limit or a failed login still stands. */
+async function probe($: EngineInterface): Promise<void> {
+  const reply = await $.model.complete({ model: await $.session.model(), prompt: 'ok', maxTokens: 1 });
+  await reportUsage($);
+  if (!reply.isAnswered && reply.reason !== 'empty-reply') throw new Error(reply.reason);
+}
+
+/** Only the bridge can see what parking would lose. */
+async function confirmIdle($: EngineInterface): Promise<void> {
+  if ((await $.prompt.read()).text !== '') throw new Error('The person has a draft');
+  if (session.hasWakeUps) throw new Error('It has scheduled a wake-up');
 }

@@ -17,6 +17,7 @@ export class PromptLedger {
   #submitted: { commandId: string; text: string }[] = [];
   #rows: Row[] = [];
   #queuedByOthers: Row[] = [];
+  #announced: Row | null = null;
 
   get awaitsTurn(): boolean {
     return this.#submitted.length > 0;
@@ -43,7 +44,23 @@ export class PromptLedger {
     this.#queuedByOthers.push(row);
   }
 
+  /** Someone else's prompt, about to start a turn. */
+  announced(row: Row): void {
+    this.#announced = row;
+  }
+
+  isWaiting(commandId: string): boolean {
+    return this.#submitted.some((prompt) => prompt.commandId === commandId);
+  }
+
   turnStarted(text: string): TakenPrompt[] {
+    const announced = this.#announced;
+    this.#announced = null;
+    if (text !== '' && !this.#rows.some((row) => row.text === text)) {
+      // A prompt that looks like a command to Claude Code, or that a command expanded into, has no row of its own.
+      if (this.#submitted.some((prompt) => prompt.text === text)) this.#rows.push({ author: 'muster', text });
+      else if (announced && this.#rows.length === 0) this.#rows.push(announced);
+    }
     const last = this.#rows.findLastIndex((row) => row.text === text);
     const rows = this.#rows.splice(0, last < 0 && text !== '' ? this.#rows.length : last + 1);
     // A command such as /compact leaves a row and starts no turn.

@@ -34,7 +34,8 @@ export function register(on: On): void {
   });
 
   on('session.end', async ($, event, next) => {
-    if (event.reason === 'prompt_input_exit' || event.reason === 'logout') session.emit({ type: 'person_exited' });
+    const byPerson = event.reason === 'prompt_input_exit' || event.reason === 'logout';
+    if (byPerson || event.reason === 'other') session.emit({ type: 'exiting', byPerson });
     await session.channel.flush();
     return next(event);
   });

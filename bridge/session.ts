@@ -9,6 +9,7 @@ export interface Turn {
   interrupted: boolean;
   /** The model said that it had finished. */
   finished: boolean;
+  lastText: string;
   failure?: { error: string; errorKind: string };
   ended: Promise<void>;
   markEnded(): void;
@@ -37,6 +38,9 @@ export class Session {
   /** Commands that an interrupt moved to the background, and that are still to be ended. */
   strandedTasks: string[] = [];
   countedUsd = 0;
+  compactions = 0;
+  hasWakeUps = false;
+  #mode: string | undefined;
 
   emit(event: BridgeEvent): void {
     if (this.connected) this.channel.emit(event);
@@ -56,10 +60,17 @@ export class Session {
     this.emit({ type: 'live', state });
   }
 
+  /** Claude Code announces no change of mode, but names the mode in many events. */
+  seeMode({ permission_mode: mode, agent_id: subagent }: { permission_mode?: string; agent_id?: string }): void {
+    if (subagent || !mode || mode === this.#mode) return;
+    this.#mode = mode;
+    this.emit({ type: 'switched', mode });
+  }
+
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, finished: false, ended, markEnded };
+    this.turn = { id, interrupted: false, finished: false, lastText: '', ended, markEnded };
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

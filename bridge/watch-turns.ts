@@ -10,6 +10,7 @@ export function watchTurns(on: On): void {
     if (author === 'person') personTyped();
     if (event.origin.kind === 'task-notification') session.dropTasks(({ id }) => event.text.includes(id));
     if (author !== 'muster' && event.turnId) session.prompts.queued({ author, text: event.text });
+    else if (author !== 'muster') session.prompts.announced({ author, text: event.text });
     return next(event);
   });
 
@@ -18,12 +19,15 @@ export function watchTurns(on: On): void {
     return next(event);
   });
 
-  on('session.append', { door: ['prompt', 'delivery'] }, ($, event, next) => {
+  on('session.append', { door: ['prompt', 'command', 'delivery', 'response'] }, ($, event, next) => {
     if (event.agentId) return next(event);
     const author = authorOf(event.origin);
     const text = event.message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
-    if (event.door === 'prompt') session.prompts.appended({ author, text });
-    else if (session.turn) session.emit({ type: 'taken', prompts: [session.prompts.joined(author, text)] });
+    const { door } = event;
+    if (door === 'prompt' || (door === 'command' && author === 'muster')) session.prompts.appended({ author, text });
+    if (door === 'delivery' && session.turn)
+      session.emit({ type: 'taken', prompts: [session.prompts.joined(author, text)] });
+    if (door === 'response' && session.turn && text) session.turn.lastText = text;
     return next(event);
   });
 
@@ -71,7 +75,8 @@ function authorOf(origin: SessionAppendInput['origin']): Author {
 }
 
 function endOf(event: TurnCompleteInput, turn: Turn | null): TurnEnd {
-  const { answer } = event;
+  // Claude Code trims the answer, which would cost code its first indent.
+  const answer = turn?.lastText.trim() === event.answer ? turn.lastText : event.answer;
   if (event.reason === 'refusal') {
     const error = `The model refused. ${event.refusal.explanation ?? ''}`.trim();
     return { outcome: 'failed', answer, error, errorKind: 'refusal' };

@@ -53,6 +53,7 @@ export function watchWork(on: On): void {
   });
 
   on('classic.PostToolUse', ($, event, next) => {
+    session.seeMode(event);
     const { tool_input: input, tool_response: response } = event;
     const path = textField(input, 'file_path') ?? textField(input, 'notebook_path');
     if (path) session.emit({ type: 'file_used', path });
@@ -65,7 +66,25 @@ export function watchWork(on: On): void {
     return next(event);
   });
 
+  on('classic.UserPromptSubmit', ($, event, next) => {
+    session.seeMode(event);
+    return next(event);
+  });
+
+  on('classic.PostModelSwitch', ($, event, next) => {
+    const byPerson = event.source === 'command' || event.source === 'picker';
+    if (byPerson) session.emit({ type: 'switched', model: event.requested_model ?? event.to_model });
+    return next(event);
+  });
+
+  on('classic.PostCompact', ($, event, next) => {
+    session.compactions += 1;
+    return next(event);
+  });
+
   on('classic.Stop', ($, event, next) => {
+    session.seeMode(event);
+    session.hasWakeUps = Boolean(event.session_crons?.length);
     if (session.turn) session.turn.finished = true;
     session.backgroundTasks = (event.background_tasks ?? []).map(({ id, type, description }) => ({
       id,

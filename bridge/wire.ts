@@ -16,10 +16,12 @@ export interface Sender {
   instance: number;
 }
 
-export type Command =
-  | { id: string; type: 'submit'; text: string; steer: boolean }
-  | { id: string; type: 'interrupt' }
-  | { id: string; type: 'compact' };
+export interface Control {
+  id: string;
+  type: 'interrupt' | 'compact' | 'probe' | 'confirm_idle';
+}
+
+export type Command = { id: string; type: 'submit'; text: string; steer: boolean } | Control;
 
 export type TakenPrompt = { commandId: string } | { source: 'person' | 'background'; text: string };
 
@@ -52,8 +54,11 @@ export type BridgeEvent =
   | { type: 'request_opened'; requestId: string; tool: string; input: unknown; suggestions: unknown[] }
   | { type: 'request_closed'; requestId: string; answered: boolean }
   | { type: 'file_used'; path: string }
+  /** The mode or the model has changed, in the tab or through an approved plan. */
+  | { type: 'switched'; mode?: string; model?: string }
   | { type: 'usage'; addedUsd: number; contextPercent: number | null; limitResetsAt: string | null }
-  | { type: 'paused' | 'person_typed' | 'person_exited' };
+  | { type: 'exiting'; byPerson: boolean }
+  | { type: 'paused' | 'person_typed' };
 
 export type NumberedEvent = BridgeEvent & { seq: number; at: number };
 

@@ -107,7 +107,10 @@ export class ClaudeRunner {
 
   async closeTerminal(agentId: AgentId): Promise<void> {
     await (await this.machine.tmux()).kill(agentId);
-    await this.machine.host.remove(this.#agentDir(agentId));
+  }
+
+  removeFiles(agentId: AgentId): Promise<void> {
+    return this.machine.host.remove(this.#agentDir(agentId));
   }
 
   async screen(agentId: AgentId, options?: { history?: number; colours?: boolean }): Promise<string | null> {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { NumberedEvent, Routes, Sender } from '../../bridge/wire.ts';
+import { MODEL_NAME } from '../domain/agent.ts';
 
 const id = z.string().min(1).max(200);
 const path = z.string().max(8192);
@@ -46,13 +47,15 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
     }),
     z.object({ type: z.literal('request_closed'), requestId: id, answered: z.boolean() }),
     z.object({ type: z.literal('file_used'), path }),
+    z.object({ type: z.literal('switched'), mode: id.optional(), model: id.regex(MODEL_NAME).optional() }),
     z.object({
       type: z.literal('usage'),
       addedUsd: z.number().nonnegative(),
       contextPercent: z.number().nullable(),
       limitResetsAt: brief.nullable(),
     }),
-    z.object({ type: z.enum(['paused', 'person_typed', 'person_exited']) }),
+    z.object({ type: z.literal('exiting'), byPerson: z.boolean() }),
+    z.object({ type: z.enum(['paused', 'person_typed']) }),
   ]),
 );
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { askDaemon } from '../client/client.ts';
+import { askDaemon, reachDaemon } from '../client/client.ts';
+import type { DaemonLine } from '../client/protocol.ts';
 import { timeoutError } from '../domain/errors.ts';
 import { briefDuration } from '../domain/text.ts';
 import { localHost } from '../host/local-host.ts';
@@ -13,8 +14,8 @@ const EXIT_MS = 10_000;
 export function addDaemonCommands(program: Command): void {
   const daemon = program
     .command('daemon')
-    .summary('See or stop the background process')
-    .description('One daemon holds all state. Any command that needs it starts it; these two never do.')
+    .summary('See, start or stop the background process')
+    .description('One daemon holds all state. Any command that needs it starts it; status and stop never do.')
     .addHelpText('after', examplesText(['muster daemon status --json', 'muster daemon stop']));
 
   daemon
@@ -22,17 +23,14 @@ export function addDaemonCommands(program: Command): void {
     .description('Say whether the daemon runs')
     .addHelpText('after', examplesText(['muster daemon status']))
     .option('--json', 'Print {running, pid}')
-    .action(async ({ json }: { json?: boolean }) => {
-      const reply = await askDaemon('status');
-      const status = reply?.type === 'status' ? reply : null;
-      if (json)
-        printJson({ running: status !== null, pid: status?.pid ?? null, version: status?.build.version ?? null });
-      else if (!status) print('The daemon is not running. The next call starts it.');
-      else
-        print(
-          `Daemon ${status.pid}, version ${status.build.version}, has run for ${briefDuration(Date.now() - status.startedAt)}.`,
-        );
-    });
+    .action(async (options: { json?: boolean }) => printStatus(await askDaemon('status'), options));
+
+  daemon
+    .command('start')
+    .description('Start the daemon, unless it runs')
+    .addHelpText('after', examplesText(['muster daemon start']))
+    .option('--json', 'Print {running, pid}')
+    .action(async (options: { json?: boolean }) => printStatus(await reachDaemon(), options));
 
   daemon
     .command('stop')
@@ -53,4 +51,14 @@ export function addDaemonCommands(program: Command): void {
             : 'The daemon was not running.',
         );
     });
+}
+
+function printStatus(reply: DaemonLine | null, { json }: { json?: boolean }): void {
+  const status = reply?.type === 'status' ? reply : null;
+  if (json)
+    return printJson({ running: status !== null, pid: status?.pid ?? null, version: status?.build.version ?? null });
+  if (!status) return print('The daemon is not running. The next call starts it.');
+  print(
+    `Daemon ${status.pid}, version ${status.build.version}, has run for ${briefDuration(Date.now() - status.startedAt)}.`,
+  );
 }

@@ -19,8 +19,9 @@ const DESCRIPTIONS: Record<string, string> = {
   respond_to_request:
     'Answers what an agent is waiting for: a permission or a plan with allow or deny, a dialog with --option, and questions with --option or --answers.',
   control_agent:
+    '"interrupt" ends its turn, "cancel_queued" empties its queue, and "compact" frees its context. ' +
     '"show" brings its tab to the front. "stop" ends its process, and keeps its conversation and queue. ' +
-    '"resume" brings back one that is stopped, paused or in error; a draft in a paused tab is lost.',
+    '"resume" brings back one that is stopped, paused, held or in error; a draft in a paused tab is lost.',
 };
 
 /** A switch that is on by default is described as its --no- flag. */

@@ -95,7 +95,11 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
       sendHint(agent),
     ),
 
-  control_agent: (agent) => agentNews(agent),
+  control_agent: (agent) =>
+    agentNews(
+      agent,
+      'cancelled_messages' in agent ? `, with ${counted(agent.cancelled_messages, 'queued message')} cancelled` : '',
+    ),
 
   read_audit({ entries }) {
     const rows = entries.map(({ time, operation, resource_id: resource, success, metadata }) => [

@@ -1,18 +1,23 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, operationError, timeoutError, validationError } from '../domain/errors.ts';
-import { counted, LIMITS } from '../domain/limits.ts';
+import { codeOf, MusterError, operationError, timeoutError } from '../domain/errors.ts';
+import { LIMITS } from '../domain/limits.ts';
 import { failureOf, type Outcome } from '../domain/outcome.ts';
+import { onImpatience, patiently } from '../domain/patience.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { BUILD } from './build.ts';
 import { readLines } from './lines.ts';
 import type { ClientLine, DaemonLine } from './protocol.ts';
+import { startDaemon } from './start-daemon.ts';
+import { timeLimit } from './time-limit.ts';
 
 export interface CallOptions {
   caller: 'mcp' | 'cli';
   signal?: AbortSignal;
   onProgress?: (percent: number, message: string) => void;
 }
+
+type Attempt = Pick<CallOptions, 'onProgress'> & { signal: AbortSignal };
 
 /** How long a client goes on trying when no daemon will take its call. */
 const UNREACHABLE_MS = 20_000;
@@ -22,36 +27,28 @@ let starting: Promise<void> | null = null;
 
 /** Calls the daemon, starting one if need be. If the daemon dies, the same call goes to the next. Never throws. */
 export async function callDaemon(operation: string, input: unknown, options: CallOptions): Promise<Outcome> {
-  const { caller, signal, onProgress } = options;
+  const { caller, onProgress } = options;
   const startedAt = Date.now();
+  let limit: ReturnType<typeof timeLimit> | undefined;
   try {
     const paths = findState();
+    if (caller === 'mcp') limit = timeLimit(paths, startedAt);
+    const signal = AbortSignal.any([options.signal ?? [], limit?.signal ?? []].flat());
     const callId = crypto.randomUUID();
-    const line = lineOf({
-      type: 'call',
-      build: BUILD,
-      callId,
-      startedAt,
-      caller,
-      operation,
-      input,
-      wantsProgress: Boolean(onProgress),
-    });
-    for (let giveUpAt = startedAt + UNREACHABLE_MS; Date.now() < giveUpAt; await sleep(RETRY_MS)) {
-      const attemptAt = Date.now();
-      const reply = await exchange(paths, line, { signal, onProgress });
-      if (reply === 'absent') await ensureStarted(paths);
-      else if (reply !== 'lost' && reply.type === 'outcome') return reply.outcome;
-      else if (signal?.aborted) throw operationError('The call was cancelled. Work that had begun goes on.');
-      else if (reply !== 'lost' && reply.type === 'leaving' && reply.stopped) {
-        throw operationError(
-          "Muster's daemon was stopped during this call. The agents go on; see what happened with get_session_status before you repeat it.",
-        );
-      } else giveUpAt += Date.now() - attemptAt;
-    }
-    throw timeoutError(`Muster's daemon does not answer. See ${paths.log}, and run \`muster doctor\`.`);
+    const call = { build: BUILD, callId, startedAt, caller, operation, input, wantsProgress: Boolean(onProgress) };
+    let line = lineOf({ type: 'call', ...call });
+    // The daemon would not read it, but still has to refuse and audit it.
+    if (Buffer.byteLength(line) > LIMITS.bodyBytes)
+      line = lineOf({ type: 'call', ...call, input: {}, oversized: true });
+    const reply = await persist(paths, line, { signal, onProgress });
+    if (reply.type === 'outcome') return reply.outcome;
+    throw operationError(
+      "Muster's daemon was stopped during this call. The agents go on; see what happened with get_session_status before you repeat it.",
+    );
   } catch (error) {
     return failureOf(error, input, startedAt);
+  } finally {
+    limit?.cancel();
   }
 }
 
@@ -61,26 +58,46 @@ export async function askDaemon(type: 'status' | 'stop'): Promise<DaemonLine | n
   return typeof reply === 'string' ? null : reply;
 }
 
+/** The daemon's status, once there is a daemon. */
+export const reachDaemon = (): Promise<DaemonLine> =>
+  persist(findState(), lineOf({ type: 'status' }), { signal: AbortSignal.timeout(UNREACHABLE_MS) });
+
+/** Sends the line until some daemon answers it, or says that it has been stopped. */
+async function persist(paths: StatePaths, line: string, options: Attempt): Promise<DaemonLine> {
+  const { signal } = options;
+  for (let giveUpAt = Date.now() + UNREACHABLE_MS; Date.now() < giveUpAt;) {
+    const attemptAt = Date.now();
+    const reply = await exchange(paths, line, options);
+    if (typeof reply !== 'string' && (reply.type !== 'leaving' || reply.stopped)) return reply;
+    if (reply === 'absent') await patiently(ensureStarted(paths), { signal, deadline: giveUpAt });
+    else giveUpAt += Date.now() - attemptAt;
+    if (signal.aborted) {
+      throw signal.reason instanceof MusterError
+        ? signal.reason
+        : operationError('The call was given up. Work that had begun goes on.');
+    }
+    if (reply !== 'absent') await sleep(RETRY_MS);
+  }
+  throw timeoutError(`Muster's daemon does not answer. See ${paths.log}, and run \`muster doctor\`.`);
+}
+
 async function ensureStarted(paths: StatePaths): Promise<void> {
-  const { startDaemon } = await import('./start-daemon.ts');
   await (starting ??= startDaemon(paths).finally(() => (starting = null)));
 }
 
-function lineOf(line: ClientLine): string {
-  const text = `${JSON.stringify(line)}\n`;
-  if (Buffer.byteLength(text) <= LIMITS.bodyBytes) return text;
-  throw validationError(
-    `The arguments are over ${counted(LIMITS.bodyBytes, 'byte')}. Put long text in a file and send the file's path.`,
-  );
-}
+const lineOf = (line: ClientLine): string => `${JSON.stringify(line)}\n`;
 
 function exchange(
   { daemonSocket }: StatePaths,
   line: string,
-  { signal, onProgress }: Omit<CallOptions, 'caller'>,
+  { signal, onProgress }: Attempt,
 ): Promise<DaemonLine | 'absent' | 'lost'> {
   return new Promise((resolve, reject) => {
-    const socket = connect({ path: daemonSocket, signal });
+    const socket = connect(daemonSocket);
+    socket.on(
+      'close',
+      onImpatience({ signal, deadline: Infinity }, () => socket.destroy()),
+    );
     socket.on('error', (error) => {
       const code = codeOf(error);
       if (code === 'ENOENT' || code === 'ECONNREFUSED' || code === 'ENOTDIR') resolve('absent');

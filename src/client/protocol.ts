@@ -17,6 +17,8 @@ export type ClientLine =
       operation: string;
       input?: unknown;
       wantsProgress: boolean;
+      /** The input was too long to send. */
+      oversized?: boolean;
     }
   | { type: 'status' | 'stop' };
 

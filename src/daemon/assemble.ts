@@ -11,13 +11,14 @@ import { openStore } from '../store/store.ts';
 import { Changes } from '../team/changes.ts';
 import { Listeners } from '../team/listeners.ts';
 import { MemoryMeter } from '../team/memory.ts';
+import { Supervisor } from '../team/supervisor.ts';
 import { Tabs } from '../team/tabs.ts';
 import type { Log, Team } from '../team/team.ts';
 
 export function assembleTeam(paths: StatePaths, log: Log): Team {
   const settings = new SettingsFile(paths.config);
   const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  const parts: Omit<Team, 'tabs'> = {
+  const parts: Omit<Team, 'tabs' | 'supervisor'> = {
     store: openStore(paths.database),
     changes: new Changes((error) => log('A reaction to a change failed', error)),
     listeners: new Listeners(),
@@ -28,5 +29,7 @@ export function assembleTeam(paths: StatePaths, log: Log): Team {
     steps: new Serial(),
     log,
   };
-  return { ...parts, tabs: new Tabs(parts) };
+  // These two work on the whole team, and do nothing until they are started.
+  const team = parts as Team;
+  return Object.assign(team, { tabs: new Tabs(team), supervisor: new Supervisor(team) });
 }

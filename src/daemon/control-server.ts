@@ -17,20 +17,27 @@ const clientLine: z.ZodType<ClientLine> = z.discriminatedUnion('type', [
     operation: z.string(),
     input: z.unknown().optional(),
     wantsProgress: z.boolean(),
+    oversized: z.boolean().optional(),
   }),
   z.object({ type: z.enum(['status', 'stop']) }),
 ]);
 
 const send = (socket: Socket, line: DaemonLine) => socket.writable && socket.write(`${JSON.stringify(line)}\n`);
 
-/** Serves `muster mcp` and the command line. `leave` ends the daemon. */
-export function controlServer(team: Team, leave: (why: 'stopped' | 'replaced') => void): Server {
+interface Departure {
+  prepare(): Promise<void>;
+  exit(why: string): void;
+}
+
+/** Serves `muster mcp` and the command line. */
+export function controlServer(team: Team, departure: Departure): Server {
   const startedAt = Date.now();
   const clients = new Set<Socket>();
 
-  const sayGoodbye = (why: 'stopped' | 'replaced') => {
+  const sayGoodbye = async (why: 'stopped' | 'replaced') => {
+    await departure.prepare();
     for (const client of clients) send(client, { type: 'leaving', pid: process.pid, stopped: why === 'stopped' });
-    leave(why);
+    departure.exit(why);
   };
 
   const serve = async (socket: Socket, text: string) => {

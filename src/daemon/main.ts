@@ -5,13 +5,15 @@ import { messageOf, MusterError } from '../domain/errors.ts';
 import { findState } from '../settings/paths.ts';
 import { tryLock } from '../store/lock.ts';
 import { bridgeHandlers } from '../team/bridge-link.ts';
-import { Supervisor } from '../team/supervisor.ts';
+import { auditOrphans, startHousekeeping } from '../team/housekeeping.ts';
 import { keepTabsLabelled } from '../team/tab-labels.ts';
+import { startTimers } from '../team/timers.ts';
 import { assembleTeam } from './assemble.ts';
 import { bridgeServer } from './bridge-server.ts';
 import { controlServer } from './control-server.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
+import { Watchdog } from './watchdog.ts';
 
 const paths = findState();
 const log = fileLog(paths.log);
@@ -26,24 +28,30 @@ function tellStarter(line: StartLine): void {
 
 async function serve(): Promise<void> {
   const team = assembleTeam(paths, log);
+  const watchdog = new Watchdog(team, team.runner.machine);
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
-  const leave = (why: string) => {
+  const exit = (why: string) => {
     log(`Daemon ${process.pid} is leaving (${why})`);
     for (const socket of [paths.daemonSocket, paths.bridgeSocket]) rmSync(socket, { force: true });
     try {
+      if (why === 'stopped') team.store.transaction(() => auditOrphans(team.store, Date.now() + 1));
       team.store.close();
     } finally {
       process.exit(0);
     }
   };
-  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => leave(signal));
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => exit(signal));
+  const dismissWatchdog = () =>
+    watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
   await listenOn(bridgeServer(bridgeHandlers(team), log), paths.bridgeSocket);
   // No call is taken until the records agree with what is running.
-  await new Supervisor(team).start();
+  await Promise.all([team.supervisor.start(), watchdog.start()]);
   team.tabs.start();
   keepTabsLabelled(team);
-  await listenOn(controlServer(team, leave), paths.daemonSocket);
+  startTimers(team);
+  startHousekeeping(team);
+  await listenOn(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);
 }
 

@@ -1,9 +1,13 @@
-import type { Command, LiveState } from '../../bridge/wire.ts';
+import type { Control, LiveState } from '../../bridge/wire.ts';
+import { heldReason, type Hold } from './hold.ts';
 import type { AgentId, AgentName, SessionId } from './names.ts';
 import { isStarting, type Activity, type Status } from './status.ts';
 
 export const PERMISSION_MODES = ['manual', 'acceptEdits', 'auto', 'plan', 'dontAsk', 'bypassPermissions'] as const;
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+
+/** It goes to Claude Code as an argument, where it must not pass for a flag. */
+export const MODEL_NAME = /^\w[\w.:/@[\]-]*$/;
 
 export interface ClaudeConfig {
   model?: string;
@@ -31,6 +35,8 @@ export interface Conversation {
   activeFiles: string[];
   /** Its system prompt carries a hand-over from the conversation before. */
   restored: boolean;
+  /** What it really runs with, where that has been seen. A resume keeps these. */
+  switched: Pick<ClaudeConfig, 'model' | 'permission_mode'>;
 }
 
 /** One launch of Claude Code. */
@@ -41,8 +47,11 @@ export interface Run {
   /** The copy of the mod that speaks for it, and the number of that copy's last recorded event. */
   bridge: { instance: number; seq: number } | null;
   live: LiveState;
-  controls: Exclude<Command, { type: 'submit' }>[];
-  exitedByPerson: boolean;
+  controls: Control[];
+  /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
+  missedMessage: boolean;
+  /** Claude Code has said that it is ending. */
+  exiting: { byPerson: boolean } | null;
 }
 
 export type WarningTopic = 'tab' | 'launch' | 'conversation' | 'crash' | 'ending' | 'control' | 'setup';
@@ -79,6 +88,8 @@ export interface Agent {
   tabDue: boolean;
   tab: { terminal: 'iterm2' | 'kitty'; id: string } | null;
 
+  hold: Hold | null;
+  budgetUsd: number | null;
   costUsd: number;
   contextPercent: number | null;
   lastReply: string | null;
@@ -93,11 +104,14 @@ export interface Load {
 
 export function activityOf(agent: Agent, load: Load): Activity | null {
   if (agent.status !== 'ACTIVE') return null;
-  if (load.requests > 0 || agent.run?.live.dialog) return 'needs_input';
+  // At a usage limit Claude Code may open a dialog of its own, which is part of the hold.
+  if (load.requests > 0 || (agent.run?.live.dialog && !agent.hold)) return 'needs_input';
   // An Esc is announced before the turn ends, and the turn's end belongs to the same news.
   if (load.inFlight > 0) return 'working';
+  if (agent.run?.controls.some(({ type }) => type === 'interrupt' || type === 'compact')) return 'working';
   if (agent.paused) return 'paused';
-  return load.waiting > 0 || agent.run?.live.busy || agent.run?.controls.length ? 'working' : 'idle';
+  if (heldReason(agent)) return 'held';
+  return load.waiting > 0 || agent.run?.live.busy ? 'working' : 'idle';
 }
 
 export const needsSomeone = (agent: Agent, openRequests: number): boolean =>
@@ -124,6 +138,7 @@ export const newConversation = (now: number, tick: number, restored = false): Co
   messagesSent: 0,
   activeFiles: [],
   restored,
+  switched: {},
 });
 
 export const QUIET: LiveState = { busy: false, dialog: null, tool: null, backgroundTasks: [] };
@@ -135,5 +150,6 @@ export const newRun = (now: number): Run => ({
   bridge: null,
   live: QUIET,
   controls: [],
-  exitedByPerson: false,
+  missedMessage: false,
+  exiting: null,
 });

@@ -1,4 +1,4 @@
-/** The private server stays out of the way: no prefix key, no status line, and every key but Ctrl+\ passed on. */
+/** The private server stays out of the way: no prefix key, no status line, and all but two keys passed on. */
 export const TMUX_CONFIG = `
 set -g prefix None
 set -g prefix2 None
@@ -18,4 +18,6 @@ set -saq terminal-features ',*:extkeys:RGB'
 set -gq allow-passthrough on
 bind -n S-Enter send-keys -H 0a
 bind -n 'C-\\' detach-client
+# Ctrl+Z would suspend Claude Code, and there is no shell to bring it back.
+bind -n C-z refresh-client
 `;

@@ -18,7 +18,7 @@ const NO_SERVER =
   /no server running|error connecting to .*\((No such file|Connection refused)|server exited|lost server/;
 const NO_SESSION = /can't find (session|pane|window)|no such session|no current target/;
 const PANE_FORMAT =
-  '#{session_name} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal} #{cursor_y} #{session_attached}';
+  '#{session_name} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal} #{cursor_x},#{cursor_y} #{session_attached}';
 
 /** Without the `=`, tmux matches a name by its prefix. */
 const paneOf = (name: string): string => `=${name}:`;
@@ -115,10 +115,10 @@ export class Tmux {
     const panes = new Map<string, Pane>();
     if (isAbsent(result)) return panes;
     for (const line of outputOf(result, 'list its sessions').split('\n')) {
-      const [name, pid, dead, code, signal, row, clients] = line.split(' ');
+      const [name, pid, dead, code, signal, cursor, clients] = line.split(' ');
       if (!name || panes.has(name)) continue;
       const exit = dead === '1' ? { code: code ? Number(code) : null, signal: signal || null } : null;
-      panes.set(name, { pid: Number(pid), exit, drawn: row !== '0', attached: clients !== '0' });
+      panes.set(name, { pid: Number(pid), exit, drawn: cursor !== '0,0', attached: clients !== '0' });
     }
     return panes;
   }

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { LIMITS } from '../domain/limits.ts';
 import { parseAgentName } from '../domain/names.ts';
 import { createAgent, deleteAgent } from '../team/agents.ts';
-import { attachCommandOf, resumeAgent, showAgent, stopAgent } from '../team/control.ts';
+import { attachCommandOf } from '../team/control.ts';
 import { clearConversation, startConversation } from '../team/conversations.ts';
 import { findAgent } from '../team/roster.ts';
-import { agentName, claudeConfig, sessionId } from './arguments.ts';
+import { agentName, budgetUsd, claudeConfig, sessionId } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { agentView, freshAgentView } from './views.ts';
 
@@ -31,6 +31,7 @@ export const createAgentTool = defineOperation({
       .optional()
       .describe('Standing instructions, added to its system prompt'),
     claude_config: claudeConfig.optional().describe("Claude Code's options"),
+    budget_usd: budgetUsd.optional().describe('Once its estimated cost passes this, it is interrupted and held'),
   }),
   returns: 'An Agent. A start that fails during the call is undone',
   audited: ['session_id', 'agent_name', 'claude_config'],
@@ -46,6 +47,7 @@ export const createAgentTool = defineOperation({
       specialization: input.specialization,
       promptSuffix: input.system_prompt_suffix,
       config: input.claude_config ?? {},
+      budgetUsd: input.budget_usd,
     });
     return freshAgentView(team, agent);
   },
@@ -114,23 +116,6 @@ export const startConversationTool = defineOperation({
     const { agent, restored } = await startConversation(team, call, input.agent_name, input.restore_context);
     return { ...(await freshAgentView(team, agent)), context_restored: restored };
   },
-});
-
-const ACTIONS = { show: showAgent, stop: stopAgent, resume: resumeAgent };
-
-export const controlTool = defineOperation({
-  name: 'control_agent',
-  title: 'Control an agent',
-  description:
-    'show: brings its tab to the front, opening one if need be. ' +
-    'stop: interrupts it and ends its process, keeping its conversation and queue; a message or resume brings it back. ' +
-    'resume: brings back an agent that is STOPPED, in ERROR or paused. Resume a paused agent only if the user asks: they paused it, and a draft in its tab is lost.',
-  effect: 'destroys',
-  input: z.strictObject({ agent_name: agentName, action: z.enum(['show', 'stop', 'resume']) }),
-  returns: 'An Agent',
-  audited: ['agent_name', 'action'],
-  command: { words: 'control', positionals: ['agent_name', 'action'], examples: ['Agent_1 show', 'Agent_1 resume'] },
-  run: async (team, input, call) => freshAgentView(team, await ACTIONS[input.action](team, call, input.agent_name)),
 });
 
 export const locateTerminalTool = defineOperation({

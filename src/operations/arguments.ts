@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EFFORTS, PERMISSION_MODES } from '../domain/agent.ts';
+import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../domain/agent.ts';
 
 const name = z.string().max(200);
 
@@ -10,13 +10,15 @@ export const identifiers = z.array(name).min(1).max(1000);
 export const offset = z.int().min(0).default(0).describe('next_offset of the previous result');
 export const timeoutSeconds = z.number().min(0).default(30);
 
+export const budgetUsd = z.number().positive();
+
 const toolRules = z.array(z.string().min(1).max(1000)).max(200);
 
 export const claudeConfig = z.strictObject({
   model: z
     .string()
     .max(200)
-    .refine((model) => /^\w[\w.:/@[\]-]*$/.test(model), 'give an alias such as sonnet, or the full name of a model')
+    .refine((model) => MODEL_NAME.test(model), 'give an alias such as sonnet, or the full name of a model')
     .optional()
     .describe('Such as sonnet or opus'),
   effort: z.enum(EFFORTS).optional(),

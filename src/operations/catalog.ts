@@ -1,13 +1,13 @@
 import type { z } from 'zod';
 import {
   clearTool,
-  controlTool,
   createAgentTool,
   deleteAgentTool,
   locateTerminalTool,
   startConversationTool,
 } from './agent-tools.ts';
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
+import { controlTool } from './control-tool.ts';
 import { respondTool, sendTool, waitTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';

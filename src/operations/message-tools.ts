@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { LIMITS } from '../domain/limits.ts';
 import { isFinal } from '../domain/message.ts';
+import { within } from '../domain/patience.ts';
 import { pageOfList } from '../domain/text.ts';
-import { within } from '../team/changes.ts';
 import { respond } from '../team/responding.ts';
 import { findMessage, followMessage, sendMessage } from '../team/sending.ts';
 import { waitFor } from '../team/waiting.ts';
@@ -27,6 +27,12 @@ export const sendTool = defineOperation({
     prepend_adder: z.boolean().default(true).describe('Put the ADDER+ task header in front. Use false for a follow-up'),
     wait_for_response: z.boolean().default(false).describe("Wait for the agent's reply"),
     timeout_seconds: timeoutSeconds.describe('How long to wait'),
+    when: z
+      .enum(['queue', 'steer', 'interrupt'])
+      .default('queue')
+      .describe(
+        'For a busy agent. queue: after its other work. steer: into its running turn. interrupt: end that turn, and go next',
+      ),
     idempotency_key: z
       .string()
       .min(1)
@@ -36,7 +42,7 @@ export const sendTool = defineOperation({
   }),
   returns:
     'A Message, with `message_delivered`, `delivery_timestamp`, `prepend_adder`, `timed_out`, `requests` and `warnings`',
-  audited: ['agent_name'],
+  audited: ['agent_name', 'when'],
   command: {
     words: 'send',
     positionals: ['agent_name', 'message'],
@@ -49,6 +55,7 @@ export const sendTool = defineOperation({
       agentName: input.agent_name,
       text: input.message,
       withHeader: input.prepend_adder,
+      when: input.when,
       idempotencyKey: input.idempotency_key,
     });
     call.progress(60, input.wait_for_response ? 'Waiting for the reply' : 'Delivering the message');
@@ -59,7 +66,7 @@ export const sendTool = defineOperation({
     const message = findMessage(team, id);
     const agent = team.store.agents.get(message.agentId);
     const requests = agent ? agentView(team, agent).requests : [];
-    const obstacle = agent && !isFinal(message) ? obstacleOf(agent, 1) : null;
+    const obstacle = agent && (!isFinal(message) || agent.activity === 'held') ? obstacleOf(agent, 1) : null;
     const view = messageView(
       team,
       message,
@@ -99,7 +106,7 @@ export const waitTool = defineOperation({
     offset: offset.describe('next_offset of the previous result, with the other arguments as before; it does not wait'),
   }),
   returns:
-    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last reply of each',
+    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last message of each to end, and any in progress',
   command: {
     words: 'wait',
     positionals: ['agent_names'],
@@ -124,8 +131,8 @@ export const waitTool = defineOperation({
       SHORTEST_RESPONSE_PAGE,
       Math.floor(room / Math.max(messages.length, 1)) - MESSAGE_FRAME.usual,
     );
-    // Both lists are paged as one, messages first.
-    const page = pageOfList([...messages, ...agentViews], input.offset, LIMITS.resultCharacters, (item) =>
+    // Both lists are paged as one. Messages go last, so that one which ends between two pages moves no other.
+    const page = pageOfList([...agentViews, ...messages], input.offset, LIMITS.resultCharacters, (item) =>
       'agent_id' in item ? item : messageView(team, item, budget),
     );
     return {

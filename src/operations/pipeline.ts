@@ -1,10 +1,11 @@
 import { checkInput, isRecord } from '../domain/checked-input.ts';
 import { MusterError, timeoutError, validationError } from '../domain/errors.ts';
+import { counted, LIMITS } from '../domain/limits.ts';
 import { quoted } from '../domain/names.ts';
 import { failureOf, type Outcome } from '../domain/outcome.ts';
+import { patiently } from '../domain/patience.ts';
 import { startOf } from '../domain/text.ts';
 import type { Call, Caller } from '../team/call.ts';
-import { patiently } from '../team/changes.ts';
 import type { Team } from '../team/team.ts';
 import { OPERATIONS } from './catalog.ts';
 import type { Operation } from './operation.ts';
@@ -16,6 +17,7 @@ export interface Invocation {
   caller: Caller;
   operation: string;
   input: unknown;
+  oversized?: boolean;
   signal: AbortSignal;
   progress: Call['progress'];
 }
@@ -45,11 +47,17 @@ async function runAndAudit(team: Team, invocation: Invocation, deadline: number)
     const unknown = `There is no tool ${quoted(invocation.operation)}. The tools are: ${offered.map(({ name }) => name).join(', ')}.`;
     return failureOf(validationError(unknown), invocation.input, invocation.startedAt);
   }
-  const call = new RecordedCall(team, invocation, deadline);
+  let call: RecordedCall | undefined;
   let outcome: Outcome;
   let input = invocation.input;
   try {
+    call = new RecordedCall(team, invocation, deadline);
     team.settings.current();
+    if (invocation.oversized) {
+      throw validationError(
+        `The arguments are over ${counted(LIMITS.bodyBytes, 'byte')}. Put long text in a file and send the file's path.`,
+      );
+    }
     const checked = (input = checkInput(operation.input, invocation.input));
     call.audit(auditedArguments(operation, checked));
     const result = await operation.run(team, checked, call);
@@ -59,7 +67,7 @@ async function runAndAudit(team: Team, invocation: Invocation, deadline: number)
     if (!(error instanceof MusterError)) team.log(`${operation.name} failed`, error);
     outcome = failureOf(error, invocation.input, invocation.startedAt);
   }
-  if (operation.effect !== 'reads') call.finish(auditedArguments(operation, input), outcome);
+  if (operation.effect !== 'reads') call?.finish(auditedArguments(operation, input), outcome);
   return outcome;
 }
 
@@ -91,6 +99,9 @@ class RecordedCall implements Call {
     this.signal = invocation.signal;
     this.progress = invocation.progress;
     this.#metadata = { caller: invocation.caller };
+    // Its client has come back, so housekeeping must not audit it as abandoned.
+    const earlier = team.store.calls.get(invocation.callId);
+    if (earlier) team.store.calls.save({ ...earlier, time: Date.now() });
   }
 
   get effect(): string | undefined {

@@ -46,7 +46,8 @@ export const statusTool = defineOperation({
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
   returns: '`sessions`, each with its `agents` (Agent), and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
-  async run(team, input) {
+  async run(team, input, call) {
+    await team.supervisor.verify(call);
     const sessions = input.session_id === undefined ? team.store.sessions.all() : [findSession(team, input.session_id)];
     const running = team.store.agents.all();
     await Promise.all([team.memory.prepare(running), team.tabs.refresh(running)]);

@@ -1,5 +1,6 @@
 // The public shapes of results. A field, once released, stays.
 import type { Agent } from '../domain/agent.ts';
+import { heldReason, type HeldReason } from '../domain/hold.ts';
 import { publicState, type Message } from '../domain/message.ts';
 import type { Request } from '../domain/request.ts';
 import type { Session } from '../domain/session.ts';
@@ -31,6 +32,7 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     requestView(request, agent, REQUEST_CHARACTERS),
   );
   const tool = run?.live.tool;
+  const held = agent.activity === 'held' ? heldReason(agent) : null;
   return {
     agent_id: agent.id,
     agent_name: agent.name,
@@ -40,8 +42,8 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     activity: agent.activity,
     since: isoTime(agent.since),
     error: agent.error,
-    held_reason: null,
-    held_until: null,
+    held_reason: held,
+    held_until: held === 'usage_limit' ? isoTimeOrNull(agent.hold?.until ?? null) : null,
     current_tool: tool?.name ?? null,
     current_tool_detail: tool?.detail ?? null,
     current_tool_seconds: tool ? Math.max(0, Math.round((Date.now() - tool.since) / 1000)) : null,
@@ -58,6 +60,7 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     queued_messages: waiting + handed,
     last_reply: agent.lastReply,
     cost_usd: Math.round(agent.costUsd * 10_000) / 10_000,
+    budget_usd: agent.budgetUsd,
     context_percent: agent.contextPercent,
     memory_mb: memory.megabytes(agent),
     warnings: [
@@ -72,8 +75,18 @@ export function agentView({ store, memory }: Team, agent: Agent) {
 
 export type AgentView = ReturnType<typeof agentView>;
 
+const HOLD_ADVICE: Record<HeldReason, string> = {
+  budget:
+    'has used its budget, so messages wait. If the user agrees, use control_agent with resume and a higher budget_usd.',
+  usage_limit: 'has met a usage limit. Its messages wait, and go on by themselves when the limit lifts.',
+  login: 'is not logged in. Run `claude auth login` in a terminal; its messages then go on by themselves.',
+};
+
 /** Why messages do not move, where neither the status nor a request says what to do about it. */
-export function obstacleOf({ name, status, activity, run, wanted }: Agent, queued: number): string | null {
+export function obstacleOf(agent: Agent, queued: number): string | null {
+  const { name, status, activity, run, wanted } = agent;
+  const held = activity === 'held' && heldReason(agent);
+  if (held) return `${name} ${HOLD_ADVICE[held]}`;
   if (activity === 'paused') {
     return `The person pressed Esc in ${name}'s tab, so messages wait until they type there. Use control_agent with resume only if they ask for it.`;
   }

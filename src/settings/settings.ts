@@ -27,6 +27,13 @@ export const settingsSchema = z.strictObject({
     .min(1)
     .optional()
     .describe("A file to use instead of the built-in ADDER+ prompt. `[Agent_Name]` in it becomes the agent's name."),
+  park_after_minutes: z
+    .number()
+    .positive()
+    .optional()
+    .describe(
+      'Stops an agent that has been idle this long, which frees its memory. A message resumes it. Off by default.',
+    ),
   max_agents: z.int().min(1).default(32).describe('The most agents in all.'),
   max_agents_per_session: z.int().min(1).default(16).describe('The most agents in one session.'),
   max_wait_seconds: z

@@ -18,6 +18,10 @@ export class Calls {
     return this.db.record('SELECT data FROM calls WHERE id = ?', id);
   }
 
+  unaudited(before: number): CallRecord[] {
+    return this.db.records('SELECT data FROM calls WHERE audited = 0 AND time < ? ORDER BY time', before);
+  }
+
   save(call: CallRecord): void {
     const sql = 'INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?)';
     this.db.run(sql, call.id, call.time, call.audited ? 1 : 0, JSON.stringify(call));

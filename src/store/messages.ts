@@ -48,6 +48,11 @@ export class Messages {
     return this.db.records(sql, agentId, tick, limit);
   }
 
+  lastEnded(agentId: AgentId, tick: number): Message | undefined {
+    const sql = 'SELECT data FROM messages WHERE agent_id = ? AND ended_tick > ? ORDER BY ended_tick DESC LIMIT 1';
+    return this.db.record(sql, agentId, tick);
+  }
+
   /** The last that Claude Code took and that ended after this tick, newest first. */
   lastExchanges(agentId: AgentId, tick: number, limit: number): Message[] {
     return this.db.records(

@@ -55,6 +55,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX requests_by_agent ON requests (agent_id, open);
 
   CREATE TABLE calls (id TEXT PRIMARY KEY, time INTEGER NOT NULL, audited INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
+  CREATE INDEX calls_by_time ON calls (time);
+  CREATE INDEX calls_unaudited ON calls (time) WHERE audited = 0;
   CREATE TABLE audit (seq INTEGER PRIMARY KEY, previous TEXT NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL) STRICT;
   `,
 ];

@@ -4,6 +4,7 @@ import { Calls } from './calls.ts';
 import { Counters } from './counters.ts';
 import { Database } from './database.ts';
 import { Messages } from './messages.ts';
+import { prune, RETENTION, type Retention } from './pruning.ts';
 import { Requests } from './requests.ts';
 import { Sessions } from './sessions.ts';
 
@@ -22,6 +23,7 @@ export function openStore(path: string) {
     nextTick: () => counters.next('tick'),
     transaction: <Result>(work: () => Result) => db.transaction(work),
     afterCommit: (callback: () => void) => db.afterCommit(callback),
+    prune: (keep: Retention = RETENTION) => prune(db, counters, keep),
     close: () => db.close(),
   };
 }

@@ -18,6 +18,7 @@ export interface AgentOrder {
   specialization?: string;
   promptSuffix?: string;
   config: ClaudeConfig;
+  budgetUsd?: number;
 }
 
 export async function createAgent(team: Team, call: Call, order: AgentOrder): Promise<Agent> {
@@ -78,6 +79,8 @@ function enrol(team: Team, session: Session, order: AgentOrder): AgentId {
     attachCommand: null,
     tabDue: false,
     tab: null,
+    hold: null,
+    budgetUsd: order.budgetUsd ?? null,
     costUsd: 0,
     contextPercent: null,
     lastReply: null,
@@ -110,7 +113,9 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
 export function workInProgress({ store }: Team, agent: Agent): string | null {
   const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
   if (agent.activity === 'working' || handed + delivered > 0) return `${agent.name} is working`;
-  return agent.run && waiting > 0 ? `${agent.name} has ${counted(waiting, 'queued message')}` : null;
+  return waiting > 0 && (agent.run || agent.step || agent.wanted)
+    ? `${agent.name} has ${counted(waiting, 'queued message')}`
+    : null;
 }
 
 export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<void> {

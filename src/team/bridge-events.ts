@@ -1,8 +1,10 @@
 import { isAbsolute, relative } from 'node:path';
 import type { NumberedEvent } from '../../bridge/wire.ts';
 import { subjectOf, summaryOf } from '../claude/requests.ts';
-import { newConversation, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
+import { newConversation, PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
+import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
+import { enforceBudget, finishControl, noteLimitReset, updateHold } from './controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken } from './delivery.ts';
 import { openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
@@ -24,18 +26,19 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       return;
     case 'taken':
       for (const prompt of event.prompts) markTaken(records, agent, prompt, at);
-      return;
+      return enforceBudget(records, agent, { wasOver: true });
     case 'refused':
       agent.paused ||= event.paused;
       return markRefused(records, agent, event.commandId, event.paused ? null : event.reason);
     case 'turn_ended':
       agent.crashes = 0;
+      if (event.end.outcome !== 'interrupted')
+        updateHold(records, agent, event.end.outcome === 'failed' ? event.end.errorKind : null);
       return endTurn(records, agent, event.end, at);
-    case 'command_done': {
-      const control = run.controls.find(({ id }) => id === event.commandId);
-      run.controls = run.controls.filter((other) => other !== control);
-      return warn(agent, 'control', event.error && `Its last ${control?.type ?? 'command'} failed: ${event.error}`);
-    }
+    case 'command_done':
+      return finishControl(records, agent, run, event.commandId, event.error);
+    case 'switched':
+      return noteSwitch(agent, event);
     case 'request_opened': {
       if (records.store.requests.get(event.requestId)) return;
       const subject = subjectOf(event.tool, event.input, event.suggestions);
@@ -50,17 +53,20 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       );
     case 'file_used':
       return noteFile(agent, event.path);
-    case 'usage':
+    case 'usage': {
+      const wasOver = isOverBudget(agent);
       agent.costUsd += event.addedUsd;
       agent.contextPercent = event.contextPercent;
-      return;
+      noteLimitReset(agent, event.limitResetsAt);
+      return enforceBudget(records, agent, { wasOver });
+    }
     case 'paused':
     case 'person_typed':
       agent.paused = event.type === 'paused';
       return;
-    case 'person_exited':
-      run.exitedByPerson = true;
-      agent.paused = false;
+    case 'exiting':
+      run.exiting = { byPerson: event.byPerson };
+      agent.paused &&= !event.byPerson;
       return;
   }
 }
@@ -68,8 +74,10 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
 /** A reloaded mod remembers nothing, so what the old copy held can be neither followed nor offered again. */
 export function forgetOldBridge(records: Records, agent: Agent, run: Run): void {
   abandonInFlight(records, agent, "Claude Code reloaded Muster's mod.");
+  settleRequests(records, agent, 'elsewhere');
   run.live = QUIET;
   run.controls = [];
+  run.exiting = null;
 }
 
 function enterConversation(
@@ -81,7 +89,7 @@ function enterConversation(
   const known = agent.conversation;
   if (!known || (known.id !== null && known.id !== conversationId)) {
     // The person used /clear or /resume. The system prompt, and any hand-over in it, stays.
-    agent.conversation = newConversation(at, store.lastTick(), known?.restored);
+    agent.conversation = { ...newConversation(at, store.lastTick(), known?.restored), switched: known?.switched ?? {} };
     agent.contextPercent = null;
   }
   if (agent.conversation) Object.assign(agent.conversation, { id: conversationId, transcriptPath });
@@ -94,4 +102,13 @@ function noteFile({ conversation, workingDirectory }: Agent, path: string): void
   conversation.activeFiles = [...conversation.activeFiles.filter((other) => other !== file), file].slice(
     -LIMITS.activeFiles,
   );
+}
+
+function noteSwitch({ conversation, claudeConfig }: Agent, { mode, model }: { mode?: string; model?: string }): void {
+  if (!conversation) return;
+  if (model) conversation.switched.model = model;
+  const known = PERMISSION_MODES.find((name) => name === (mode === 'default' ? 'manual' : mode));
+  // Muster passes bypassPermissions only where a caller was allowed to ask for it.
+  if (known && (known !== 'bypassPermissions' || claudeConfig.permission_mode === known))
+    conversation.switched.permission_mode = known;
 }

@@ -43,7 +43,8 @@ export const bridgeHandlers = (records: Records): BridgeHandlers => ({
     const hangUp = records.listeners.add(sender);
     try {
       // Nothing is handed to an agent that is not listening, so something may have been waiting for this poll.
-      if (records.store.messages.countOpen(id).waiting > 0) changeAgent(records, id, () => {});
+      if (records.store.messages.countOpen(id).waiting > 0)
+        changeAgent(records, id, ({ run }) => run && (run.missedMessage &&= run.exiting !== null));
       const probe = () => {
         const agent = speaker(records, sender);
         if (!agent) return 'gone';

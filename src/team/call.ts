@@ -1,4 +1,4 @@
-import type { Patience } from './changes.ts';
+import type { Patience } from '../domain/patience.ts';
 
 export type Caller = 'mcp' | 'cli' | 'dashboard';
 

@@ -1,14 +1,19 @@
-import { warn, type Agent } from '../domain/agent.ts';
-import { operationError } from '../domain/errors.ts';
+import { warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
+import { operationError, timeoutError } from '../domain/errors.ts';
+import { isOverBudget } from '../domain/hold.ts';
+import { patiently, within } from '../domain/patience.ts';
 import { isCleared, isStarting } from '../domain/status.ts';
 import type { Call } from './call.ts';
-import { patiently, within } from './changes.ts';
-import { agentWithId } from './roster.ts';
+import { addControl, interruptIfWorking } from './controls.ts';
+import { cancelWaiting } from './delivery.ts';
+import { checkLaunch } from './policy.ts';
+import { agentWithId, changeAgent, findSession } from './roster.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, beginLaunch, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
 
 const SHOW_WAIT_MS = 10_000;
+const CONTROL_WAIT_MS = 600_000;
 
 export function refuseIfCleared({ name, status }: Agent): void {
   if (isCleared(status))
@@ -24,21 +29,95 @@ export async function stopAgent(team: Team, call: Call, name: string): Promise<A
   return stopped ?? agentWithId(team, id);
 }
 
-export async function resumeAgent(team: Team, call: Call, name: string): Promise<Agent> {
+export interface Resumption {
+  budgetUsd?: number;
+  config?: ClaudeConfig;
+}
+
+export async function resumeAgent(team: Team, call: Call, name: string, resumption: Resumption): Promise<Agent> {
   const id = agentIdFor(team, call, name);
-  const step = takeStep(team, call, id, (agent) => {
-    refuseIfCleared(agent);
-    const running = agent.run && (agent.status === 'ACTIVE' || isStarting(agent.status));
-    // Claude Code lifts an Esc only for the person, so for anyone else it has to start again.
-    if (!running || (agent.paused && agent.status === 'ACTIVE'))
-      beginLaunch(agent, isStarting(agent.status) ? agent.status : 'STARTING');
-    Object.assign(agent, { paused: false, crashes: 0 });
-    warn(agent, 'crash', null);
-  });
-  await patiently(step, call);
+  await patiently(
+    takeStep(team, call, id, (agent) => beginResume(team, call, agent, resumption)),
+    call,
+  );
   const agent = await awaitStart(team, call, id);
   if (agent.status === 'ERROR') throw operationError(`${agent.name} could not be resumed. ${agent.error}`);
   return agent;
+}
+
+function beginResume(team: Team, call: Call, agent: Agent, { budgetUsd, config }: Resumption): void {
+  refuseIfCleared(agent);
+  agent.budgetUsd = budgetUsd ?? agent.budgetUsd;
+  if (isOverBudget(agent)) {
+    throw operationError(
+      `${agent.name} has cost $${agent.costUsd.toFixed(4)}, and its budget is $${agent.budgetUsd}. If the user agrees, resume it with a higher budget_usd.`,
+    );
+  }
+  if (config) reconfigure(team, call, agent, config);
+  const running = agent.run && (agent.status === 'ACTIVE' || isStarting(agent.status));
+  // Claude Code lifts an Esc only for the person, and reads its options and its login only as it starts.
+  const mustRestart =
+    config !== undefined || (agent.paused && agent.status === 'ACTIVE') || agent.hold?.reason === 'login';
+  if (!running || mustRestart) beginLaunch(agent, isStarting(agent.status) ? agent.status : 'STARTING');
+  Object.assign(agent, { paused: false, crashes: 0, hold: null });
+  warn(agent, 'crash', null);
+}
+
+function reconfigure(team: Team, call: Call, agent: Agent, config: ClaudeConfig): void {
+  checkLaunch(team, call, findSession(team, agent.sessionId), config);
+  if (team.store.messages.countOpen(agent.id).delivered > 0) {
+    throw operationError(
+      `${agent.name} is in a turn, which a new claude_config would cut off. Wait for it, or interrupt it first.`,
+    );
+  }
+  agent.claudeConfig = { ...agent.claudeConfig, ...config };
+  if (config.model) delete agent.conversation?.switched.model;
+  if (config.permission_mode) delete agent.conversation?.switched.permission_mode;
+}
+
+export function interruptAgent(team: Team, call: Call, name: string): Promise<Agent> {
+  return sendControl(team, call, name, (agent) => interruptIfWorking(team, agent));
+}
+
+export function compactAgent(team: Team, call: Call, name: string): Promise<Agent> {
+  return sendControl(team, call, name, (agent) => {
+    if (agent.activity !== 'idle' || !agent.run) {
+      throw operationError(
+        `${agent.name} can be compacted only when idle, and it is ${agent.activity ?? agent.status}. Wait for it with wait_for_agents.`,
+      );
+    }
+    addControl(agent.run, 'compact');
+  });
+}
+
+async function sendControl(team: Team, call: Call, name: string, add: (agent: Agent) => void): Promise<Agent> {
+  const id = call.once(
+    () =>
+      changeAgent(team, agentIdFor(team, call, name), (agent) => {
+        refuseIfCleared(agent);
+        warn(agent, 'control', null);
+        add(agent);
+      }).id,
+  );
+  const { run } = agentWithId(team, id);
+  const pending = run?.controls.map((control) => control.id) ?? [];
+  const isDone = () => {
+    const agent = agentWithId(team, id);
+    return !agent.run?.controls.some((control) => pending.includes(control.id)) && agent;
+  };
+  const agent = await team.changes.until([id], isDone, within(call, CONTROL_WAIT_MS));
+  if (!agent) throw timeoutError('It is still under way. Do not repeat the call; follow it with wait_for_agents.');
+  if (agent.warnings.control) throw operationError(agent.warnings.control);
+  if (pending.length > 0 && agent.run?.id !== run?.id)
+    throw operationError(`${agent.name}'s process ended first. See get_session_status.`);
+  return agent;
+}
+
+export function cancelQueued(team: Team, call: Call, name: string): { agent: Agent; cancelled: number } {
+  let cancelled = 0;
+  const cancel = (agent: Agent) => (cancelled = cancelWaiting(team, agent, 'It was cancelled while queued.'));
+  const id = call.once(() => changeAgent(team, agentIdFor(team, call, name), cancel).id);
+  return { agent: agentWithId(team, id), cancelled };
 }
 
 export function attachCommandOf(agent: Agent): string[] {

@@ -1,9 +1,9 @@
 import { newConversation, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
+import { patiently } from '../domain/patience.ts';
 import { isCleared, moveTo } from '../domain/status.ts';
 import { startOf } from '../domain/text.ts';
 import type { Call } from './call.ts';
-import { patiently } from './changes.ts';
 import { cancelWaiting } from './delivery.ts';
 import { handOverFor, preservedOrNull } from './preserve.ts';
 import { agentWithId, changeAgent } from './roster.ts';

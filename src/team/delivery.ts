@@ -1,6 +1,7 @@
 // A message's way from the queue to its end. Every function here runs inside `changeAgent`.
 import type { TakenPrompt, TurnEnd } from '../../bridge/wire.ts';
 import type { Agent } from '../domain/agent.ts';
+import { heldReason } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { byteLength, type PreparedText } from '../domain/message-text.ts';
 import type { FinalState, Message } from '../domain/message.ts';
@@ -40,7 +41,7 @@ export function addMessage({ store }: Records, agent: Agent, prepared: PreparedT
 export function handOverNext({ store, listeners }: Records, agent: Agent): void {
   const { run } = agent;
   if (agent.status !== 'ACTIVE' || agent.step || agent.paused || !run || !listeners.has(agent)) return;
-  if (run.live.dialog || run.controls.length > 0) return;
+  if (run.live.dialog || run.controls.length > 0 || heldReason(agent)) return;
   const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
   if (waiting === 0 || handed > 0) return;
   const [next] = store.messages.at(agent.id, 'waiting', 1);
@@ -94,6 +95,7 @@ export function abandonInFlight(records: Records, agent: Agent, cause: string, {
 }
 
 export function cancelWaiting(records: Records, agent: Agent, cause: string): number {
+  agent.wanted = false;
   const waiting = records.store.messages.at(agent.id, 'waiting');
   for (const message of waiting) endMessage(records, message, 'cancelled', cause);
   return waiting.length;

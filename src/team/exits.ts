@@ -1,5 +1,6 @@
 import { hasNothingToResume, tidyScreen } from '../claude/screens.ts';
 import { warn, type Agent } from '../domain/agent.ts';
+import { restartPlan } from '../domain/restarts.ts';
 import { isStarting, moveTo } from '../domain/status.ts';
 import { endOf } from '../domain/text.ts';
 import type { Pane } from '../host/tmux.ts';
@@ -12,14 +13,14 @@ const LAST_OUTPUT_CHARACTERS = 1500;
 
 /** Records that Claude Code ended without being told to. `pane` is undefined if its tmux session is gone too. */
 export async function handleExit(team: Team, agent: Agent, pane: Pane | undefined): Promise<void> {
-  if (!pane?.exit || agent.run?.exitedByPerson) {
+  if (!pane?.exit || agent.run?.exiting?.byPerson) {
     const cause = pane
       ? 'The person ended Claude Code in its tab.'
       : "The agent's tmux session ended, as it does at a reboot.";
     changeAgent(team, agent.id, (current) => {
       closeRun(team, current, cause, { onPurpose: pane !== undefined });
       moveTo(current, 'STOPPED');
-      current.step = { type: 'stop' };
+      Object.assign(current, { step: { type: 'stop' }, wanted: agent.run?.missedMessage ?? false });
     });
     team.store.audit.add({
       operation: 'agent_ended',
@@ -29,9 +30,8 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
     });
     return finishStep(team, agent.id);
   }
-  const how = pane.exit.signal
-    ? `was killed by signal ${pane.exit.signal}`
-    : `exited with code ${pane.exit.code ?? 'unknown'}`;
+  const { code, signal } = pane.exit;
+  const how = code === null ? `was killed by ${signal ? `signal ${signal}` : 'a signal'}` : `exited with code ${code}`;
   const output = tidyScreen((await team.runner.screen(agent.id, { history: 200 })) ?? '');
   if (isStarting(agent.status) && agent.conversation?.id && hasNothingToResume(output)) {
     changeAgent(team, agent.id, (current) => {
@@ -42,21 +42,41 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
     return;
   }
   const cause = `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
-  await failRun(team, agent, cause, output && ` Its last output:\n${endOf(output, LAST_OUTPUT_CHARACTERS)}`);
+  const evidence = output && ` Its last output:\n${endOf(output, LAST_OUTPUT_CHARACTERS)}`;
+  // A launch that someone asked for is reported as it failed. Only an agent that has run is tried again.
+  if (isStarting(agent.status) && agent.crashes === 0 && code !== null) return failRun(team, agent, cause, evidence);
+  const { crashes, delayMs } = restartPlan(agent.crashes, Date.now() - (agent.run?.startedAt ?? 0));
+  if (delayMs === null) return failRun(team, agent, `It crashed ${crashes} times in a row. ${cause}`, evidence);
+  await afterFailure(team, agent, 'agent_restarted', cause, (current) => {
+    current.crashes = crashes;
+    beginLaunch(current, isStarting(current.status) ? current.status : 'STARTING', delayMs);
+    warn(current, 'crash', `It was restarted at ${new Date().toISOString()}: ${cause}`);
+  });
 }
 
-/** Leaves the agent in ERROR, with its terminal there to be read and none of its processes running. */
-export async function failRun(team: Team, agent: Agent, cause: string, evidence = ''): Promise<void> {
+/** Leaves the agent in ERROR, with its terminal there to be read. */
+export function failRun(team: Team, agent: Agent, cause: string, evidence = ''): Promise<void> {
+  return afterFailure(team, agent, 'agent_failed', cause, (current) => {
+    moveTo(current, 'ERROR');
+    current.error = cause + evidence;
+    warn(current, 'crash', null);
+  });
+}
+
+/** The processes go first, while the run is still on record: a daemon that dies here leaves the next to do it again. */
+async function afterFailure(
+  team: Team,
+  agent: Agent,
+  operation: string,
+  cause: string,
+  goOn: (agent: Agent) => void,
+): Promise<void> {
   await team.runner.end(agent.id).catch((error: unknown) => team.log(`${agent.name} left processes behind`, error));
-  team.store.transaction(() => {
-    changeAgent(team, agent.id, (current) => {
-      closeRun(team, current, cause, { onPurpose: false });
-      moveTo(current, 'ERROR');
-      current.error = cause + evidence;
-      warn(current, 'crash', null);
-    });
+  changeAgent(team, agent.id, (current) => {
+    closeRun(team, current, cause, { onPurpose: false });
+    goOn(current);
     team.store.audit.add({
-      operation: 'agent_failed',
+      operation,
       resource_id: agent.id,
       success: false,
       metadata: { agent_name: agent.name, cause },

@@ -21,6 +21,8 @@ export class Listeners {
   }
 
   has({ run }: Agent): boolean {
-    return Boolean(run?.bridge && this.#polls.has(keyOf({ runId: run.id, instance: run.bridge.instance })));
+    return Boolean(
+      run?.bridge && !run.exiting && this.#polls.has(keyOf({ runId: run.id, instance: run.bridge.instance })),
+    );
   }
 }

@@ -1,9 +1,9 @@
 import { answerFor, type Reply } from '../domain/answers.ts';
 import { operationError, timeoutError, validationError } from '../domain/errors.ts';
 import { quoted } from '../domain/names.ts';
+import { within } from '../domain/patience.ts';
 import type { Request } from '../domain/request.ts';
 import type { Call } from './call.ts';
-import { within } from './changes.ts';
 import { changeAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
 

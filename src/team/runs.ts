@@ -28,7 +28,8 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
   });
   const text = (kind: 'prompt_suffix' | 'hand_over') =>
     (store.agents.note(agent.id, kind) as string | undefined) ?? null;
-  const { name, specialization, workingDirectory, claudeConfig: config } = agent;
+  const { name, specialization, workingDirectory } = agent;
+  const config = { ...agent.claudeConfig, ...conversation?.switched };
   const prompt = systemPrompt({
     method,
     name,
@@ -57,7 +58,10 @@ export function startFresh({ store }: Records, agent: Agent): void {
       `The transcript of conversation ${lost.id} is gone, so ${agent.name} started a fresh one and remembers nothing of it.`,
     );
   }
-  agent.conversation = newConversation(Date.now(), store.lastTick(), lost?.restored);
+  agent.conversation = {
+    ...newConversation(Date.now(), store.lastTick(), lost?.restored),
+    switched: lost?.switched ?? {},
+  };
   agent.contextPercent = null;
 }
 

@@ -5,9 +5,10 @@ import { counted, LIMITS } from '../domain/limits.ts';
 import { adderHeader, byteLength, prepareText, type PreparedText } from '../domain/message-text.ts';
 import { isFinal, type Message } from '../domain/message.ts';
 import { quoted, type MessageId } from '../domain/names.ts';
+import { within, type Patience } from '../domain/patience.ts';
 import type { Call } from './call.ts';
-import { within, type Patience } from './changes.ts';
 import { refuseIfCleared } from './control.ts';
+import { interruptIfWorking } from './controls.ts';
 import { addMessage, type Envelope } from './delivery.ts';
 import { changeAgent, findAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
@@ -16,6 +17,7 @@ export interface Letter {
   agentName: string;
   text: string;
   withHeader: boolean;
+  when: Message['when'];
   idempotencyKey?: string;
 }
 
@@ -33,7 +35,7 @@ export function sendMessage(team: Team, call: Call, letter: Letter): MessageId {
     const idempotency =
       key === undefined ? null : { key, digest: createHash('sha256').update(letter.text).digest('hex') };
     const first = idempotency && team.store.messages.withKey(agent.id, idempotency.key);
-    if (!first) return enqueue(team, agent, prepared, { source: 'caller', idempotency });
+    if (!first) return enqueue(team, agent, prepared, { source: 'caller', when: letter.when, idempotency });
     if (first.idempotency?.digest === idempotency.digest) return first.id;
     throw validationError(
       `This idempotency_key was used for other text, in message ${first.id}. Use a new key for a new message.`,
@@ -50,6 +52,8 @@ export function enqueue(records: Records, { id }: Agent, prepared: PreparedText,
     checkRoom(records, agent, prepared.text);
     message = addMessage(records, agent, prepared, envelope);
     if (agent.status === 'STOPPED' || agent.step?.type === 'stop') agent.wanted = true;
+    if (agent.run && !records.listeners.has(agent)) agent.run.missedMessage = true;
+    if (envelope.when === 'interrupt') interruptIfWorking(records, agent);
   });
   return message.id;
 }

@@ -1,8 +1,8 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
+import { within } from '../domain/patience.ts';
 import { isStarting } from '../domain/status.ts';
 import type { Call } from './call.ts';
-import { within } from './changes.ts';
 import { agentWithId } from './roster.ts';
 import type { Team } from './team.ts';
 

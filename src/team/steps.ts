@@ -57,6 +57,7 @@ async function launch(team: Team, agent: Agent): Promise<void> {
     team.log(`${agent.name} could not be launched`, error);
     // It may have got as far as a process.
     await team.runner.end(agent.id).catch(() => {});
+    await team.runner.removeFiles(agent.id).catch(() => {});
     changeAgent(team, agent.id, (current) => {
       closeRun(team, current, 'The agent could not be launched.', { onPurpose: false });
       moveTo(current, 'ERROR');
@@ -71,6 +72,7 @@ async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'l
     await endRun(team, agent, cause);
     if (step.type === 'clear') putAwayConversation(team, agent.id, step.preserve);
     if (agent.attachCommand || agent.run) await team.runner.closeTerminal(agent.id);
+    await team.runner.removeFiles(agent.id);
     await team.tabs.close(agent.id);
   } catch (error) {
     const problem = `${agent.name}'s terminal would not close: ${messageOf(error).replace(/\.$/, '')}. Repeat the call to try again.`;

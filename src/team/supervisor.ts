@@ -1,5 +1,6 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
+import { patiently, within, type Patience } from '../domain/patience.ts';
 import { isStarting } from '../domain/status.ts';
 import type { Pane } from '../host/tmux.ts';
 import { handleExit } from './exits.ts';
@@ -15,6 +16,7 @@ const ALERT_MS = 200;
 const CALM_MS = 15_000;
 /** After a step failed for a reason that may pass, such as a full disk. */
 const RETRY_MS = 5000;
+const VERIFY_MS = 2000;
 
 const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !== null;
 
@@ -22,6 +24,7 @@ const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !
 export class Supervisor {
   readonly #startup: StartupWatch;
   readonly #advancing = new Set<AgentId>();
+  readonly #checks = new Set<Promise<void>>();
   #next: { at: number; timer: NodeJS.Timeout } | null = null;
 
   constructor(private readonly team: Team) {
@@ -40,6 +43,14 @@ export class Supervisor {
         this.team.log(`Session ${session.name} was not deleted`, error),
       );
     }
+  }
+
+  /** Looks now at any agent that may have died unnoticed, so that a status is not a moment behind. */
+  async verify(patience: Patience): Promise<void> {
+    const { store, listeners } = this.team;
+    const isDoubtful = (agent: Agent) => agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
+    if (!store.agents.all().some(isDoubtful)) return;
+    await patiently(Promise.all([...this.#checks, this.#check()]), within(patience, VERIFY_MS));
   }
 
   #advance(id: AgentId): void {
@@ -80,7 +91,13 @@ export class Supervisor {
     this.#next = { at, timer: timer.unref() };
   }
 
-  async #check({ routine = false } = {}): Promise<void> {
+  #check({ routine = false } = {}): Promise<void> {
+    const check = this.#examineAll(routine).finally(() => this.#checks.delete(check));
+    this.#checks.add(check);
+    return check;
+  }
+
+  async #examineAll(routine: boolean): Promise<void> {
     const { store, listeners, runner, steps, log } = this.team;
     try {
       const launched = store.agents.all().filter(isLaunched);

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { warn, type Agent } from '../domain/agent.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
 import type { AgentId, SessionId } from '../domain/names.ts';
+import { forAtMost, patiently, type Patience } from '../domain/patience.ts';
 import { Serial } from '../domain/serial.ts';
 import { poll } from '../host/poll.ts';
 import { shellLine } from '../host/shell-words.ts';
 import { chooseTerminal, createTerminal } from '../tabs/choose-terminal.ts';
 import { TerminalError, type Terminal, type TerminalKind } from '../tabs/terminal.ts';
-import { patiently, type Patience } from './changes.ts';
 import { changeAgent } from './roster.ts';
 import type { Team } from './team.ts';
 
@@ -16,8 +16,6 @@ const ATTACH_MS = 5000;
 const CLOSE_MS = 3000;
 /** How long a clear or delete waits for a terminal program that does not answer. */
 const CLOSE_PATIENCE_MS = 10_000;
-
-type Parts = Omit<Team, 'tabs'>;
 
 /** Gives each agent a tab in its session's window. A tab is only a view: no failure here stops an agent. */
 export class Tabs {
@@ -28,7 +26,7 @@ export class Tabs {
   /** A refusal that only the user can lift. Asking again would only bring up more prompts. */
   #refusal: { kind: TerminalKind; error: TerminalError } | null = null;
 
-  constructor(private readonly team: Parts) {}
+  constructor(private readonly team: Team) {}
 
   start(): void {
     this.team.changes.subscribe((id) => this.#openIfDue(id));
@@ -56,9 +54,8 @@ export class Tabs {
       await terminal.close(tab.id);
       return (await poll(async () => !(await terminal.list()).includes(tab.id), CLOSE_MS)) ?? false;
     })();
-    const patience = { signal: new AbortController().signal, deadline: Date.now() + CLOSE_PATIENCE_MS };
     // A terminal that cannot be asked says nothing about the tab, whose command has ended.
-    const closed = await patiently(closing, patience).catch((error: unknown) =>
+    const closed = await patiently(closing, forAtMost(CLOSE_PATIENCE_MS)).catch((error: unknown) =>
       this.team.log('A tab could not be checked', error),
     );
     if (closed === false) throw operationError(`its process has ended, but its ${tab.terminal} tab is still open`);

@@ -6,6 +6,7 @@ import type { Store } from '../store/store.ts';
 import type { Changes } from './changes.ts';
 import type { Listeners } from './listeners.ts';
 import type { MemoryMeter } from './memory.ts';
+import type { Supervisor } from './supervisor.ts';
 import type { Tabs } from './tabs.ts';
 
 /** The records, and the news of their changes. */
@@ -22,6 +23,7 @@ export interface Team extends Records {
   /** The mod's code, as this daemon's build has it. */
   bridgeSource: string;
   tabs: Tabs;
+  supervisor: Supervisor;
   memory: MemoryMeter;
   /** Work on one agent's process runs in order. Waiting for a reply or a start holds nothing. */
   steps: Serial<AgentId>;

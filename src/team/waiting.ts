@@ -2,7 +2,7 @@ import { isAtRest, needsSomeone, type Agent } from '../domain/agent.ts';
 import { validationError } from '../domain/errors.ts';
 import { isFinal, type Message } from '../domain/message.ts';
 import type { AgentId } from '../domain/names.ts';
-import type { Patience } from './changes.ts';
+import type { Patience } from '../domain/patience.ts';
 import { findAgent } from './roster.ts';
 import { findMessage } from './sending.ts';
 import type { Records } from './team.ts';
@@ -66,11 +66,16 @@ export async function waitFor(records: Records, patience: Patience, watch: Watch
   const messages = currentMessages();
   if (messages)
     return { ...outcome, messages: messages.filter((message) => !isFinal(message) || isNew(message.endedTick)) };
-  if (since === undefined)
-    return { ...outcome, messages: agentIds.flatMap((id) => store.messages.lastExchanges(id, 0, 1)) };
+  if (since === undefined) return { ...outcome, messages: agents.flatMap((agent) => latestOf(records, agent)) };
   const ended = agentIds
     .flatMap((id) => store.messages.endedAfter(id, since, MOST_MESSAGES + 1))
     .toSorted((a, b) => (a.endedTick ?? 0) - (b.endedTick ?? 0));
   const cutAt = ended.length > MOST_MESSAGES ? ended[MOST_MESSAGES - 1]?.endedTick : null;
   return { ...outcome, messages: ended.slice(0, MOST_MESSAGES), cursor: cutAt ?? outcome.cursor };
+}
+
+/** The last message of this conversation to end, however it ended, and any that the agent has now. */
+function latestOf({ store }: Records, { id, conversation }: Agent): Message[] {
+  const last = conversation && store.messages.lastEnded(id, conversation.startedTick);
+  return [...(last ? [last] : []), ...store.messages.at(id, 'delivered')];
 }

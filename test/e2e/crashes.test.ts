@@ -1,21 +1,216 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gate, rigWithAgent } from '../support/harness.ts';
+import { bash, CLAUDE, createRig, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { TMUX } from '../support/rig.ts';
 
-test('a process that dies is noticed and shown, and its message is not sent again', async () => {
+const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
+
+/** Claude Code writes its transcript a moment after a turn. */
+async function saved(rig, text) {
+  const folder = join(rig.home, '.claude/projects');
+  const transcripts = () => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
+  await expect
+    .poll(() =>
+      transcripts()
+        .map((name) => readFileSync(join(folder, name), 'utf8'))
+        .join(),
+    )
+    .toContain(text);
+}
+
+async function restarted(rig, { process_id }) {
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ status: 'ACTIVE', process_id: expect.toSatisfy((pid) => pid !== process_id) });
+  return rig.status();
+}
+
+test.each(['SIGKILL', 'SIGTERM'])(
+  'after %s the agent is back in its conversation, the cut-off message fails, and the queue goes on',
+  async (signal) => {
+    const claude_config = { permission_mode: 'acceptEdits', model: 'haiku' };
+    const { rig, agent } = await rigWithAgent({}, { specialization: 'seabirds', claude_config });
+    await rig.ask('Agent_1', rig.model.cue(say('I saw a PELICAN')));
+    await saved(rig, 'I saw a PELICAN');
+    const step = gate();
+    const cutText = rig.model.cue(step);
+    const write = use('Write', { file_path: join(rig.project, 'after'), content: '' });
+    const sent = [await rig.send('Agent_1', cutText), await rig.send('Agent_1', rig.model.cue(write, say('back')))];
+    await step.reached;
+    process.kill(agent.process_id, signal);
+
+    expect(await rig.settled(...sent)).toMatchObject([
+      { state: 'failed', error: expect.stringContaining('may have been seen') },
+      { response: 'back' },
+    ]);
+    expect(rig.model.prompts().filter((prompt) => prompt === cutText)).toHaveLength(1);
+    expect(rig.model.calls.at(-1)).toMatchObject({
+      history: expect.stringContaining('PELICAN'),
+      system: expect.stringContaining('seabirds'),
+      model: expect.stringContaining('haiku'),
+    });
+    expect(await rig.status()).toMatchObject({
+      conversation_id: agent.conversation_id,
+      warnings: [expect.stringContaining('restarted')],
+    });
+    expect((await rig.cliJson('audit')).entries.map(({ operation }) => operation)).toContain('agent_restarted');
+  },
+);
+
+test("an idle agent's death is noticed, and no shell is left to take a message", async () => {
   const { rig, agent } = await rigWithAgent();
-  const step = gate();
-  const cut = await rig.send('Agent_1', rig.model.cue(step));
-  await step.reached;
   process.kill(agent.process_id, 'SIGKILL');
-  expect(await rig.settled(cut)).toMatchObject([
-    { state: 'failed', error: expect.stringContaining('may have been seen') },
-  ]);
-  expect(await rig.status()).toMatchObject({
-    status: 'ERROR',
-    process_id: null,
-    error: expect.stringContaining('killed by signal'),
+  // No call is made until the new process is there, so it is the daemon that noticed.
+  await expect
+    .poll(() => rig.tmux('display-message', '-p', '-t', `=${agent.agent_id}:`, '#{pane_pid}').trim())
+    .not.toBe(`${agent.process_id}`);
+  expect(await rig.ask('Agent_1', 'touch ran')).toMatchObject({ state: 'answered' });
+  expect(existsSync(join(rig.project, 'ran'))).toBe(false);
+});
+
+test('it comes back in the conversation, mode and model that the person had moved it to', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  await person.enter('/clear');
+  await expect.poll(async () => (await rig.status()).conversation_id).not.toBe(agent.conversation_id);
+  await person.enter('/model haiku');
+  await person.sees(/Set model to/);
+  // Claude Code saves the choice as the user's default, which would hide a failure to carry it over.
+  rmSync(join(rig.home, '.claude/settings.json'), { force: true });
+  person.press('BTab');
+  await person.sees(/accept edits/);
+  await rig.ask('Agent_1', rig.model.cue(say('I saw an OTTER')));
+  await saved(rig, 'I saw an OTTER');
+  const before = await rig.status();
+  process.kill(agent.process_id, 'SIGKILL');
+
+  expect((await restarted(rig, agent)).conversation_id).toBe(before.conversation_id);
+  const write = use('Write', { file_path: join(rig.project, 'unasked'), content: '' });
+  expect(await rig.ask('Agent_1', rig.model.cue(write))).toMatchObject({ state: 'answered' });
+  expect(rig.model.calls.at(-1)).toMatchObject({
+    history: expect.stringContaining('OTTER'),
+    model: expect.stringContaining('haiku'),
   });
+  expect((await rig.status()).cost_usd).toBeGreaterThan(before.cost_usd);
+});
+
+test("a crash does not get round the person's Esc", async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  const step = gate();
+  await rig.send('Agent_1', rig.model.cue(step));
+  await rig.send('Agent_1', 'held back');
+  await step.reached;
+  person.press('Escape');
+  await expect.poll(rig.status).toMatchObject({ activity: 'paused' });
+  process.kill(agent.process_id, 'SIGKILL');
+  expect(await restarted(rig, agent)).toMatchObject({ activity: 'paused', queued_messages: 1 });
+});
+
+test('an agent that crashes on every start backs off, and ends in ERROR with its last output', async () => {
+  const { rig, agent } = await rigWithAgent();
+  const script = `#!/bin/sh\n'${process.execPath}' -p 'Date.now()' >> starts\necho "segment fault 42"\nexit 1\n`;
+  rig.configure({ claude_command: writeFile(join(rig.root, 'crasher'), script, 0o755) });
+  process.kill(agent.process_id, 'SIGKILL');
+  await expect
+    .poll(rig.status, { timeout: 60_000 })
+    .toMatchObject({ status: 'ERROR', error: expect.stringMatching(/6 times[^]*segment fault 42/) });
+  const starts = readFileSync(join(rig.project, 'starts'), 'utf8').trim().split('\n').map(Number);
+  expect(starts.slice(1).map((time, index) => time - starts[index] >= 500 * 2 ** index)).toEqual([
+    true,
+    true,
+    true,
+    true,
+  ]);
+
+  const sent = await rig.ask('Agent_1', 'when you can');
+  expect(sent).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('resume')] });
+  rig.configure({});
   await rig.control('resume');
-  await rig.ask('Agent_1', 'next');
-  expect(rig.model.turns()).toHaveLength(2);
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+});
+
+test('with its transcript gone it starts a fresh conversation, and says so', async () => {
+  const { rig, agent } = await rigWithAgent();
+  await rig.ask('Agent_1', 'remember PELICAN');
+  await rig.control('stop');
+  rmSync(join(rig.home, '.claude/projects'), { recursive: true });
+  const resumed = await rig.control('resume');
+  expect(resumed).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringMatching(/transcript.*is gone.*fresh/)] });
+  expect(resumed.conversation_id).not.toBe(agent.conversation_id);
+});
+
+/** Leaves a detached, a nohup and a background child running, and gives their ids. */
+async function startChildren(rig) {
+  const child = (name) => `sh -c 'trap "" TERM HUP; echo $$ > ${name}.pid; exec sleep 600'`;
+  const names = ['detached', 'nohup', 'background'];
+  for (const name of names) rmSync(join(rig.project, `${name}.pid`), { force: true });
+  const detach = `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' ${child('detached')} >/dev/null 2>&1; nohup ${child('nohup')} >/dev/null 2>&1 &`;
+  const sent = await rig.ask(
+    'Agent_1',
+    rig.model.cue(bash(detach), bash(child('background'), { run_in_background: true })),
+  );
+  for (let { requests } = sent; requests.length > 0;) {
+    await rig.allow(requests[0]);
+    [{ requests }] = (await rig.ok('wait_for_agents')).agents;
+  }
+  const pids = () => names.map((name) => Number(readFileSync(join(rig.project, `${name}.pid`), 'utf8')));
+  await expect.poll(() => Promise.all(pids().map(isRunning))).toEqual([true, true, true]);
+  return pids();
+}
+
+test("a crash, stop, clear and delete each leave none of the agent's processes, and touch no other agent's", async () => {
+  const { rig } = await rigWithAgent({}, WITH_SHELL);
+  const neighbour = await rig.agent();
+  const AGENT = { agent_name: 'Agent_1' };
+  const endings = [
+    async () => {
+      const before = await rig.status();
+      process.kill(before.process_id, 'SIGKILL');
+      await restarted(rig, before);
+    },
+    () => rig.control('stop'),
+    () => rig.ok('clear_agent_conversation', AGENT).then(() => rig.ok('start_new_agent_conversation', AGENT)),
+    () => rig.ok('delete_agent', AGENT),
+  ];
+  for (const end of endings) {
+    const children = await startChildren(rig);
+    await end();
+    expect(await Promise.all(children.map(isRunning))).toEqual([false, false, false]);
+  }
+  expect(await rig.status('Agent_2')).toMatchObject({ activity: 'idle', process_id: neighbour.process_id });
+});
+
+test("twenty cycles of create and delete leave no process, and the user's own Claude Code alone", async () => {
+  const rig = await createRig();
+  const theirs = (...args) =>
+    execFileSync(TMUX, ['-S', join(rig.root, 'theirs.sock'), ...args], {
+      env: { ...rig.env, ...rig.settings.agent_env },
+      encoding: 'utf8',
+    });
+  const pid = Number(
+    theirs('new-session', '-d', '-P', '-F', '#{pane_pid}', '-c', rig.project, CLAUDE, '--name', 'Agent_1'),
+  );
+  await Promise.all(
+    [1, 2].map(async () => {
+      for (let cycle = 0; cycle < 10; cycle++)
+        await rig.ok('delete_agent', { agent_name: (await rig.agent()).agent_name });
+    }),
+  );
+  await expect.poll(async () => (await rig.strays()).filter((args) => !args.endsWith('--name Agent_1'))).toEqual([]);
+  expect([await isRunning(pid), readdirSync(join(rig.state, 'agents'))]).toEqual([true, []]);
+});
+
+test('status shows the tool in use and for how long, the memory of the whole tree, context use and cost', async () => {
+  const { rig } = await rigWithAgent({}, WITH_SHELL);
+  const hog = `'${process.execPath}' -e 'globalThis.kept = Buffer.alloc(1e9, 1); setTimeout(() => {}, 6e5)'`;
+  await rig.send('Agent_1', rig.model.cue({ ...bash(hog), inputTokens: 100_000 }));
+  await expect.poll(rig.status).toMatchObject({
+    current_tool: 'Bash',
+    current_tool_detail: expect.stringContaining(process.execPath),
+    current_tool_seconds: expect.toSatisfy((seconds) => seconds >= 1),
+    memory_mb: expect.toSatisfy((megabytes) => megabytes > 1000),
+    context_percent: expect.toSatisfy((percent) => percent >= 10),
+    cost_usd: expect.toSatisfy((usd) => usd > 0.1),
+  });
 });

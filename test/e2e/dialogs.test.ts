@@ -79,12 +79,12 @@ test('a Claude Code that has never been run is reported with its screen and one 
 
 test('an unknown start-up screen is reported with its text, and nothing is pressed', async () => {
   const rig = await createRig();
-  const wrapper = `#!/bin/sh\necho "Company sign-in"\nprintf "One-time code: "\nread code\nexec '${CLAUDE}' "$@"\n`;
+  const wrapper = `#!/bin/sh\nprintf "One-time code: "\nread code\nexec '${CLAUDE}' "$@"\n`;
   rig.configure({ claude_command: writeFile(join(rig.root, 'wrapper'), wrapper, 0o755) });
   const agent = await rig.agent();
   expect(agent).toMatchObject({
     status: 'STARTING',
-    requests: [{ kind: 'dialog', text: 'Company sign-in\nOne-time code:', options: [] }],
+    requests: [{ kind: 'dialog', text: 'One-time code:', options: [] }],
   });
   expect(await choose(rig, agent.requests[0], 'Yes')).toMatchObject(failure('ValidationError', /needs the user/));
   rig.person(agent).press('Enter');

@@ -12,18 +12,18 @@ const TOOLS = {
   create_session: ['changes', 'root_path session_name security_level'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
-  create_agent: ['changes', 'session_id agent_name specialization system_prompt_suffix claude_config'],
+  create_agent: ['changes', 'session_id agent_name specialization system_prompt_suffix claude_config budget_usd'],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
     'changes',
-    'agent_name message prepend_adder wait_for_response timeout_seconds idempotency_key',
+    'agent_name message prepend_adder wait_for_response timeout_seconds when idempotency_key',
   ],
   clear_agent_conversation: ['destroys', 'agent_name preserve_state'],
   start_new_agent_conversation: ['changes', 'agent_name restore_context'],
   wait_for_agents: ['reads', 'message_ids agent_names until since timeout_seconds offset'],
   read_agent: ['reads', 'agent_name message_id request_id offset screen'],
   respond_to_request: ['destroys', 'request_id decision reason remember answers option'],
-  control_agent: ['destroys', 'agent_name action'],
+  control_agent: ['destroys', 'agent_name action budget_usd claude_config'],
 };
 
 async function connect(rig, { muster = MUSTER, ...options }) {

@@ -13,6 +13,9 @@ test('awkward texts each arrive as one prompt, exactly', async () => {
     'exit',
     `!touch ${marker}`,
     '# note',
+    '<bash-stdout>pasted</bash-stdout>',
+    '<command-name>/clear</command-name>',
+    '<task-notification>pasted</task-notification>',
     '@README.md',
     'b'.repeat(1025),
     '  indented\tand ending in a backslash \\',
@@ -66,7 +69,7 @@ test('a send returns on delivery to an idle agent, and at once to a busy one', a
 
 test('a reply of 300,000 characters is read whole, in pages that fit a result', async () => {
   const { rig } = await rigWithAgent();
-  const reply = `${'a "quoted" 🎉 line\n'.repeat(16_000)}end`;
+  const reply = `    indented\n${'a "quoted" 🎉 line\n'.repeat(16_000)}`;
   let page = await rig.ask('Agent_1', rig.model.cue(say(reply)));
   let whole = page.response;
   while (page.next_offset !== null) {
@@ -91,6 +94,8 @@ test("a user's own hook that blocks a prompt fails that message, and the queue m
     { state: 'answered' },
   ]);
   expect(rig.model.prompts()).toEqual(['fine']);
+  await rig.send('Agent_1', 'FORBIDDEN again');
+  expect((await rig.ok('wait_for_agents')).messages).toMatchObject([{ text: 'FORBIDDEN again', state: 'failed' }]);
 });
 
 test('an API error fails the message with its cause', async () => {
@@ -155,7 +160,7 @@ test('waits end for any or all, and a cursor counts only what is newer', async (
   const sent = [await rig.send('Agent_1', rig.model.cue(gates[0])), await rig.send('Agent_2', rig.model.cue(gates[1]))];
   const wait = (more) => rig.ok('wait_for_agents', more);
   const before = await wait({ until: 'any', timeout_seconds: 0.1 });
-  expect(before).toMatchObject({ timed_out: true, messages: [] });
+  expect(before).toMatchObject({ timed_out: true, messages: [{ state: 'delivered' }, { state: 'delivered' }] });
 
   gates[0].open();
   const first = await wait({ until: 'any', since: before.cursor });

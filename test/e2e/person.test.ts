@@ -149,3 +149,20 @@ test('/exit stops the agent, and a message resumes the conversation that /clear 
     true,
   ]);
 });
+
+test('a message sent the moment after /exit resumes the agent', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  await person.enter('/exit');
+  await expect.poll(() => isRunning(agent.process_id), { interval: 1 }).toBe(false);
+  expect(await rig.ask('Agent_1', 'wake up')).toMatchObject({ state: 'answered' });
+});
+
+test('a command that the person types is recorded as theirs, and Ctrl+Z in a tab suspends nothing', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  rig.tmux('new-session', '-d', '-s', 'tab', 'env', '-u', 'TMUX', 'sh', '-c', agent.attach_command);
+  await expect.poll(() => rig.tmux('list-clients')).toContain(agent.agent_id);
+  rig.tmux('send-keys', '-t', '=tab:', 'C-z', '/init');
+  await person.sees(/❯\s\/init/);
+  person.press('Enter');
+  await expect.poll(() => messagesOf(rig)).toMatchObject([{ source: 'person', text: '/init', state: 'answered' }]);
+});

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { bash, CLAUDE, createRig, failure, isRunning, rigWithAgent, writeFile } from '../support/harness.ts';
 import { TMUX } from '../support/rig.ts';
 
@@ -109,7 +109,7 @@ test('a Claude Code that prints an error and exits is quoted, and leaves its nam
     agent_name: 'Agent_1',
   });
   expect(readdirSync(join(rig.state, 'agents'))).toEqual([]);
-  expect(() => rig.tmux('has-session')).toThrow(/no server|no current|exited/);
+  await expect.poll(rig.hasTmuxServer).toBe(false);
   rig.configure({});
   expect(await rig.agent({ agent_name: 'Agent_1' })).toMatchObject({ status: 'ACTIVE' });
 });
@@ -191,4 +191,20 @@ test('stop ends the process and keeps the conversation and the queue', async () 
   expect(await rig.control('resume')).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
   expect(await rig.settled(queued)).toMatchObject([{ state: 'answered' }]);
   expect(rig.model.calls.at(-1).history).toContain('PELICAN');
+});
+
+test('a launch that tmux refuses leaves no file with the environment in it', async () => {
+  const folder = mkdtempSync('/tmp/muster-tmux-');
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFile(
+    join(folder, 'tmux'),
+    `#!/bin/sh\ncase "$*" in *new-session*) echo "out of ptys" >&2; exit 1;; esac\nexec '${TMUX}' "$@"\n`,
+    0o755,
+  );
+  const rig = await createRig({ path: [folder] });
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
+    failure('OperationError', /out of ptys/),
+  );
+  expect(readdirSync(join(rig.state, 'agents'))).toEqual([]);
 });

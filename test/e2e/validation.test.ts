@@ -25,6 +25,12 @@ test('bad input gets a typed error that names the cause, an audit entry, and no 
     [...agent({ claude_config: { model: '--dangerously-skip-permissions' } }), 'ValidationError', /model/],
     [...agent({ claude_config: { permission_mode: 'bypassPermissions' } }), 'SecurityError', /LOW/],
     ['send_message_to_agent', { agent_name: 'Agent_1', message: 'SECRET' }, 'ValidationError', /no agent Agent_1/],
+    [
+      'send_message_to_agent',
+      { agent_name: 'Agent_1', message: '\0'.repeat(3_000_000) },
+      'ValidationError',
+      /over 16,777,216 bytes/,
+    ],
     ['respond_to_request', { request_id: 'req_0', decision: 'allow' }, 'ValidationError', /no request/],
     ['control_agent', { agent_name: 'Agent_1', action: 'dance' }, 'ValidationError', /one of .*show/],
   ];

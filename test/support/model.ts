@@ -24,15 +24,24 @@ export function gate(reply = say('ok')) {
 export async function startModel(fallback) {
   const scripts = [];
   const calls = [];
-  const server = await startScriptedModel((call) => {
+  const errands = [];
+  let outage = null;
+  const answerErrand = (call) => errands.push(call) && (outage ?? say('ok'));
+  const answerTurn = (call) => {
     calls.push(call);
+    if (outage) return outage;
     const step = scripts[Number(/\[cue (\d+)\]/.exec(call.prompt)?.[1])]?.[call.step] ?? fallback;
     return typeof step === 'function' ? step(call) : step;
-  });
+  };
+  const server = await startScriptedModel(answerTurn, answerErrand);
   const turns = () => calls.filter(({ step }) => step === 0);
   return {
     ...server,
     calls,
+    /** The requests that are no part of a turn. */
+    errands,
+    /** Gives this error to every request, until called with null. */
+    failAll: (error) => (outage = error),
     cue: (...steps) => `[cue ${scripts.push(steps) - 1}]`,
     /** The first request of each turn. */
     turns,

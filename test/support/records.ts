@@ -46,6 +46,8 @@ export const agentRecord = (fields: Partial<Agent> = {}): Agent => ({
   attachCommand: null,
   tabDue: false,
   tab: null,
+  hold: null,
+  budgetUsd: null,
   costUsd: 0,
   contextPercent: null,
   lastReply: null,

@@ -6,7 +6,7 @@ import { callTool } from '../../src/cli/demo/stage.ts';
 import { createThrowawayUser } from '../../src/cli/demo/throwaway-user.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { Machine } from '../../src/host/machine.ts';
-import { listProcesses } from '../../src/host/processes.ts';
+import { findMarked, listProcesses } from '../../src/host/processes.ts';
 import { say, startModel } from './model.ts';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
@@ -104,6 +104,14 @@ export async function startRig({
     cli,
     cliJson,
     tmux,
+    hasTmuxServer: async () =>
+      (await localHost.run([TMUX, '-S', join(user.state, 'tmux.sock'), 'has-session'], { env: user.env })).code === 0,
+    /** Every process of this user's, other than its MCP servers and its daemon. */
+    strays: async () => {
+      const pids = await findMarked(localHost, 'MUSTER_THROWAWAY', user.root);
+      const { stdout } = await localHost.run(['ps', '-ww', '-o', 'args=', '-p', pids.join(',')]);
+      return stdout.split('\n').filter((args) => args && !/muster\.js mcp$|daemon\.js$/.test(args));
+    },
     session,
     daemonPid: async () => (await cliJson('daemon', 'status')).pid,
     /** An agent in the session "main", which asks before it acts. */

@@ -35,6 +35,8 @@ export type ModelReply =
   | { use: { tool: string; input: unknown }[]; inputTokens?: number }
   | { status: number; message: string; headers?: Record<string, string> };
 
+type Script = (call: ModelCall) => ModelReply | Promise<ModelReply>;
+
 export interface ScriptedModel {
   url: string;
   close(): void;
@@ -42,13 +44,14 @@ export interface ScriptedModel {
 
 /** Enough of the Anthropic Messages API, on loopback, for the real Claude Code to run against. */
 export async function startScriptedModel(
-  script: (call: ModelCall) => ModelReply | Promise<ModelReply>,
+  script: Script,
+  errands: Script = () => ({ say: 'ok' }),
 ): Promise<ScriptedModel> {
   const serve = async (request: IncomingMessage, response: ServerResponse) => {
     if (request.url?.split('?')[0] !== '/v1/messages') return sendJson(response, 200, { input_tokens: 1 });
     const body = (await json(request)) as ApiRequest;
     const call = callOf(body);
-    const reply = isErrand(call) ? { say: 'ok' } : await script(call);
+    const reply = await (isErrand(call) ? errands : script)(call);
     if (!('status' in reply)) return sendMessage(response, body, reply);
     sendJson(
       response,

@@ -1,0 +1,84 @@
+import { openSync } from 'node:fs';
+import { join } from 'node:path';
+import { builtFile } from '../client/build.ts';
+import { Serial } from '../domain/serial.ts';
+import type { Machine } from '../host/machine.ts';
+import type { Team } from '../team/team.ts';
+
+const SESSION = 'watchdog';
+const RECHECK_MS = 60_000;
+
+/**
+ * The daemon holds the pipe open, so reading it ends the moment the daemon dies, with no polling. Opening it
+ * for writing first keeps the open from blocking if the daemon is dead already.
+ */
+const SCRIPT = [
+  'while [ -p "$1" ]',
+  'do exec 3<>"$1" 4<"$1" 3>&-',
+  'cat <&4',
+  'exec 4<&-',
+  'MUSTER_HOME="$2" "$3" "$4" daemon start || sleep 2',
+  'done',
+].join('\n');
+
+/** While agents run, a shell on the private tmux server starts a new daemon if this one dies. */
+export class Watchdog {
+  readonly #turns = new Serial();
+  readonly #pipe: string;
+  /** Undefined until this daemon has either started one or seen that there is none. */
+  #running: boolean | undefined;
+  #dismissed = false;
+
+  constructor(
+    private readonly team: Team,
+    private readonly machine: Machine,
+  ) {
+    this.#pipe = join(machine.stateDir, 'daemon.pipe');
+  }
+
+  async start(): Promise<void> {
+    await this.machine.host.run(['mkfifo', '-m', '600', this.#pipe]);
+    openSync(this.#pipe, 'r+');
+    const { store, changes } = this.team;
+    changes.subscribe((id) => {
+      const agent = store.agents.get(id);
+      if (!this.#running || !(agent?.run || agent?.step)) this.#update();
+    });
+    setInterval(() => this.#update({ recheck: true }), RECHECK_MS).unref();
+    this.#update();
+  }
+
+  /** For a daemon that leaves on purpose, and is to stay away. */
+  dismiss(): Promise<void> {
+    this.#dismissed = true;
+    return this.#turns.run(undefined, () => this.#bringTo(false));
+  }
+
+  #update({ recheck = false } = {}): void {
+    const update = async () => {
+      if (recheck && this.#running)
+        this.#running = (await (await this.machine.tmux()).panes()).get(SESSION)?.exit === null;
+      await this.#bringTo(!this.#dismissed && this.team.store.agents.all().some(({ run, step }) => run || step));
+    };
+    this.#turns.run(undefined, update).catch((error: unknown) => this.team.log('The watchdog could not be set', error));
+  }
+
+  async #bringTo(wanted: boolean): Promise<void> {
+    if (this.#running === wanted) return;
+    const tmux = await this.machine.tmux();
+    const command = [
+      '/bin/sh',
+      '-c',
+      SCRIPT,
+      'watchdog',
+      this.#pipe,
+      this.machine.stateDir,
+      process.execPath,
+      builtFile('muster.js'),
+    ];
+    // One that an earlier daemon left is replaced, since it would start that daemon's build.
+    if (wanted) await tmux.start(SESSION, command, { reuse: false });
+    else await tmux.kill(SESSION);
+    this.#running = wanted;
+  }
+}

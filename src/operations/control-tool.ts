@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { validationError } from '../domain/errors.ts';
+import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from '../team/control.ts';
+import { agentName, budgetUsd, claudeConfig } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+import { freshAgentView } from './views.ts';
+
+const PLAIN_ACTIONS = { interrupt: interruptAgent, compact: compactAgent, stop: stopAgent, show: showAgent };
+
+export const controlTool = defineOperation({
+  name: 'control_agent',
+  title: 'Control an agent',
+  description:
+    'interrupt: ends its turn and the command that it is running; its queue goes on. cancel_queued: empties its queue. ' +
+    "compact: summarises an idle agent's conversation, to free context. show: brings its tab to the front. " +
+    'stop: ends its process, keeping its conversation and queue; a message or resume brings it back. ' +
+    'resume: brings back one that is STOPPED, in ERROR, held or paused. Resume a paused agent only if the user asks: they paused it, and a draft in its tab is lost.',
+  effect: 'destroys',
+  input: z.strictObject({
+    agent_name: agentName,
+    action: z.enum(['interrupt', 'compact', 'stop', 'resume', 'show', 'cancel_queued']),
+    budget_usd: budgetUsd.optional().describe('With resume: its new total budget'),
+    claude_config: claudeConfig
+      .optional()
+      .describe('With resume: options to change. It restarts in the same conversation'),
+  }),
+  returns: 'An Agent; after `cancel_queued`, with the number of `cancelled_messages`',
+  audited: ['agent_name', 'action', 'claude_config'],
+  command: {
+    words: 'control',
+    positionals: ['agent_name', 'action'],
+    examples: ['Agent_1 interrupt', 'Agent_1 resume --budget-usd 20 --model opus'],
+  },
+  async run(team, { agent_name: name, action, budget_usd: budget, claude_config: config }, call) {
+    if (action === 'resume')
+      return freshAgentView(team, await resumeAgent(team, call, name, { budgetUsd: budget, config }));
+    if (budget !== undefined || config)
+      throw validationError('budget_usd and claude_config go with the action resume.');
+    if (action !== 'cancel_queued') return freshAgentView(team, await PLAIN_ACTIONS[action](team, call, name));
+    const { agent, cancelled } = cancelQueued(team, call, name);
+    return { ...(await freshAgentView(team, agent)), cancelled_messages: cancelled };
+  },
+});

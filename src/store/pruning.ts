@@ -1,0 +1,49 @@
+import type { Counters } from './counters.ts';
+import type { Database } from './database.ts';
+
+export interface Retention {
+  messages: number;
+  databaseBytes: number;
+  settledRequests: number;
+  auditEntries: number;
+  callMs: number;
+}
+
+export const RETENTION: Retention = {
+  messages: 200_000,
+  databaseBytes: 2_000_000_000,
+  settledRequests: 1000,
+  auditEntries: 500_000,
+  callMs: 86_400_000,
+};
+
+const BATCH = 100;
+
+/** Drops the oldest history past each bound. A message that has not ended, or a request that is open, always stays. */
+export function prune(db: Database, counters: Counters, keep: Retention): void {
+  db.transaction(() => {
+    db.run(
+      'DELETE FROM messages WHERE seq <= (SELECT max(seq) FROM messages) - ? AND ended_tick IS NOT NULL',
+      keep.messages,
+    );
+    db.run(
+      'DELETE FROM requests WHERE open = 0 AND rowid <= (SELECT max(rowid) FROM requests) - ?',
+      keep.settledRequests,
+    );
+    db.run('DELETE FROM calls WHERE time < ?', Date.now() - keep.callMs);
+    const first = counters.get('audit_last') - keep.auditEntries + 1;
+    if (first > Math.max(counters.get('audit_first'), 1)) {
+      db.run('DELETE FROM audit WHERE seq < ?', first);
+      counters.set('audit_first', first);
+    }
+    const usedBytes = () =>
+      (db.number('PRAGMA page_count') - db.number('PRAGMA freelist_count')) * db.number('PRAGMA page_size');
+    while (usedBytes() > keep.databaseBytes) {
+      db.run(
+        'DELETE FROM messages WHERE seq IN (SELECT seq FROM messages WHERE ended_tick IS NOT NULL ORDER BY seq LIMIT ?)',
+        BATCH,
+      );
+      if (db.number('SELECT changes()') === 0) break;
+    }
+  });
+}

@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { runChaos } from './chaos.ts';
+import { judge } from './judge.ts';
+
+test('a short chaos run loses, repeats and leaves nothing', { timeout: 300_000 }, async () => {
+  const run = await runChaos({ seed: 7, messages: 80, kills: { daemon: 6, server: 3, agent: 4 } });
+  expect(judge(run)).toEqual([]);
+  expect([run.outcomes.length, run.killed.daemon, run.killed.server]).toEqual([80, 6, 3]);
+});
+
+test('the judge sees each kind of fault', () => {
+  const outcome = (number, state = 'answered', response = `re: A #${number}`) => ({
+    agent_name: 'A',
+    text: `A #${number}`,
+    state,
+    response,
+  });
+  const outcomes = [outcome(1), outcome(2), outcome(3), outcome(4, 'answered', 're: A #1'), outcome(5, 'failed')];
+  expect(
+    judge({
+      killed: { agent: { A: 0 } },
+      outcomes,
+      received: ['A #1', 'A #1', 'A #4', 'A #3', 'ghost'],
+      strays: ['sleep'],
+    }),
+  ).toEqual([
+    'Left running: sleep',
+    'Received twice: A #1',
+    'Lost: A #2 is answered',
+    'Wrong reply: A #4 is answered with re: A #1',
+    'Never sent: ghost',
+    'A was killed 0 times and failed 1 messages',
+    'Out of order: A #3',
+  ]);
+});

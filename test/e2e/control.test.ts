@@ -1,0 +1,134 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+
+const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
+const control = (rig, action, more = {}) => rig.call('control_agent', { agent_name: 'Agent_1', action, ...more });
+
+async function runningCommand(rig) {
+  writeFile(join(rig.project, 'long.sh'), 'echo $$ > command.pid; exec sleep 600');
+  const sent = await rig.send('Agent_1', rig.model.cue(bash('sh long.sh')));
+  const pid = () => Number(readFileSync(join(rig.project, 'command.pid'), 'utf8'));
+  await expect.poll(() => isRunning(pid())).toBe(true);
+  return { sent, pid: pid() };
+}
+
+test('an interrupt ends the turn and its command, and the queue goes on', async () => {
+  const { rig } = await rigWithAgent({}, WITH_SHELL);
+  expect(await rig.control('interrupt')).toMatchObject({ activity: 'idle' });
+  const { sent, pid } = await runningCommand(rig);
+  const next = await rig.send('Agent_1', 'next');
+  await rig.control('interrupt');
+  expect(await rig.settled(sent, next)).toMatchObject([{ state: 'interrupted' }, { state: 'answered' }]);
+  await expect.poll(() => isRunning(pid)).toBe(false);
+  await rig.ask('Agent_1', 'last');
+  expect(rig.model.prompts().slice(1)).toEqual(['next', 'last']);
+  expect(await rig.status()).toMatchObject({ activity: 'idle', background_tasks: [], current_tool: null });
+});
+
+test('an interrupt also dismisses an open request', async () => {
+  const { rig } = await rigWithAgent();
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch never')));
+  expect(await rig.control('interrupt')).toMatchObject({ activity: 'idle', requests: [] });
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'interrupted' }]);
+});
+
+test('a message that interrupts jumps the queue', async () => {
+  const { rig } = await rigWithAgent({}, WITH_SHELL);
+  const { sent, pid } = await runningCommand(rig);
+  const queued = await rig.send('Agent_1', 'queued');
+  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
+  expect(await rig.settled(sent, queued)).toMatchObject([{ state: 'interrupted' }, { state: 'answered' }]);
+  expect(rig.model.prompts().slice(1)).toEqual(['urgent', 'queued']);
+  await expect.poll(() => isRunning(pid)).toBe(false);
+});
+
+test('a steered message joins the running turn and shares its outcome, or gets the next turn if it comes too late', async () => {
+  const { rig, person } = await rigWithAgent(
+    { fallback: ({ history }) => say(history.includes('TURN LEFT') ? 'turned' : 'ok') },
+    WITH_SHELL,
+  );
+  const first = await rig.send('Agent_1', rig.model.cue(bash('until [ -e finish ]; do sleep 0.05; done')));
+  const queued = await rig.send('Agent_1', 'queued');
+  const steered = await rig.send('Agent_1', 'TURN LEFT', { when: 'steer' });
+  await person.sees(/1 shell command|until/);
+  writeFile(join(rig.project, 'finish'), '');
+  const [ended, joined] = await rig.settled(first, steered, queued);
+  expect(joined).toMatchObject({ state: 'answered', response: 'turned', ended_at: ended.ended_at });
+  expect(rig.model.calls.at(-1).history.match(/TURN LEFT/g)).toHaveLength(1);
+
+  const last = gate(say('already finished'));
+  const sent = [
+    await rig.send('Agent_1', rig.model.cue(last)),
+    await rig.send('Agent_1', rig.model.cue(say('own turn')), { when: 'steer' }),
+  ];
+  last.open();
+  expect(await rig.settled(...sent)).toMatchObject([{ response: 'already finished' }, { response: 'own turn' }]);
+});
+
+test('cancel_queued empties the queue and leaves the turn alone; compact wants an idle agent', async () => {
+  const { rig } = await rigWithAgent();
+  expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /compact failed/));
+  const step = gate(say('the PELICAN is done'));
+  const sent = [
+    await rig.send('Agent_1', rig.model.cue(step)),
+    await rig.send('Agent_1', 'one'),
+    await rig.send('Agent_1', 'two'),
+  ];
+  expect(await rig.control('cancel_queued')).toMatchObject({
+    cancelled_messages: 2,
+    queued_messages: 0,
+    activity: 'working',
+  });
+  expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /only when idle/));
+  step.open();
+  expect((await rig.settled(...sent)).map(({ state }) => state)).toEqual(['answered', 'cancelled', 'cancelled']);
+
+  await rig.ask('Agent_1', 'a second exchange');
+  expect(await rig.control('compact')).toMatchObject({ activity: 'idle' });
+  expect(await rig.ask('Agent_1', 'after')).toMatchObject({ state: 'answered' });
+  const { history, system } = rig.model.calls.at(-1);
+  expect([history.includes('PELICAN'), system.includes('You are Agent_1')]).toEqual([false, true]);
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual(
+    Array(5).fill('caller'),
+  );
+});
+
+test('resume with a claude_config restarts the same conversation with those options', async () => {
+  const { rig, agent } = await rigWithAgent();
+  await rig.ask('Agent_1', 'remember PELICAN');
+  expect(await control(rig, 'stop', { budget_usd: 1 })).toMatchObject(
+    failure('ValidationError', /go with the action resume/),
+  );
+  expect(await control(rig, 'resume', { claude_config: { permission_mode: 'bypassPermissions' } })).toMatchObject(
+    failure('SecurityError', /LOW/),
+  );
+  expect(await rig.control('resume')).toMatchObject({ process_id: agent.process_id });
+
+  await rig.control('resume', 'Agent_1', { claude_config: { model: 'haiku', permission_mode: 'acceptEdits' } });
+  const write = use('Write', { file_path: join(rig.project, 'unasked'), content: '' });
+  expect(await rig.ask('Agent_1', rig.model.cue(write))).toMatchObject({ state: 'answered' });
+  expect(rig.model.calls.at(-1)).toMatchObject({
+    history: expect.stringContaining('PELICAN'),
+    model: expect.stringContaining('haiku'),
+  });
+});
+
+test('idle agents park when asked, but not one with a draft or a background task', async () => {
+  const rig = await createRig();
+  const [drafting] = await Promise.all([
+    rig.agent({ agent_name: 'Agent_1' }),
+    rig.agent({ agent_name: 'Agent_2', ...WITH_SHELL }),
+  ]);
+  await rig.person(drafting).type('my draft');
+  await rig.ask('Agent_2', rig.model.cue(bash('sleep 600', { run_in_background: true })));
+  await rig.agent();
+  await rig.ask('Agent_3', 'remember PELICAN');
+  rig.configure({ park_after_minutes: 0.02 });
+  await expect.poll(() => rig.status('Agent_3')).toMatchObject({ status: 'STOPPED', attach_command: null });
+  expect((await rig.agents()).map(({ status }) => status)).toEqual(['ACTIVE', 'ACTIVE', 'STOPPED']);
+
+  expect(await rig.ask('Agent_3', 'awake?')).toMatchObject({ state: 'answered' });
+  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
+});
