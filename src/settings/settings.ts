@@ -46,6 +46,14 @@ export const settingsSchema = z.strictObject({
     .enum(SECURITY_LEVELS)
     .default('MEDIUM')
     .describe('The lowest security level that a session may have.'),
+  approvals: z
+    .enum(['caller', 'person'])
+    .default('caller')
+    .describe('Who may allow what an agent asks. With `person`, MCP callers can only deny.'),
+  allowed_roots: z
+    .array(z.string().regex(/^(\/|~$|~\/)/, 'a folder needs an absolute path, or one that starts with ~'))
+    .optional()
+    .describe('The folders that sessions and imports must be within, after resolving links. By default, any.'),
 });
 
 export type Settings = z.output<typeof settingsSchema>;

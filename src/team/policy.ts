@@ -1,12 +1,71 @@
 // What the user's settings let a caller do. Each check throws a SecurityError.
+import { realpathSync } from 'node:fs';
 import type { ClaudeConfig } from '../domain/agent.ts';
-import { checkClaudeConfig, checkLevel } from '../domain/security.ts';
+import { securityError } from '../domain/errors.ts';
+import type { Answer } from '../domain/request.ts';
+import {
+  checkClaudeConfig,
+  checkLevel,
+  grantIn,
+  isApproval,
+  isAtLeast,
+  isWithin,
+  type SecurityLevel,
+} from '../domain/security.ts';
 import type { Session } from '../domain/session.ts';
+import { expandHome } from '../settings/paths.ts';
 import type { Call } from './call.ts';
 import type { Team } from './team.ts';
 
 /** Before an agent is launched with these options. */
-export function checkLaunch({ settings }: Team, _call: Call, session: Session, config: ClaudeConfig): void {
-  checkLevel(session.securityLevel, settings.current().min_security_level);
+export function checkLaunch(team: Team, call: Call, session: Session, config: ClaudeConfig): void {
+  checkLevel(session.securityLevel, team.settings.current().min_security_level);
+  checkWithinRoots(team, session.rootPath);
   checkClaudeConfig(config, session.securityLevel);
+  const grant = grantIn(config, session.securityLevel);
+  if (grant) checkMayApprove(team, call, `pass ${grant}`, 'Leave it out, or ask them to use the command line.');
+}
+
+/** Before taking a command that Muster would run itself, outside any sandbox. `argument` names it. */
+export function checkMayPassCommand(team: Team, call: Call, level: SecurityLevel, argument: string): void {
+  if (isAtLeast(level, 'HIGH')) {
+    throw securityError(`${argument} would run outside the sandbox, which level ${level} forbids. Leave it out.`);
+  }
+  checkMayApprove(team, call, `pass ${argument}`, 'Leave it out, or ask them to use the command line.');
+}
+
+export function checkAnswer(team: Team, call: Call, answer: Answer): void {
+  if (!isApproval(answer)) return;
+  checkMayApprove(
+    team,
+    call,
+    'allow this',
+    "Refuse it, or ask them to answer in the agent's tab or with `muster respond`.",
+  );
+}
+
+/** Before a file or folder on this machine is used for a session or an import. */
+export function checkWithinRoots({ settings, runner }: Team, path: string): void {
+  const roots = settings.current().allowed_roots;
+  if (!roots) return;
+  const real = realPath(path);
+  const realRoots = roots.flatMap((root) => realPath(expandHome(root, runner.machine.home)) ?? []);
+  if (real && realRoots.some((root) => isWithin(real, root))) return;
+  throw securityError(
+    `${real ?? path} is not within allowed_roots (${roots.join(', ') || 'an empty list'}). ` +
+      'Use a path within them; only the user can add one, in config.json.',
+  );
+}
+
+function checkMayApprove({ settings }: Team, { caller }: Call, act: string, nextStep: string): void {
+  if (caller !== 'mcp' || settings.current().approvals !== 'person') return;
+  throw securityError(`approvals is "person" in config.json, so only the user can ${act}. ${nextStep}`);
+}
+
+function realPath(path: string): string | null {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return null;
+  }
 }

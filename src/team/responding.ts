@@ -4,6 +4,7 @@ import { quoted } from '../domain/names.ts';
 import { within } from '../domain/patience.ts';
 import type { Request } from '../domain/request.ts';
 import type { Call } from './call.ts';
+import { checkAnswer } from './policy.ts';
 import { changeAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
 
@@ -31,6 +32,7 @@ export async function respond(team: Team, call: Call, requestId: string, reply: 
     const request = findRequest(team, requestId);
     if (request.settled || request.answer) throw tooLate(WHY_SETTLED[request.settled ?? 'answered']);
     const answer = answerFor(request.subject, reply);
+    checkAnswer(team, call, answer);
     changeAgent(team, request.agentId, () => team.store.requests.save({ ...request, answer }));
     return request.id;
   });

@@ -8,6 +8,7 @@ import { realFolder } from '../host/files.ts';
 import { expandHome } from '../settings/paths.ts';
 import { workInProgress } from './agents.ts';
 import type { Call } from './call.ts';
+import { checkWithinRoots } from './policy.ts';
 import { changeAgent, findSession } from './roster.ts';
 import { finishStep } from './steps.ts';
 import type { Team } from './team.ts';
@@ -27,6 +28,7 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
   const rootPath = await realFolder(runner.machine.host, path);
   if (!rootPath)
     throw validationError(`root_path ${quoted(path)} is not a folder that can be entered. Create it, or give another.`);
+  checkWithinRoots(team, rootPath);
   const name = parseSessionName(order.name ?? (basename(rootPath) || 'root'));
   const id = call.once(() => {
     const taken = store.sessions.find(name);
