@@ -18,6 +18,8 @@ const PROGRAMS = [
   { program: 'git', goals: ['test'], apt: ['git'], brew: 'git' },
   { program: 'kitty', goals: ['test'], apt: ['kitty', ...KITTY_ON_X11], cask: 'kitty' },
   { program: 'Xvfb', goals: ['test'], apt: ['xvfb', 'xauth'], brew: 'xorg-server', platforms: ['linux'] },
+  { program: 'bwrap', goals: ['test'], apt: ['bubblewrap'], brew: 'bubblewrap', platforms: ['linux'] },
+  { program: 'socat', goals: ['test'], apt: ['socat'], brew: 'socat', platforms: ['linux'] },
 ];
 
 export const programsFor = (goal, platform) =>
