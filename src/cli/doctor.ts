@@ -2,6 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { withoutSessionVariables } from '../claude/environment.ts';
 import { claudeVersion, isLoggedIn } from '../claude/mods-check.ts';
 import { ClaudeRunner } from '../claude/runner.ts';
+import { whySandboxFails } from '../claude/sandbox-check.ts';
 import { callDaemon } from '../client/client.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
 import { localHost } from '../host/local-host.ts';
@@ -60,6 +61,10 @@ function claudeChecks(runner: ClaudeRunner): Checks {
     async Login() {
       if (await isLoggedIn(runner.machine.host, await runner.installation())) return 'logged in';
       throw operationError('Claude Code is not logged in. Run `claude` once in a terminal and log in.');
+    },
+    async Sandbox() {
+      const reason = await whySandboxFails(runner.machine.host, (await runner.installation()).env);
+      return reason ? { warning: `Agents cannot start at security level HIGH. ${reason}` } : 'ready for level HIGH';
     },
   };
 }
