@@ -74,3 +74,33 @@ export async function ignorePlaceholders(
     [`GIT_CONFIG_VALUE_${index}`]: path,
   };
 }
+
+/** A Claude Code that is killed during a command leaves its placeholders, and `config.lock` then breaks `git config`. */
+export async function removePlaceholders(
+  host: Host,
+  env: Environment,
+  workspace: string,
+  { lockToo }: { lockToo: boolean },
+): Promise<void> {
+  const common = lockToo && (await gitIn(host, env, workspace)('rev-parse', '--git-common-dir'));
+  const paths = [
+    ...SANDBOX_PLACEHOLDERS.map((name) => join(workspace, name)),
+    ...(common ? [resolve(workspace, common, 'config.lock')] : []),
+  ];
+  await host.run([
+    'find',
+    ...paths,
+    '-prune',
+    '-type',
+    'f',
+    '-size',
+    '0',
+    '-perm',
+    '444',
+    '-exec',
+    'rm',
+    '-f',
+    '{}',
+    '+',
+  ]);
+}

@@ -6,7 +6,7 @@ import { isCleared, isStarting } from '../domain/status.ts';
 import type { Call } from './call.ts';
 import { addControl, interruptIfWorking } from './controls.ts';
 import { cancelWaiting } from './delivery.ts';
-import { checkLaunch } from './policy.ts';
+import { checkLaunch, checkRelaxation } from './policy.ts';
 import { agentWithId, changeAgent, findSession } from './roster.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, beginLaunch, takeStep } from './steps.ts';
@@ -70,7 +70,9 @@ function reconfigure(team: Team, call: Call, agent: Agent, config: ClaudeConfig)
       `${agent.name} is in a turn, which a new claude_config would cut off. Wait for it, or interrupt it first.`,
     );
   }
-  agent.claudeConfig = { ...agent.claudeConfig, ...config };
+  const merged = { ...agent.claudeConfig, ...config };
+  checkRelaxation(team, call, agent.claudeConfig, merged);
+  agent.claudeConfig = merged;
   if (config.model) delete agent.conversation?.switched.model;
   if (config.permission_mode) delete agent.conversation?.switched.permission_mode;
 }

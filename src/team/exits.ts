@@ -5,7 +5,7 @@ import { isStarting, moveTo } from '../domain/status.ts';
 import { endOf } from '../domain/text.ts';
 import type { Pane } from '../host/tmux.ts';
 import { changeAgent } from './roster.ts';
-import { closeRun, startFresh } from './runs.ts';
+import { closeRun, endProcesses, startFresh } from './runs.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
 
@@ -71,7 +71,7 @@ async function afterFailure(
   cause: string,
   goOn: (agent: Agent) => void,
 ): Promise<void> {
-  await team.runner.end(agent.id).catch((error: unknown) => team.log(`${agent.name} left processes behind`, error));
+  await endProcesses(team, agent).catch((error: unknown) => team.log(`${agent.name} left processes behind`, error));
   changeAgent(team, agent.id, (current) => {
     closeRun(team, current, cause, { onPurpose: false });
     goOn(current);

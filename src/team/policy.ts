@@ -26,6 +26,13 @@ export function checkLaunch(team: Team, call: Call, session: Session, config: Cl
   if (grant) checkMayApprove(team, call, `pass ${grant}`, 'Leave it out, or ask them to use the command line.');
 }
 
+/** Before options that an agent already has are replaced. */
+export function checkRelaxation(team: Team, call: Call, before: ClaudeConfig, after: ClaudeConfig): void {
+  const dropsRule = before.disallowed_tools?.some((rule) => !after.disallowed_tools?.includes(rule));
+  const leavesPlan = before.permission_mode === 'plan' && after.permission_mode !== 'plan';
+  if (dropsRule || leavesPlan) checkMayApprove(team, call, 'lift a restriction', 'Ask them to use the command line.');
+}
+
 /** Before taking a command that Muster would run itself, outside any sandbox. `argument` names it. */
 export function checkMayPassCommand(team: Team, call: Call, level: SecurityLevel, argument: string): void {
   if (isAtLeast(level, 'HIGH')) {

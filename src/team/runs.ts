@@ -3,9 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { ADDER_PROMPT } from '../claude/adder-prompt.ts';
+import { removePlaceholders } from '../claude/confined-git.ts';
 import { systemPrompt } from '../claude/system-prompt.ts';
 import { newConversation, newRun, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, validationError } from '../domain/errors.ts';
+import { isWithin } from '../domain/security.ts';
 import { decodeText } from '../settings/json-file.ts';
 import { expandHome } from '../settings/paths.ts';
 import { abandonInFlight } from './delivery.ts';
@@ -68,7 +70,7 @@ export function startFresh({ store }: Records, agent: Agent): void {
 /** Ends Claude Code and all that it started. The terminal stays. */
 export async function endRun(team: Team, agent: Agent, cause: string): Promise<void> {
   if (!agent.run && !agent.attachCommand) return;
-  const { forced } = await team.runner.end(agent.id);
+  const { forced } = await endProcesses(team, agent);
   if (forced) team.log(`${agent.name} ignored SIGTERM and was killed`);
   changeAgent(team, agent.id, (current) => {
     closeRun(team, current, cause, { onPurpose: true });
@@ -78,6 +80,28 @@ export async function endRun(team: Team, agent: Agent, cause: string): Promise<v
       forced ? 'Claude Code did not end when asked, so it was killed. Its transcript may lack the last turn.' : null,
     );
   });
+}
+
+export async function endProcesses(team: Team, agent: Agent): Promise<{ forced: boolean }> {
+  const { store, runner } = team;
+  const ending = await runner.end(agent.id);
+  const { securityLevel, rootPath } = findSession(team, agent.sessionId);
+  if (securityLevel !== 'HIGH') return ending;
+  // Another agent's sandbox may be relying on the same placeholders.
+  const others = store.sessions
+    .all()
+    .filter(
+      (session) =>
+        session.securityLevel === 'HIGH' &&
+        (isWithin(session.rootPath, rootPath) || isWithin(rootPath, session.rootPath)),
+    )
+    .flatMap(({ id }) => store.agents.inSession(id))
+    .filter(({ id, run }) => id !== agent.id && run);
+  if (!others.some(({ workingDirectory }) => workingDirectory === agent.workingDirectory)) {
+    const { host, baseEnv } = runner.machine;
+    await removePlaceholders(host, baseEnv, agent.workingDirectory, { lockToo: others.length === 0 });
+  }
+  return ending;
 }
 
 /** Records that the run is over. It runs inside `changeAgent`. */

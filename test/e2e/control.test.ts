@@ -132,3 +132,16 @@ test('idle agents park when asked, but not one with a draft or a background task
   expect(await rig.ask('Agent_3', 'awake?')).toMatchObject({ state: 'answered' });
   expect(rig.model.calls.at(-1).history).toContain('PELICAN');
 });
+
+test('where only the person approves, a caller cannot lift a restriction by resuming', async () => {
+  const { rig } = await rigWithAgent(
+    { settings: { approvals: 'person' } },
+    { claude_config: { disallowed_tools: ['Bash'] } },
+  );
+  expect(await control(rig, 'resume', { claude_config: { disallowed_tools: [] } })).toMatchObject(
+    failure('SecurityError', /lift a restriction/),
+  );
+  expect(await control(rig, 'resume', { claude_config: { disallowed_tools: ['Bash', 'Write'] } })).toMatchObject({
+    success: true,
+  });
+});

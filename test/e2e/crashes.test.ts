@@ -214,3 +214,20 @@ test('status shows the tool in use and for how long, the memory of the whole tre
     cost_usd: expect.toSatisfy((usd) => usd > 0.1),
   });
 });
+
+test.runIf(process.platform === 'linux')(
+  "a crash at level HIGH leaves neither a process nor the sandbox's placeholders",
+  async () => {
+    const rig = await createRig();
+    execFileSync('git', ['init', '-q'], { cwd: rig.project, env: rig.env });
+    await rig.session({ security_level: 'HIGH' });
+    const agent = await rig.agent({ claude_config: {} });
+    await rig.send('Agent_1', rig.model.cue(bash('touch began; tail -f began')));
+    const present = () =>
+      ['began', '.bashrc', '.git/config.lock'].filter((name) => existsSync(join(rig.project, name)));
+    await expect.poll(present).toHaveLength(3);
+    process.kill(agent.process_id, 'SIGKILL');
+    await restarted(rig, agent);
+    expect([present(), (await rig.strays()).filter((args) => args.includes('tail -f'))]).toEqual([['began'], []]);
+  },
+);
