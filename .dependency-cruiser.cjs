@@ -7,7 +7,7 @@ const LAYERS = [
   ['operations'],
   ['team'],
   ['claude'],
-  ['store', 'tabs'],
+  ['store', 'tabs', 'git', 'task-files'],
   ['host', 'settings'],
   ['domain'],
 ];

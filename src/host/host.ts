@@ -20,6 +20,8 @@ export interface RunResult {
 /** A machine that agents run on. Arguments reach the program as they are: no shell reads them. */
 export interface Host {
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** In the order given. Throws if one cannot be read. */
+  readFiles(paths: readonly string[]): Promise<Buffer[]>;
   /** Writes each path atomically, for the owner only, and makes the folders that it lacks. */
   writeFiles(files: Record<string, string>): Promise<void>;
   remove(path: string): Promise<void>;

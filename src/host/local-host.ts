@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -12,6 +12,11 @@ const PIPE_GRACE_MS = 200;
 
 export const localHost: Host = {
   run,
+  async readFiles(paths) {
+    const contents: Buffer[] = [];
+    for (const path of paths) contents.push(await readFile(path));
+    return contents;
+  },
   async writeFiles(files) {
     await Promise.all(Object.entries(files).map(([path, content]) => writeAtomically(path, content)));
   },
