@@ -12,6 +12,7 @@ export class Channel {
   #known: string[] = [];
   #open = true;
   #holds = 0;
+  #reachable = true;
   #wake = () => {};
   #flushed: (() => void)[] = [];
 
@@ -34,10 +35,10 @@ export class Channel {
     };
   }
 
-  /** Resolves once the outbox is empty, or at the next failure to empty it. */
-  flush(): Promise<void> {
-    if (!this.#open || this.#outbox.length === 0) return Promise.resolve();
-    return new Promise((resolve) => this.#flushed.push(resolve));
+  /** True once the outbox is empty, or false at the next failure to empty it. */
+  async flush(): Promise<boolean> {
+    if (this.#open && this.#outbox.length > 0) await new Promise<void>((resolve) => this.#flushed.push(resolve));
+    return this.#reachable;
   }
 
   /** Runs until the daemon says that this bridge is no longer wanted. */
@@ -57,6 +58,7 @@ export class Channel {
       const oneByOne = this.#outbox.some(({ seq }) => seq <= oneByOneThrough);
       const events = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
       const sent = await exchange(transport, this.sender, 'events', { events });
+      this.#reachable = sent.result !== 'unreachable';
       if (sent.result === 'replied') {
         failures = 0;
         this.#outbox = this.#outbox.filter(({ seq }) => seq > sent.reply.acknowledged);
@@ -88,6 +90,8 @@ export class Channel {
         this.#close();
       } else {
         await transport.sleep(retryDelayMs(++failures));
+        // Events go first, so that a new daemon can take an open poll to mean that it has heard everything.
+        await this.flush();
       }
     }
   }

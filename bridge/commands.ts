@@ -34,9 +34,10 @@ function control($: EngineInterface, { type }: Control): Promise<void> {
   }
 }
 
-async function submit($: EngineInterface, { id, text, steer }: Extract<Command, { type: 'submit' }>): Promise<void> {
+async function submit($: EngineInterface, { id, text, steer, framed, allowanceUsd = Infinity }: Extract<Command, { type: 'submit' }>): Promise<void> {
   session.prompts.submitted(id, text);
-  const reason = await $.prompt.submit({ text, asUser: true, wait: !steer }).then(({ drop }) => drop, textOf);
+  session.ceilingUsd = session.countedUsd + allowanceUsd;
+  const reason = await $.prompt.submit({ text, ...(!framed && { asUser: true }), wait: !steer }).then(({ drop }) => drop, textOf);
   if (reason === undefined) return expectTurn($, id);
   if (!session.prompts.withdraw(id)) return;
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.
@@ -55,22 +56,31 @@ function expectTurn($: EngineInterface, commandId: string, wasQuiet = false): vo
   session.emit({ type: 'refused', commandId, reason, paused: false });
 }
 
-async function interrupt($: EngineInterface): Promise<void> {
-  if (!session.turn && session.prompts.awaitsTurn) await Promise.race([lastSubmit, $.clock.sleep(TURN_START_MS)]);
-  const { turn } = session;
-  if (turn) {
-    await $.turn.abort({ turnId: turn.id }).catch((error: unknown) => {
-      if (session.turn === turn) throw error;
-    });
-    await turn.ended;
+export async function interrupt($: EngineInterface): Promise<void> {
+  await abortTurn($);
+  // A prompt that we have submitted, steered or not, would otherwise start a turn of its own.
+  if (session.prompts.awaitsTurn) {
+    await Promise.race([lastSubmit, $.clock.sleep(TURN_START_MS)]);
+    await abortTurn($);
   }
   // Aborting only moves a running shell command to the background, from where it would start a new turn.
   // A subagent in the background would go on working, and spending.
   const subagents = session.backgroundTasks.filter(({ type }) => type === 'subagent').map(({ id }) => id);
   for (const taskId of [...session.strandedTasks.splice(0), ...subagents]) {
+    session.stoppedTasks.push(taskId);
     await $.tool.call({ tool: 'TaskStop', task_id: taskId });
+    session.busy &&= session.turn !== null;
     session.dropTasks(({ id }) => id === taskId);
   }
+}
+
+async function abortTurn($: EngineInterface): Promise<void> {
+  const { turn } = session;
+  if (!turn) return;
+  await $.turn.abort({ turnId: turn.id }).catch((error: unknown) => {
+    if (session.turn === turn) throw error;
+  });
+  await turn.ended;
 }
 
 async function compact($: EngineInterface): Promise<void> {
@@ -93,5 +103,6 @@ async function probe($: EngineInterface): Promise<void> {
 /** Only the bridge can see what parking would lose. */
 async function confirmIdle($: EngineInterface): Promise<void> {
   if ((await $.prompt.read()).text !== '') throw new Error('The person has a draft');
+  if (session.turn || session.busy) throw new Error('It is working');
   if (session.hasWakeUps) throw new Error('It has scheduled a wake-up');
 }

@@ -5,6 +5,7 @@ import { session } from './session.ts';
 import { socketTransport } from './socket.ts';
 import { watchTurns } from './watch-turns.ts';
 import { watchWork } from './watch-work.ts';
+import { answerTeamTools, registerTeamTools } from './team-tools.ts';
 
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
@@ -19,6 +20,7 @@ export function register(on: On): void {
     if (!socketPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
     session.channel.sender.runId = runId;
+    await registerTeamTools($);
     session.emit({ type: 'hello', conversationId, transcriptPath });
     // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.
     session.channel.run(socketTransport($), (command) => void obey($, command)).catch(() => {});
@@ -43,4 +45,5 @@ export function register(on: On): void {
   watchTurns(on);
   watchWork(on);
   relayRequests(on);
+  answerTeamTools(on);
 }

@@ -37,7 +37,10 @@ export class Session {
   backgroundTasks: BackgroundTask[] = [];
   /** Commands that an interrupt moved to the background, and that are still to be ended. */
   strandedTasks: string[] = [];
+  /** Tasks that an interrupt ended. News of their end must not start a turn. */
+  stoppedTasks: string[] = [];
   countedUsd = 0;
+  ceilingUsd = Infinity;
   compactions = 0;
   hasWakeUps = false;
   #mode: string | undefined;

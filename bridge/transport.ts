@@ -31,4 +31,4 @@ export async function exchange<Route extends keyof Routes>(
 }
 
 /** Quick while a daemon is being replaced, then slow enough to cost nothing while it stays down. */
-export const retryDelayMs = (failures: number): number => Math.min(50 * failures, 500);
+export const retryDelayMs = (failures: number): number => Math.min(50 * failures, 250);

@@ -8,7 +8,10 @@ export function watchTurns(on: On): void {
   on('prompt.submit', ($, event, next) => {
     const author = authorOf(event.origin);
     if (author === 'person') personTyped();
-    if (event.origin.kind === 'task-notification') session.dropTasks(({ id }) => event.text.includes(id));
+    if (event.origin.kind === 'task-notification') {
+      session.dropTasks(({ id }) => event.text.includes(id));
+      if (session.stoppedTasks.some((id) => event.text.includes(id))) return { drop: 'Muster interrupted this task.' };
+    }
     if (author !== 'muster' && event.turnId) session.prompts.queued({ author, text: event.text });
     else if (author !== 'muster') session.prompts.announced({ author, text: event.text });
     return next(event);
@@ -66,12 +69,13 @@ export function watchTurns(on: On): void {
 
 function personTyped(): void {
   session.paused = false;
+  session.ceilingUsd = Infinity;
   session.emit({ type: 'person_typed' });
 }
 
 function authorOf(origin: SessionAppendInput['origin']): Author {
   if (origin.kind === 'composer' || origin.kind === 'bridge') return 'person';
-  return 'name' in origin && origin.name === PLUGIN_NAME && origin.asUser ? 'muster' : 'background';
+  return 'name' in origin && origin.name === PLUGIN_NAME ? 'muster' : 'background';
 }
 
 function endOf(event: TurnCompleteInput, turn: Turn | null): TurnEnd {

@@ -2,6 +2,7 @@ import type { On } from 'claude-code';
 import { session } from './session.ts';
 import { textField } from './tool-calls.ts';
 import { reportUsage } from './usage.ts';
+import { interrupt } from './commands.ts';
 
 /** Claude Code says these while a request is open, and for a moment before and after. */
 const REQUEST_STATES = ['permission prompt', 'input needed'];
@@ -33,6 +34,7 @@ export function watchWork(on: On): void {
     session.reportLive();
     // A long turn spends money at every step, not only at its end.
     await reportUsage($);
+    if (session.countedUsd >= session.ceilingUsd && !(await session.channel.flush())) interrupt($).catch(() => {});
     return next(event);
   });
 

@@ -21,7 +21,9 @@ export interface Control {
   type: 'interrupt' | 'compact' | 'probe' | 'confirm_idle';
 }
 
-export type Command = { id: string; type: 'submit'; text: string; steer: boolean } | Control;
+export type Command = { id: string; type: 'submit'; text: string; steer: boolean; /** It is not the user's word. */ framed?: boolean;
+ /** What is left of the budget, for the bridge to hold to if the daemon goes away. */
+ allowanceUsd?: number } | Control;
 
 export type TakenPrompt = { commandId: string } | { source: 'person' | 'background'; text: string };
 
@@ -66,7 +68,15 @@ export type Decision =
   | { behavior: 'allow'; updatedInput?: Record<string, unknown>; updatedPermissions?: unknown[] }
   | { behavior: 'deny'; message: string };
 
+export interface TeamTool {
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+}
+
 export interface Routes {
+  /** One of the agent's own tools. Repeating a `callId` repeats no change. */
+  tool: { request: { callId: string; name: string; input: unknown }; reply: { text: string; isError: boolean } };
   /** Events are resent until `acknowledged` reaches their number. */
   events: { request: { events: NumberedEvent[] }; reply: { acknowledged: number } };
   /** Waits for commands other than the `known` ones. A command is offered until an event settles it. */

@@ -7,6 +7,9 @@ import type { SecurityLevel } from '../domain/security.ts';
 import type { Environment } from '../host/host.ts';
 import { shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
+import { SETTING_UP, SETUP_FAILED } from './screens.ts';
+import { markByLimit } from '../host/processes.ts';
+import { limitMarkOf } from './environment.ts';
 
 export interface Launch {
   agentId: AgentId;
@@ -17,6 +20,9 @@ export interface Launch {
   config: ClaudeConfig;
   systemPrompt: string;
   resumeId: string | null;
+  port: number;
+  /** Runs first, in the agent's terminal, so that it outlasts a daemon and ends with the agent. */
+  setupCommand: string | null;
 }
 
 interface Site {
@@ -57,12 +63,26 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
         ...Object.entries({ ...env, ...confinement.env }).map(
           ([name, value]) => `command export ${name}=${shellWord(value)} 2>/dev/null`,
         ),
+        markByLimit(limitMarkOf(launch.agentId), '$$'),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
+        ...(launch.setupCommand ? setupLines(launch.setupCommand, join(agentDir, 'setup.log')) : []),
         `exec ${shellLine([program, ...confinement.flags, ...flags])}`,
         '',
       ].join('\n'),
     },
   };
+}
+
+/** Its output goes to a file, so that none of it can be taken for one of Claude Code's dialogs. */
+function setupLines(command: string, logPath: string): string[] {
+  const log = shellWord(logPath);
+  return [
+    `echo ${shellWord(SETTING_UP)}`,
+    `/bin/sh -c ${shellWord(command)} </dev/null >${log} 2>&1`,
+    'setup_code=$?',
+    String.raw`printf '\033[H\033[2J\033[3J'`,
+    `if [ $setup_code != 0 ]; then tail -n 30 ${log}; echo "${SETUP_FAILED} $setup_code"; exit 1; fi`,
+  ];
 }
 
 /** Claude Code reloads a mod whose files change, so each build of the bridge has a folder of its own. */

@@ -6,10 +6,10 @@ import type { Environment } from '../host/host.ts';
 import { foldersOf } from '../host/login-environment.ts';
 import type { Machine } from '../host/machine.ts';
 import { poll } from '../host/poll.ts';
-import { endProcesses, findMarked, listProcesses, treeOf } from '../host/processes.ts';
+import { endProcesses, findMarked, findMarkedByLimit, listProcesses, treeOf } from '../host/processes.ts';
 import { statePaths } from '../settings/paths.ts';
 import { confine } from './confinement.ts';
-import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets } from './environment.ts';
+import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets, limitMarkOf } from './environment.ts';
 import { findClaude } from './find-claude.ts';
 import { bridgeFiles, launchFiles, type Launch } from './launch-files.ts';
 import { whyModsAreOff, type Installation } from './mods-check.ts';
@@ -33,6 +33,11 @@ export class ClaudeRunner {
     readonly machine: Machine,
     private readonly settings: () => ClaudeSettings,
   ) {}
+
+  /** What an agent has, and so also its git and its checks. */
+  async environment(): Promise<Environment> {
+    return agentEnvironment((await this.machine.login()).env, this.settings().agent_env);
+  }
 
   async installation(): Promise<Installation & { warnings: string[] }> {
     const { claude_command: command, agent_env: additions } = this.settings();
@@ -58,6 +63,7 @@ export class ClaudeRunner {
     ]);
     const own = {
       [AGENT_MARK]: launch.agentId,
+      MUSTER_PORT: String(launch.port),
       MUSTER_RUN_ID: launch.runId,
       MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
     };
@@ -90,7 +96,8 @@ export class ClaudeRunner {
     let roots = family.map(({ pid }) => pid);
     // A child may start another while it is being ended, so look until there is none.
     const cleared = await poll(async () => {
-      roots.push(...(await findMarked(host, AGENT_MARK, agentId)));
+      const marked = await Promise.all([findMarked(host, AGENT_MARK, agentId), findMarkedByLimit(host, limitMarkOf(agentId))]);
+      roots.push(...marked.flat());
       const left = roots.length > 0 ? treeOf(await listProcesses(host), roots, process.pid) : [];
       roots = [];
       await endProcesses(

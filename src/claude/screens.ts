@@ -1,11 +1,14 @@
 export type StartupScreen =
   | { kind: 'blank' }
+  | { kind: 'setup' }
   /** The input box. Start-up is over, and the mod should have spoken or be about to. */
   | { kind: 'prompt' }
   | { kind: 'menu'; text: string; options: string[]; selected: number }
   | { kind: 'other'; text: string; options: string[] };
 
 export const CONTINUE = 'Continue';
+export const SETTING_UP = "Muster is running the session's setup_command";
+export const SETUP_FAILED = 'setup_command exited with code';
 
 const RULE = /^\s*[─╌━-]{20,}/;
 const ARTWORK = /^[\s.*█▓▒░▄▀▐▛▜▝▌▘]+$/;
@@ -34,6 +37,7 @@ export function readStartupScreen(screen: string): StartupScreen {
   // Without the pointer, the text stays the same while the selection moves.
   const text = tidyScreen(screen.replaceAll('❯', ' '));
   if (text === '') return { kind: 'blank' };
+  if (text.startsWith(SETTING_UP)) return { kind: 'setup' };
   if (pointer < 0) return { kind: 'other', text, options: /Press Enter to continue/i.test(text) ? [CONTINUE] : [] };
   const rows = optionRows(lines, pointer);
   return { kind: 'menu', text, options: rows.map((row) => labelOf(lines[row] ?? '')), selected: rows.indexOf(pointer) };

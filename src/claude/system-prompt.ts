@@ -4,15 +4,17 @@ interface Role {
   method: string;
   name: string;
   specialization: string | null;
+  workplace: string | null;
   suffix: string | null;
   handOver: string | null;
 }
 
-export function systemPrompt({ method, name, specialization, suffix, handOver }: Role): string {
+export function systemPrompt({ method, name, specialization, workplace, suffix, handOver }: Role): string {
   return [
     method.includes('[Agent_Name]') ? null : `You are ${name}.`,
     method.replaceAll('[Agent_Name]', name),
     specialization && `## Your specialization\n\n${specialization}`,
+    workplace,
     suffix,
     handOver,
   ]

@@ -64,5 +64,6 @@ const sender = z.object({ runId: id, instance: z.number() });
 export const WIRE_SCHEMAS: { [Route in keyof Routes]: z.ZodType<Sender & Routes[Route]['request']> } = {
   events: sender.extend({ events: z.array(event) }),
   commands: sender.extend({ known: z.array(id).max(1000) }),
+  tool: sender.extend({ callId: id, name: id, input: z.unknown() }),
   decision: sender.extend({ requestId: id }),
 };

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { askDaemon, reachDaemon } from '../client/client.ts';
-import type { DaemonLine } from '../client/protocol.ts';
+import { WATCHDOG_SESSION, type DaemonLine } from '../client/protocol.ts';
 import { timeoutError } from '../domain/errors.ts';
 import { briefDuration } from '../domain/text.ts';
 import { localHost } from '../host/local-host.ts';
@@ -8,8 +8,12 @@ import { poll } from '../host/poll.ts';
 import { listProcesses } from '../host/processes.ts';
 import { examplesText } from './help.ts';
 import { print, printJson, tick } from './style.ts';
+import { withoutSessionVariables } from '../claude/environment.ts';
+import { Machine } from '../host/machine.ts';
+import { findState } from '../settings/paths.ts';
 
 const EXIT_MS = 10_000;
+const REVIVAL_MS = 10_000;
 
 export function addDaemonCommands(program: Command): void {
   const daemon = program
@@ -38,7 +42,7 @@ export function addDaemonCommands(program: Command): void {
     .addHelpText('after', examplesText(['muster daemon stop']))
     .option('--json', 'Print {running, pid}')
     .action(async ({ json }: { json?: boolean }) => {
-      const reply = await askDaemon('stop');
+      const reply = (await askDaemon('stop')) ?? (await stopRevival());
       const pid = reply?.type === 'leaving' ? reply.pid : null;
       if (pid && !(await poll(async () => (await listProcesses(localHost, [pid])).length === 0, EXIT_MS))) {
         throw timeoutError(`The daemon did not end. Run \`kill ${pid}\`.`);
@@ -61,4 +65,13 @@ function printStatus(reply: DaemonLine | null, { json }: { json?: boolean }): vo
   print(
     `Daemon ${status.pid}, version ${status.build.version}, has run for ${briefDuration(Date.now() - status.startedAt)}.`,
   );
+}
+
+/** With no daemon there may still be a watchdog, which is starting one or failing to. */
+async function stopRevival(): Promise<DaemonLine | null> {
+  const tmux = await new Machine(localHost, findState().home, withoutSessionVariables(process.env)).tmux().catch(() => null);
+  if (!tmux || !(await tmux.panes()).has(WATCHDOG_SESSION)) return null;
+  const reply = await poll(async () => (await askDaemon('stop')) ?? false, REVIVAL_MS);
+  await tmux.kill(WATCHDOG_SESSION);
+  return reply ?? null;
 }

@@ -8,6 +8,8 @@ type CallTool = (operation: string, input: Fields) => Promise<Outcome>;
 const CONTINUED: Record<string, string[]> = {
   get_session_status: ['sessions'],
   wait_for_agents: ['messages', 'agents'],
+  review_work: ['diff'],
+  list_tasks: ['tasks'],
   read_agent: ['response', 'request_json', 'screen'],
 };
 

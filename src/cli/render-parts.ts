@@ -35,13 +35,14 @@ export function agentTable(agents: AgentView[]): string {
     agent.agent_name,
     stateOf(agent),
     briefDuration(Date.now() - Date.parse(agent.since)),
+    agent.task_id ?? '-',
     String(agent.queued_messages),
     agent.context_percent === null ? '-' : `${agent.context_percent}%`,
     `$${agent.cost_usd.toFixed(2)}`,
     agent.memory_mb === null ? '-' : `${agent.memory_mb} MB`,
     safeLine(doing(agent), 200),
   ]);
-  return table(['AGENT', 'STATE', 'FOR', 'QUEUE', 'CONTEXT', 'COST', 'MEMORY', 'LATEST'], rows);
+  return table(['AGENT', 'STATE', 'FOR', 'TASK', 'QUEUE', 'CONTEXT', 'COST', 'MEMORY', 'LATEST'], rows);
 }
 
 /** What the table has no room for. */

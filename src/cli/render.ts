@@ -4,14 +4,19 @@ import type { OperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';
 import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';
 import { colour, indent, safe, safeLine, table, tick } from './style.ts';
+import { countsText, WORK_RENDERERS } from './render-work.ts';
 
 const agentNews = (agent: AgentView, news = '') =>
   lines(tick(`${colour.bold(agent.agent_name)}: ${stateOf(agent)}${news}`), ...agentNotes(agent));
 
-const sendHint = ({ agent_name: name, status }: AgentView) =>
-  status === 'ACTIVE' && hint(`Next: muster send ${name} "…" --wait`);
+const keptLines = (branches: string[], notes: string[]) => [...branches.map((branch) => `Unmerged work is kept on branch ${branch}.`), ...notes].map(safe);
+
+const sendHint = ({ agent_name: name, status, take_tasks: takesTasks }: AgentView) =>
+  status === 'ACTIVE' && !takesTasks && hint(`Next: muster send ${name} "…" --wait`);
 
 export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (result: ResultOf<Name>) => string } = {
+  ...WORK_RENDERERS,
+
   create_session: (session) =>
     lines(
       tick(
@@ -22,10 +27,12 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
 
   get_session_status({ sessions }) {
     if (sessions.length === 0) return lines('There are no sessions.', hint('Next: muster session create <folder>'));
-    const sections = sessions.map(({ session_name: name, root_path: root, security_level: level, agents }) =>
+    const sections = sessions.map(({ session_name: name, root_path: root, security_level: level, agents, task_counts: counts, blocked_tasks: blocked }) =>
       lines(
         `${colour.bold(name)} ${hint(`${safe(root)}, ${level}`)}`,
         indent(agents.length > 0 ? agentTable(agents) : hint(`No agents. Next: muster create ${shellWord(name)}`)),
+        Object.keys(counts).length > 0 && indent(`Tasks: ${countsText(counts)}`),
+        ...warnings(blocked.map((task) => `${task.task_id} is blocked. ${task.note ?? ''}`)),
         ...agents.flatMap(agentNotes),
       ),
     );
@@ -33,13 +40,15 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
   },
 
   delete_session: ({ deleted_agents: agents, kept }) =>
-    tick(
+    lines(tick(
       `Deleted the session and its ${counted(agents.length, 'agent')}. ${safe(kept.root_path ?? 'Its folder')} is as they left it.`,
-    ),
+    ), ...keptLines(kept.branches, kept.notes)),
 
-  create_agent: (agent) => lines(agentNews(agent, `, in ${safe(agent.working_directory)}`), sendHint(agent)),
+  create_agent: (agent) => lines(agentNews(agent, `, in ${safe(agent.working_directory)}${agent.branch ? safe(`, on ${agent.branch} from ${agent.base}`) : ''}`), sendHint(agent)),
 
-  delete_agent: ({ agent_name: name }) => tick(`Deleted ${name}`),
+  delete_agent: ({ agent_name: name, kept_branch: branch, kept }) => lines(tick(`Deleted ${name}`), ...keptLines(branch ? [branch] : [], kept)),
+
+  broadcast_message: ({ messages, warnings: texts }) => lines(tick(`Queued for ${messages.map(({ agent_name: name }) => name).join(', ')}`), ...warnings(texts), hint('For the replies: muster wait')),
 
   send_message_to_agent(message) {
     const { message_id: id, agent_name: name, state } = message;

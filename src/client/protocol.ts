@@ -36,3 +36,6 @@ export type StartLine =
 
 export const isNewer = (a: Build, b: Build): boolean =>
   (a.version.localeCompare(b.version, 'en', { numeric: true }) || a.builtAt - b.builtAt) > 0;
+
+/** The tmux session that starts a new daemon when one dies. */
+export const WATCHDOG_SESSION = 'watchdog';

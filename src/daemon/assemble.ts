@@ -14,6 +14,7 @@ import { MemoryMeter } from '../team/memory.ts';
 import { Supervisor } from '../team/supervisor.ts';
 import { Tabs } from '../team/tabs.ts';
 import type { Log, Team } from '../team/team.ts';
+import { TEAM_TOOLS } from '../operations/agents-own-tools.ts';
 
 export function assembleTeam(paths: StatePaths, log: Log): Team {
   const settings = new SettingsFile(paths.config);
@@ -24,7 +25,7 @@ export function assembleTeam(paths: StatePaths, log: Log): Team {
     listeners: new Listeners(),
     settings,
     runner: new ClaudeRunner(machine, () => settings.current()),
-    bridgeSource: readFileSync(builtFile('bridge.js'), 'utf8'),
+    bridgeSource: `const TEAM_TOOLS = ${JSON.stringify(TEAM_TOOLS)};\n${readFileSync(builtFile('bridge.js'), 'utf8')}`,
     memory: new MemoryMeter(localHost),
     steps: new Serial(),
     log,

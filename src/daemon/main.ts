@@ -14,6 +14,10 @@ import { controlServer } from './control-server.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
 import { Watchdog } from './watchdog.ts';
+import { useTeamTool } from '../operations/agents-own-tools.ts';
+import { startDispatcher } from '../team/board/dispatcher.ts';
+import { localHost } from '../host/local-host.ts';
+import { markByLimit } from '../host/processes.ts';
 
 const paths = findState();
 const log = fileLog(paths.log);
@@ -27,6 +31,8 @@ function tellStarter(line: StartLine): void {
 }
 
 async function serve(): Promise<void> {
+  // An agent may have started this daemon, and what the daemon starts must not pass for that agent's.
+  await localHost.run(['/bin/sh', '-c', markByLimit('unlimited', process.pid)]);
   const team = assembleTeam(paths, log);
   const watchdog = new Watchdog(team, team.runner.machine);
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
@@ -44,12 +50,13 @@ async function serve(): Promise<void> {
   const dismissWatchdog = () =>
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
-  await listenOn(bridgeServer(bridgeHandlers(team), log), paths.bridgeSocket);
+  await listenOn(bridgeServer(bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call)), log), paths.bridgeSocket);
   // No call is taken until the records agree with what is running.
   await Promise.all([team.supervisor.start(), watchdog.start()]);
   team.tabs.start();
   keepTabsLabelled(team);
   startTimers(team);
+  startDispatcher(team);
   startHousekeeping(team);
   await listenOn(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);

@@ -4,8 +4,8 @@ import { builtFile } from '../client/build.ts';
 import { Serial } from '../domain/serial.ts';
 import type { Machine } from '../host/machine.ts';
 import type { Team } from '../team/team.ts';
+import { WATCHDOG_SESSION } from '../client/protocol.ts';
 
-const SESSION = 'watchdog';
 const RECHECK_MS = 60_000;
 
 /**
@@ -57,7 +57,7 @@ export class Watchdog {
   #update({ recheck = false } = {}): void {
     const update = async () => {
       if (recheck && this.#running)
-        this.#running = (await (await this.machine.tmux()).panes()).get(SESSION)?.exit === null;
+        this.#running = (await (await this.machine.tmux()).panes()).get(WATCHDOG_SESSION)?.exit === null;
       await this.#bringTo(!this.#dismissed && this.team.store.agents.all().some(({ run, step }) => run || step));
     };
     this.#turns.run(undefined, update).catch((error: unknown) => this.team.log('The watchdog could not be set', error));
@@ -77,8 +77,8 @@ export class Watchdog {
       builtFile('muster.js'),
     ];
     // One that an earlier daemon left is replaced, since it would start that daemon's build.
-    if (wanted) await tmux.start(SESSION, command, { reuse: false });
-    else await tmux.kill(SESSION);
+    if (wanted) await tmux.start(WATCHDOG_SESSION, command, { reuse: false });
+    else await tmux.kill(WATCHDOG_SESSION);
     this.#running = wanted;
   }
 }

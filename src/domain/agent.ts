@@ -2,6 +2,7 @@ import type { Control, LiveState } from '../../bridge/wire.ts';
 import { heldReason, type Hold } from './hold.ts';
 import type { AgentId, AgentName, SessionId } from './names.ts';
 import { isStarting, type Activity, type Status } from './status.ts';
+import type { AgentWorktree, Merge } from './worktree.ts';
 
 export const PERMISSION_MODES = ['manual', 'acceptEdits', 'auto', 'plan', 'dontAsk', 'bypassPermissions'] as const;
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -54,7 +55,7 @@ export interface Run {
   exiting: { byPerson: boolean } | null;
 }
 
-export type WarningTopic = 'tab' | 'launch' | 'conversation' | 'crash' | 'ending' | 'control' | 'setup';
+export type WarningTopic = 'tab' | 'launch' | 'conversation' | 'crash' | 'ending' | 'control' | 'setup' | 'worktree' | 'task';
 
 export interface Agent {
   id: AgentId;
@@ -63,6 +64,10 @@ export interface Agent {
   specialization: string | null;
   claudeConfig: ClaudeConfig;
   workingDirectory: string;
+  worktree: AgentWorktree | null;
+  takeTasks: boolean;
+  /** Its MUSTER_PORT, from its first launch on. */
+  port: number | null;
   createdAt: number;
 
   status: Status;
@@ -76,6 +81,8 @@ export interface Agent {
   step: Step | null;
   /** A message has asked for a stopped agent to be resumed. */
   wanted: boolean;
+  /** It was stopped only to save memory, so a task or a teammate may wake it. */
+  parked: boolean;
   /** The person's Esc. It outlasts a crash, so that no restart gets round it. */
   paused: boolean;
   /** Crashes since it last got anything done. */
@@ -93,6 +100,9 @@ export interface Agent {
   costUsd: number;
   contextPercent: number | null;
   lastReply: string | null;
+  lastMerge: Merge | null;
+  /** How many it has sent since it last heard from the user or got a task. */
+  teammateMessages: number;
 }
 
 export interface Load {
@@ -152,4 +162,34 @@ export const newRun = (now: number): Run => ({
   controls: [],
   missedMessage: false,
   exiting: null,
+});
+
+type Role = Pick<Agent, 'id' | 'name' | 'sessionId' | 'specialization' | 'claudeConfig' | 'workingDirectory' | 'worktree' | 'takeTasks' | 'budgetUsd'>;
+
+export const newAgent = (role: Role, now: number, tick: number): Agent => ({
+  ...role,
+  port: null,
+  createdAt: now,
+  status: 'STARTING',
+  activity: null,
+  since: now,
+  tick,
+  error: null,
+  warnings: {},
+  step: { type: 'launch', notBefore: now },
+  wanted: false,
+  parked: false,
+  paused: false,
+  crashes: 0,
+  run: null,
+  conversation: newConversation(now, tick),
+  attachCommand: null,
+  tabDue: false,
+  tab: null,
+  hold: null,
+  costUsd: 0,
+  contextPercent: null,
+  lastReply: null,
+  lastMerge: null,
+  teammateMessages: 0,
 });

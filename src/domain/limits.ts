@@ -5,6 +5,8 @@ export const LIMITS = {
   queuedMessagesPerAgent: 1000,
   queuedBytesPerAgent: 50_000_000,
   sessions: 100,
+  /** What one agent may send its teammates between two messages from the user or the board. */
+  teammateMessages: 10,
   /** About what one tool result holds, as JSON. */
   resultCharacters: 50_000,
   previewCharacters: 200,

@@ -6,6 +6,11 @@ export interface Session {
   name: string;
   rootPath: string;
   securityLevel: SecurityLevel;
+  setupCommand: string | null;
+  checkCommand: string | null;
+  autoMerge: boolean;
+  /** The highest that any task here has had or named. */
+  lastTaskNumber: number;
   createdAt: number;
   /** Its agents are being deleted, and it takes no new ones. */
   closing: boolean;

@@ -1,3 +1,5 @@
+import type { AgentId, SessionId } from './names.ts';
+
 export const TASK_STATUSES = ['NOT_STARTED', 'IN_PROGRESS', 'REVIEW', 'BLOCKED', 'COMPLETE', 'CANCELLED'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
@@ -24,4 +26,73 @@ export interface TaskSheet {
   dependsOn: TaskId[];
   /** An agent's name, or any name that a file gave. */
   assignee: string | null;
+}
+
+/** A task on a board. Its description is stored apart. */
+export interface Task extends Omit<TaskSheet, 'description'> {
+  sessionId: SessionId;
+  /** The agent that is working on it, or whose work on it awaits a merge. */
+  holder: AgentId | null;
+  /** What its holder is to be told when next idle. */
+  due: { type: 'brief' | 'brief_again' } | { type: 'feedback'; text: string } | null;
+  /** Muster gave it out, so Muster also follows it up. */
+  dispatched: boolean;
+  /** When its holder was last given its description. */
+  briefedTick: number;
+  /** It is in REVIEW, and Muster itself is to check or merge it. */
+  awaitsCheck: boolean;
+  failedRounds: number;
+  /** Turns on it that a crash or an API error cut off. */
+  cutOffTurns: number;
+  summary: string | null;
+  /** Why it is blocked, or where earlier work on it is kept. */
+  note: string | null;
+  /** Digests of what its file said at the last import, so that the next applies only what changed. */
+  imported: Partial<Record<keyof TaskSheet, string>> | null;
+}
+
+export const MOST_FAILED_ROUNDS = 3;
+export const MOST_CUT_OFF_TURNS = 6;
+
+export const newTask = (sessionId: SessionId, { description: _, ...sheet }: TaskSheet): Task => ({
+  ...sheet,
+  sessionId,
+  holder: null,
+  due: null,
+  dispatched: false,
+  briefedTick: 0,
+  awaitsCheck: false,
+  failedRounds: 0,
+  cutOffTurns: 0,
+  summary: null,
+  note: null,
+  imported: null,
+});
+
+export const taskNumber = (id: TaskId): number => Number(id.slice('TASK_'.length));
+
+export function taskIdIn(text: string): TaskId | null {
+  const digits = /^(?:task[ _-]?|#)?(\d{1,9})$/i.exec(text.trim())?.[1];
+  return digits ? `TASK_${Number(digits)}` : null;
+}
+
+/** A path that leads from a task back to itself, or null. It keeps its own stack, since a chain can be long. */
+export function findCycle(dependencies: ReadonlyMap<TaskId, readonly TaskId[]>): TaskId[] | null {
+  const visited = new Map<TaskId, 'open' | 'done'>();
+  for (const start of dependencies.keys()) {
+    const path = visited.has(start) ? [] : [{ id: start, next: 0 }];
+    for (let top = path.at(-1); top; top = path.at(-1)) {
+      visited.set(top.id, 'open');
+      const id = dependencies.get(top.id)?.[top.next++];
+      if (id === undefined) {
+        visited.set(top.id, 'done');
+        path.pop();
+      } else if (visited.get(id) === 'open') {
+        return [...path.slice(path.findIndex((step) => step.id === id)).map((step) => step.id), id];
+      } else if (!visited.has(id)) {
+        path.push({ id, next: 0 });
+      }
+    }
+  }
+  return null;
 }

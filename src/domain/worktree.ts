@@ -1,3 +1,5 @@
+import type { TaskId } from './task.ts';
+
 /** An agent's own branch and folder. Paths are absolute, on the session's host. */
 export interface Worktree {
   /** The top of the user's checkout, and the git folder that all its worktrees share. */
@@ -10,4 +12,34 @@ export interface Worktree {
   /** The local branch that it starts from and is merged into, and where that stood at the start. */
   base: string;
   baseCommit: string;
+}
+
+export interface AgentWorktree extends Worktree {
+  /** It has been created. */
+  made: boolean;
+  /** When its set-up was over and Claude Code first ran in it. */
+  readyAt: number | null;
+  /** The task that any unmerged work in it was done for. */
+  workFor: TaskId | null;
+}
+
+export type MergeStrategy = 'merge' | 'squash';
+
+export interface Merge {
+  state: 'checking' | 'merged' | 'conflict' | 'check_failed' | 'failed';
+  strategy: MergeStrategy;
+  at: number;
+  commit: string | null;
+  conflicts: string[];
+  /** What went wrong, and the end of the check's output. */
+  error: string | null;
+  log: string | null;
+  /** A caller was told `checking`, and is still owed the outcome. */
+  awaited: boolean;
+}
+
+/** What is left of an agent that was deleted. */
+export interface Remains {
+  keptBranch: string | null;
+  kept: string[];
 }

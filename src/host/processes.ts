@@ -46,6 +46,19 @@ export async function findMarked(host: Host, name: string, value: string): Promi
   return stdout.split('\n').filter(Boolean).map(Number);
 }
 
+/**
+ * A second mark, on Linux. A server that sets its own title overwrites its environment, but every child keeps
+ * its parent's limits, and the kernel has long ignored the one on file locks.
+ */
+export const markByLimit = (mark: number | 'unlimited', pid: number | '$$'): string =>
+  `prlimit --pid ${pid} --locks=${mark}: 2>/dev/null`;
+
+export async function findMarkedByLimit(host: Host, mark: number): Promise<number[]> {
+  const script = 'grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits | cut -d/ -f3';
+  const { stdout } = await host.run(['/bin/sh', '-c', script, 'sh', String(mark)]);
+  return stdout.split('\n').filter(Boolean).map(Number);
+}
+
 /** Asks them to end, then forces those that have not. */
 export async function endProcesses(
   host: Host,

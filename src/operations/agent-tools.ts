@@ -32,13 +32,16 @@ export const createAgentTool = defineOperation({
       .describe('Standing instructions, added to its system prompt'),
     claude_config: claudeConfig.optional().describe("Claude Code's options"),
     budget_usd: budgetUsd.optional().describe('Once its estimated cost passes this, it is interrupted and held'),
+    worktree: z.boolean().default(false).describe('Give it a git branch and folder of its own. Use this when several agents change one repository'),
+    base: z.string().min(1).max(250).optional().describe('With worktree: the branch to start from and merge into. Default: the current one'),
+    take_tasks: z.boolean().default(false).describe("Give it the session's ready tasks whenever it is idle"),
   }),
   returns: 'An Agent. A start that fails during the call is undone',
-  audited: ['session_id', 'agent_name', 'claude_config'],
+  audited: ['session_id', 'agent_name', 'claude_config', 'base'],
   command: {
     words: 'create',
     positionals: ['session_id', 'agent_name'],
-    examples: ['shop', 'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits'],
+    examples: ['shop', 'shop --worktree --take-tasks', 'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits'],
   },
   async run(team, input, call) {
     const agent = await createAgent(team, call, {
@@ -48,6 +51,9 @@ export const createAgentTool = defineOperation({
       promptSuffix: input.system_prompt_suffix,
       config: input.claude_config ?? {},
       budgetUsd: input.budget_usd,
+      worktree: input.worktree,
+      base: input.base,
+      takeTasks: input.take_tasks,
     });
     return freshAgentView(team, agent);
   },
@@ -57,18 +63,18 @@ export const deleteAgentTool = defineOperation({
   name: 'delete_agent',
   title: 'Delete an agent',
   description:
-    'Ends an agent with all its processes, closes its tab and cancels its queue. Files that it changed stay. It refuses an agent that is working, unless force is set.',
+    'Ends an agent with all its processes, closes its tab and cancels its queue. Its worktree is removed and its task released. It refuses an agent that is working or has unmerged work, unless force is set.',
   effect: 'destroys',
   input: z.strictObject({
     agent_name: agentName,
-    force: z.boolean().default(false).describe('Delete it even if it is working'),
+    force: z.boolean().default(false).describe('Delete it anyway. Unmerged work is kept on its branch'),
   }),
-  returns: '`agent_name`, `kept_branch`',
+  returns: '`agent_name`, `kept_branch`, and `kept`, which says where any other work was put',
   audited: ['agent_name'],
   command: { words: 'delete', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --force'] },
   async run(team, input, call) {
-    await deleteAgent(team, call, input.agent_name, input.force);
-    return { agent_name: parseAgentName(input.agent_name), kept_branch: null };
+    const { keptBranch, kept } = await deleteAgent(team, call, input.agent_name, input.force);
+    return { agent_name: parseAgentName(input.agent_name), kept_branch: keptBranch, kept };
   },
 });
 

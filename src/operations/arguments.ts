@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../domain/agent.ts';
+import { PRIORITIES, TASK_LIMITS } from '../domain/task.ts';
 
 const name = z.string().max(200);
 
@@ -26,3 +27,12 @@ export const claudeConfig = z.strictObject({
   allowed_tools: toolRules.optional().describe('Rules that need no approval, such as Edit or Bash(npm test *)'),
   disallowed_tools: toolRules.optional(),
 });
+
+export const taskOrder = z.strictObject({
+  title: z.string().trim().min(1).max(TASK_LIMITS.titleCharacters).refine((title) => !/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(title), 'a title is one line; put the rest in description'),
+  description: z.string().optional().describe('All that the agent needs to know'),
+  priority: z.enum(PRIORITIES).optional().describe('Default: MEDIUM'),
+  depends_on: z.array(z.string().max(TASK_LIMITS.titleCharacters)).max(TASK_LIMITS.dependencies).optional().describe('Task ids, or titles of other tasks'),
+});
+
+export const shellCommand = z.string().max(10_000).refine((command) => !command.includes('\0'), 'a command cannot hold a NUL');

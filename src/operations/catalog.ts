@@ -8,10 +8,12 @@ import {
 } from './agent-tools.ts';
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
-import { respondTool, sendTool, waitTool } from './message-tools.ts';
+import { broadcastTool, respondTool, sendTool, waitTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
 import { createSessionTool, deleteSessionTool, statusTool } from './session-tools.ts';
+import { addTasksTool, exportTasksTool, listTasksTool, updateTaskTool } from './task-tools.ts';
+import { mergeTool, reviewTool } from './work-tools.ts';
 
 const DECLARED = [
   createSessionTool,
@@ -26,6 +28,13 @@ const DECLARED = [
   clearTool,
   startConversationTool,
   controlTool,
+  broadcastTool,
+  reviewTool,
+  mergeTool,
+  addTasksTool,
+  listTasksTool,
+  updateTaskTool,
+  exportTasksTool,
   locateTerminalTool,
   auditTool,
   verifyAuditTool,

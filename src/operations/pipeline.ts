@@ -86,6 +86,7 @@ function auditedArguments({ audited = [], input: schema }: Operation, input: unk
 
 class RecordedCall implements Call {
   readonly caller: Caller;
+  readonly startedAt: number;
   readonly signal: AbortSignal;
   readonly progress: Call['progress'];
   readonly #metadata: Record<string, unknown>;
@@ -96,6 +97,7 @@ class RecordedCall implements Call {
     readonly deadline: number,
   ) {
     this.caller = invocation.caller;
+    this.startedAt = invocation.startedAt;
     this.signal = invocation.signal;
     this.progress = invocation.progress;
     this.#metadata = { caller: invocation.caller };
@@ -137,7 +139,7 @@ class RecordedCall implements Call {
         const named = [given.agent_name, given.request_id, given.session_id].find((value) => typeof value === 'string');
         store.audit.add({
           operation,
-          resource_id: record?.effect ?? named ?? null,
+          resource_id: startOf(record?.effect ?? named ?? '', 200) || null,
           success: outcome.success,
           metadata: {
             ...given,

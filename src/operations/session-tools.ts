@@ -7,7 +7,7 @@ import { pageOfList } from '../domain/text.ts';
 import { findSession } from '../team/roster.ts';
 import { createSession, deleteSession } from '../team/sessions.ts';
 import type { Team } from '../team/team.ts';
-import { identifier, offset, sessionId } from './arguments.ts';
+import { identifier, offset, sessionId, shellCommand } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { agentView, sessionView } from './views.ts';
 
@@ -26,13 +26,16 @@ export const createSessionTool = defineOperation({
       .describe(
         "MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for. HIGH: a sandbox without network. MAXIMUM: no shell or web",
       ),
+    setup_command: shellCommand.optional().describe('Readies a new worktree, such as npm ci'),
+    check_command: shellCommand.optional().describe('Must pass before work is merged or a task is complete, such as npm test'),
+    auto_merge: z.boolean().default(false).describe("Merge a worktree agent's work as soon as it completes a task"),
   }),
-  returns: '`session_id`, `session_name`, `root_path`, `security_level`, `created_at`',
-  audited: ['root_path', 'session_name', 'security_level'],
-  command: { words: 'session create', positionals: ['root_path', 'session_name'], examples: ['.', '~/code/shop shop'] },
+  returns: '`session_id`, `session_name`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
+  audited: ['root_path', 'session_name', 'security_level', 'setup_command', 'check_command'],
+  command: { words: 'session create', positionals: ['root_path', 'session_name'], examples: ['.', '~/code/shop shop --setup-command "npm ci" --check-command "npm test" --auto-merge'] },
   async run(team, input, call) {
-    const order = { rootPath: input.root_path, name: input.session_name, securityLevel: input.security_level };
-    return sessionView(await createSession(team, call, order));
+    const order = { rootPath: input.root_path, name: input.session_name, securityLevel: input.security_level, setupCommand: input.setup_command, checkCommand: input.check_command, autoMerge: input.auto_merge };
+    return sessionView(team, await createSession(team, call, order));
   },
 });
 
@@ -44,7 +47,7 @@ export const statusTool = defineOperation({
     'Start here to see what exists. To wait for a change, use wait_for_agents instead of calling this again.',
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
-  returns: '`sessions`, each with its `agents` (Agent), and `next_offset`',
+  returns: '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
     await team.supervisor.verify(call);
@@ -54,7 +57,7 @@ export const statusTool = defineOperation({
     const rows = rowsOf(team, sessions);
     const page = pageOfList(rows, input.offset, LIMITS.resultCharacters, ({ session, agent }, index) => ({
       // Counted with every row that starts a session, and shown once.
-      session: index === 0 || rows[input.offset + index - 1]?.session !== session ? sessionView(session) : null,
+      session: index === 0 || rows[input.offset + index - 1]?.session !== session ? sessionView(team, session) : null,
       agent: agent && agentView(team, agent),
     }));
     const shown: (ReturnType<typeof sessionView> & { agents: ReturnType<typeof agentView>[] })[] = [];
@@ -76,7 +79,7 @@ function rowsOf({ store }: Team, sessions: Session[]): { session: Session; agent
       return {
         session,
         agents: own.toSorted((a, b) => Number(needy.has(b)) - Number(needy.has(a))),
-        needy: own.some((agent) => needy.has(agent)),
+        needy: own.some((agent) => needy.has(agent)) || Boolean(store.tasks.counts(session.id).BLOCKED),
       };
     })
     .toSorted((a, b) => Number(b.needy) - Number(a.needy))
@@ -87,17 +90,17 @@ export const deleteSessionTool = defineOperation({
   name: 'delete_session',
   title: 'Delete a session',
   description:
-    'Deletes a session and its agents, and never touches its folder. If any agent is working it deletes nothing, unless force is set.',
+    'Deletes a session and its agents, and never touches its folder. Its task board goes too. If any agent is working or has unmerged work it deletes nothing, unless force is set.',
   effect: 'destroys',
   input: z.strictObject({
     session_id: sessionId,
-    force: z.boolean().default(false).describe('Also delete agents that are working'),
+    force: z.boolean().default(false).describe('Delete them anyway. Unmerged work is kept on branches'),
   }),
   returns: '`session_id`, `deleted_agents`, and `kept`, which says what is still there',
   audited: ['session_id'],
   command: { words: 'session delete', positionals: ['session_id'], examples: ['shop', 'shop --force'] },
   async run(team, input, call) {
     const { id, rootPath, deleted } = await deleteSession(team, call, input.session_id, input.force);
-    return { session_id: id, deleted_agents: deleted, kept: { root_path: rootPath } };
+    return { session_id: id, deleted_agents: deleted.map(({ name }) => name), kept: { root_path: rootPath, branches: deleted.flatMap(({ keptBranch }) => keptBranch ?? []), notes: deleted.flatMap(({ kept }) => kept) } };
   },
 });

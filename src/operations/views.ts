@@ -7,25 +7,33 @@ import type { Session } from '../domain/session.ts';
 import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
+import type { Task } from '../domain/task.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
 const REQUEST_CHARACTERS = 4000;
 const REQUESTS_CHARACTERS = 12_000;
 const SHOWN_TASKS = 20;
+const SHOWN_BLOCKED = 10;
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(time));
 
-export const sessionView = (session: Session) => ({
+export const sessionView = ({ store }: Team, session: Session) => ({
   session_id: session.id,
   session_name: session.name,
   root_path: session.rootPath,
   security_level: session.securityLevel,
+  setup_command: session.setupCommand,
+  check_command: session.checkCommand,
+  auto_merge: session.autoMerge,
+  task_counts: store.tasks.counts(session.id),
+  blocked_tasks: store.tasks.withStatus(session.id, 'BLOCKED', SHOWN_BLOCKED).map(({ id, title, note }) => ({ task_id: id, title, note })),
   created_at: isoTime(session.createdAt),
 });
 
 export function agentView({ store, memory }: Team, agent: Agent) {
-  const { run } = agent;
+  const { run, lastMerge: merge, worktree } = agent;
+  const task = store.tasks.heldBy(agent.id);
   const { waiting, handed } = store.messages.countOpen(agent.id);
   const requests = store.requests.open(agent.id);
   const shown = pageOfList(requests, 0, REQUESTS_CHARACTERS, (request) =>
@@ -48,14 +56,18 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     current_tool_detail: tool?.detail ?? null,
     current_tool_seconds: tool ? Math.max(0, Math.round((Date.now() - tool.since) / 1000)) : null,
     background_tasks: run?.live.backgroundTasks.slice(0, SHOWN_TASKS) ?? [],
-    task_id: null,
-    last_merge: null,
+    task_id: task?.id ?? null,
+    take_tasks: agent.takeTasks,
+    last_merge: merge && { state: merge.state, commit: merge.commit, time: isoTime(merge.at), error: merge.error && startOf(merge.error, 400) },
     process_id: run?.pid ?? null,
     iterm_tab_id: agent.tab?.terminal === 'iterm2' ? agent.tab.id : null,
     attach_command: agent.attachCommand && shellLine(agent.attachCommand),
     conversation_id: agent.conversation?.id ?? null,
     working_directory: agent.workingDirectory,
-    branch: null,
+    branch: worktree?.branch ?? null,
+    base: worktree?.base ?? null,
+    base_commit: worktree?.baseCommit ?? null,
+    port: agent.port,
     requests: shown.content,
     queued_messages: waiting + handed,
     last_reply: agent.lastReply,
@@ -65,6 +77,7 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     memory_mb: memory.megabytes(agent),
     warnings: [
       ...Object.values(agent.warnings),
+      ...taskNews(store, agent, task),
       ...[obstacleOf(agent, waiting + handed)].filter((text) => text !== null),
       ...(shown.nextOffset === null
         ? []
@@ -74,6 +87,16 @@ export function agentView({ store, memory }: Team, agent: Agent) {
 }
 
 export type AgentView = ReturnType<typeof agentView>;
+
+/** A wait ends with its agents idle, and this says if the board is waiting for the caller. */
+function taskNews(store: Team['store'], agent: Agent, task: Task | undefined): string[] {
+  if (task?.status === 'REVIEW' && !task.awaitsCheck && agent.lastMerge?.state !== 'checking') {
+    return [`${task.id} awaits review, and ${agent.name} takes no other task meanwhile. Use review_work, then merge_work.`];
+  }
+  const blocked = agent.activity === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
+  const own = blocked.filter(({ assignee }) => assignee === agent.name).map(({ id }) => id);
+  return own.length > 0 ? [`${agent.name} could not finish ${own.join(', ')}, now BLOCKED. Tell the user; list_tasks says why.`] : [];
+}
 
 const HOLD_ADVICE: Record<HeldReason, string> = {
   budget:

@@ -70,7 +70,7 @@ export class Messages {
       message.id,
       message.agentId,
       message.stage,
-      message.when === 'queue' ? 0 : 1,
+      ['queue', 'steer', 'interrupt'].indexOf(message.when),
       message.bytes,
       message.idempotency && JSON.stringify(message.idempotency.key),
       JSON.stringify(message),

@@ -59,4 +59,33 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX calls_unaudited ON calls (time) WHERE audited = 0;
   CREATE TABLE audit (seq INTEGER PRIMARY KEY, previous TEXT NOT NULL, hash TEXT NOT NULL, data TEXT NOT NULL) STRICT;
   `,
+  `
+  UPDATE sessions SET data = json_set(data,
+    '$.setupCommand', NULL, '$.checkCommand', NULL, '$.autoMerge', json('false'), '$.lastTaskNumber', 0);
+  UPDATE agents SET data = json_set(data,
+    '$.worktree', NULL, '$.takeTasks', json('false'), '$.port', NULL, '$.parked', json('false'),
+    '$.lastMerge', NULL, '$.teammateMessages', 0);
+
+  CREATE TABLE tasks (
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    assignee TEXT NOT NULL,
+    holder TEXT UNIQUE,
+    data TEXT NOT NULL,
+    PRIMARY KEY (session_id, id)
+  ) STRICT;
+  CREATE INDEX tasks_by_urgency ON tasks (session_id, status, rank, number);
+  CREATE INDEX tasks_by_assignee ON tasks (session_id, assignee, status, rank, number);
+  CREATE TABLE task_descriptions (
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (session_id, id)
+  ) STRICT;
+
+  CREATE TABLE deleted_agents (id TEXT PRIMARY KEY, session_id TEXT NOT NULL, time INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
+  `,
 ];

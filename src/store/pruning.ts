@@ -31,6 +31,7 @@ export function prune(db: Database, counters: Counters, keep: Retention): void {
       keep.settledRequests,
     );
     db.run('DELETE FROM calls WHERE time < ?', Date.now() - keep.callMs);
+    db.run('DELETE FROM deleted_agents WHERE time < ?', Date.now() - keep.callMs);
     const first = counters.get('audit_last') - keep.auditEntries + 1;
     if (first > Math.max(counters.get('audit_first'), 1)) {
       db.run('DELETE FROM audit WHERE seq < ?', first);

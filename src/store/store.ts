@@ -7,6 +7,7 @@ import { Messages } from './messages.ts';
 import { prune, RETENTION, type Retention } from './pruning.ts';
 import { Requests } from './requests.ts';
 import { Sessions } from './sessions.ts';
+import { Tasks } from './tasks.ts';
 
 export function openStore(path: string) {
   const db = new Database(path);
@@ -16,6 +17,7 @@ export function openStore(path: string) {
     agents: new Agents(db),
     messages: new Messages(db),
     requests: new Requests(db),
+    tasks: new Tasks(db),
     calls: new Calls(db),
     audit: new Audit(db, counters),
     /** Ticks number the events that can end a wait, and a cursor is a tick. */

@@ -1,4 +1,4 @@
-import { newConversation, type Agent, type ClaudeConfig } from '../domain/agent.ts';
+import { newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { counted } from '../domain/limits.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
@@ -6,11 +6,14 @@ import type { Session } from '../domain/session.ts';
 import { realFolder } from '../host/files.ts';
 import type { Call } from './call.ts';
 import { checkLaunch } from './policy.ts';
-import { changeAgent, findSession } from './roster.ts';
+import { agentWithId, changeAgent, findSession } from './roster.ts';
 import { readMethod } from './runs.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, finishStep, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { Serial } from '../domain/serial.ts';
+import type { Remains } from '../domain/worktree.ts';
+import { describeUnmerged, planFor } from './work/worktrees.ts';
 
 export interface AgentOrder {
   session: string;
@@ -19,13 +22,18 @@ export interface AgentOrder {
   promptSuffix?: string;
   config: ClaudeConfig;
   budgetUsd?: number;
+  worktree: boolean;
+  base?: string;
+  takeTasks: boolean;
 }
+
+/** A name has to stay free from when it is picked, through planning a branch for it, until it is recorded. */
+const enrolments = new Serial();
 
 export async function createAgent(team: Team, call: Call, order: AgentOrder): Promise<Agent> {
   call.progress(10, 'Checking the session and its capacity');
   if (!call.effect) await checkSite(team, call, findSession(team, order.session), order);
-  // Checked and recorded in one transaction, so that two calls cannot both take the last place or one name.
-  const id = call.once(() => enrol(team, findSession(team, order.session), order));
+  const id = (call.effect as AgentId | undefined) ?? (await enrolments.run(undefined, () => enrol(team, call, order)));
   call.progress(25, 'Launching Claude Code');
   team.changes.announce(id);
   const agent = await awaitStart(team, call, id);
@@ -41,6 +49,7 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
 
 async function checkSite(team: Team, call: Call, session: Session, order: AgentOrder): Promise<void> {
   if (order.name !== undefined) parseAgentName(order.name);
+  if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
   checkLaunch(team, call, session, order.config);
   const [folder] = await Promise.all([realFolder(team.runner.machine.host, session.rootPath), readMethod(team)]);
   if (!folder) {
@@ -50,44 +59,30 @@ async function checkSite(team: Team, call: Call, session: Session, order: AgentO
   }
 }
 
-function enrol(team: Team, session: Session, order: AgentOrder): AgentId {
+async function enrol(team: Team, call: Call, order: AgentOrder): Promise<AgentId> {
   const { store } = team;
-  if (session.closing) throw operationError(`Session ${session.name} is being deleted. Use another session.`);
-  const name = freeName(team, order.name);
-  checkCapacity(team, session);
-  const now = Date.now();
-  const agent: Agent = {
-    id: newId('agent'),
-    name,
-    sessionId: session.id,
-    specialization: order.specialization || null,
-    claudeConfig: order.config,
-    workingDirectory: session.rootPath,
-    createdAt: now,
-    status: 'STARTING',
-    activity: null,
-    since: now,
-    tick: store.nextTick(),
-    error: null,
-    warnings: {},
-    step: { type: 'launch', notBefore: now },
-    wanted: false,
-    paused: false,
-    crashes: 0,
-    run: null,
-    conversation: newConversation(now, store.lastTick()),
-    attachCommand: null,
-    tabDue: false,
-    tab: null,
-    hold: null,
-    budgetUsd: order.budgetUsd ?? null,
-    costUsd: 0,
-    contextPercent: null,
-    lastReply: null,
-  };
-  store.agents.add(agent);
-  store.agents.setNote(agent.id, 'prompt_suffix', order.promptSuffix || null);
-  return agent.id;
+  const identity = { id: newId('agent'), name: freeName(team, order.name) };
+  const plan = order.worktree ? await planFor(team, findSession(team, order.session), identity, order.base) : null;
+  return call.once(() => {
+    const session = findSession(team, order.session);
+    if (session.closing) throw operationError(`Session ${session.name} is being deleted. Use another session.`);
+    checkCapacity(team, session);
+    const role = {
+      ...identity,
+      sessionId: session.id,
+      specialization: order.specialization || null,
+      claudeConfig: order.config,
+      workingDirectory: plan?.worktree.directory ?? session.rootPath,
+      worktree: plan?.worktree ?? null,
+      takeTasks: order.takeTasks,
+      budgetUsd: order.budgetUsd ?? null,
+    };
+    const agent = newAgent(role, Date.now(), store.nextTick());
+    warn(agent, 'worktree', plan?.warnings.join(' ') ?? null);
+    store.agents.add(agent);
+    store.agents.setNote(agent.id, 'prompt_suffix', order.promptSuffix || null);
+    return agent.id;
+  });
 }
 
 function freeName({ store }: Team, wanted: string | undefined): AgentName {
@@ -112,16 +107,21 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
 /** What deleting this agent would cut short, or null. */
 export function workInProgress({ store }: Team, agent: Agent): string | null {
   const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
+  if (agent.lastMerge?.state === 'checking') return `${agent.name}'s work is being merged`;
   if (agent.activity === 'working' || handed + delivered > 0) return `${agent.name} is working`;
   return waiting > 0 && (agent.run || agent.step || agent.wanted)
     ? `${agent.name} has ${counted(waiting, 'queued message')}`
     : null;
 }
 
-export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<void> {
-  await takeStep(team, call, agentIdFor(team, call, name), (agent) => {
+export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<Remains> {
+  const id = agentIdFor(team, call, name);
+  const unmerged = force || call.effect ? null : await describeUnmerged(team, agentWithId(team, id));
+  await takeStep(team, call, id, (agent) => {
     const work = force ? null : workInProgress(team, agent);
     if (work) throw operationError(`${work}. Wait for it with wait_for_agents, or pass force to delete it anyway.`);
+    if (unmerged) throw operationError(`${unmerged}. Use merge_work first, or pass force, which keeps the work on its branch.`);
     agent.step = { type: 'delete' };
   });
+  return team.store.agents.remains(id) ?? { keptBranch: null, kept: [] };
 }

@@ -18,6 +18,7 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       // A start-up dialog is over once the mod has loaded.
       settleRequests(records, agent, 'elsewhere');
       warn(agent, 'setup', null);
+      if (agent.worktree) agent.worktree.readyAt ??= at;
       return enterConversation(records, agent, event, at);
     case 'conversation':
       return enterConversation(records, agent, event, at);

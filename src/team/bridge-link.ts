@@ -18,7 +18,14 @@ export function speaker({ store }: Records, { runId, instance }: Sender): Agent 
   return agent && instance >= (agent.run?.bridge?.instance ?? 0) ? agent : undefined;
 }
 
-export const bridgeHandlers = (records: Records): BridgeHandlers => ({
+type ToolUser = (agent: Agent, call: Routes['tool']['request']) => Promise<Routes['tool']['reply']>;
+
+export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandlers => ({
+  async tool(call) {
+    const agent = speaker(records, call);
+    return agent ? useTool(agent, call) : null;
+  },
+
   async events({ events, ...sender }) {
     const id = speaker(records, sender)?.id;
     if (!id) return null;
@@ -76,14 +83,14 @@ export const bridgeHandlers = (records: Records): BridgeHandlers => ({
 
 /** Read from the records each time, so a new daemon offers just what the last one did. */
 function pendingCommands({ store }: Records, agent: Agent, known: string[]): Command[] {
-  const submits = store.messages.at(agent.id, 'handed').flatMap(({ id, commandId, prefix, when }): Command[] => {
+  const submits = store.messages.at(agent.id, 'handed').flatMap(({ id, commandId, prefix, when, source }): Command[] => {
     if (!commandId || known.includes(commandId)) return [];
     return [
       {
         id: commandId,
         type: 'submit',
         text: prefix + (store.messages.body(id, 'text') ?? ''),
-        steer: when === 'steer',
+        steer: when === 'steer', framed: source === 'teammate', allowanceUsd: agent.budgetUsd === null ? undefined : agent.budgetUsd - agent.costUsd,
       },
     ];
   });

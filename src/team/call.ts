@@ -5,6 +5,8 @@ export type Caller = 'mcp' | 'cli' | 'dashboard';
 /** One call of an operation, as the rules see it. */
 export interface Call extends Patience {
   caller: Caller;
+  /** When the client first made it. */
+  startedAt: number;
   progress(percent: number, message: string): void;
   /** Adds to the call's audit entry. */
   audit(metadata: Record<string, unknown>): void;

@@ -1,9 +1,11 @@
-import type { AgentId } from '../domain/names.ts';
+import type { AgentId, SessionId } from '../domain/names.ts';
 import { onImpatience, type Patience } from '../domain/patience.ts';
 
 /** News that an agent's records changed. It carries no content: whoever cares reads the records. */
 export class Changes {
   readonly #subscribers = new Set<(agentId: AgentId) => void>();
+
+  readonly #sessionSubscribers = new Set<(sessionId: SessionId) => void>();
 
   constructor(private readonly onDefect: (error: unknown) => void) {}
 
@@ -12,10 +14,25 @@ export class Changes {
     return () => this.#subscribers.delete(subscriber);
   }
 
+  /** For news of a session itself or of its board. */
+  subscribeToSessions(subscriber: (sessionId: SessionId) => void): () => void {
+    this.#sessionSubscribers.add(subscriber);
+    return () => this.#sessionSubscribers.delete(subscriber);
+  }
+
+  announceSession(sessionId: SessionId, agentIds: readonly AgentId[] = []): void {
+    this.#tell(this.#sessionSubscribers, sessionId);
+    for (const agentId of agentIds) this.announce(agentId);
+  }
+
   announce(agentId: AgentId): void {
-    for (const subscriber of Array.from(this.#subscribers)) {
+    this.#tell(this.#subscribers, agentId);
+  }
+
+  #tell<Id>(subscribers: Set<(id: Id) => void>, id: Id): void {
+    for (const subscriber of Array.from(subscribers)) {
       try {
-        subscriber(agentId);
+        subscriber(id);
       } catch (error) {
         this.onDefect(error);
       }

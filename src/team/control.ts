@@ -11,6 +11,7 @@ import { agentWithId, changeAgent, findSession } from './roster.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, beginLaunch, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { remindOfTask } from './board/board.ts';
 
 const SHOW_WAIT_MS = 10_000;
 const CONTROL_WAIT_MS = 600_000;
@@ -24,7 +25,7 @@ export async function stopAgent(team: Team, call: Call, name: string): Promise<A
   const id = agentIdFor(team, call, name);
   const stopped = await takeStep(team, call, id, (agent) => {
     refuseIfCleared(agent);
-    Object.assign(agent, { step: { type: 'stop' }, wanted: false, paused: false });
+    Object.assign(agent, { step: { type: 'stop' }, wanted: false, parked: false, paused: false });
   });
   return stopped ?? agentWithId(team, id);
 }
@@ -47,6 +48,7 @@ export async function resumeAgent(team: Team, call: Call, name: string, resumpti
 
 function beginResume(team: Team, call: Call, agent: Agent, { budgetUsd, config }: Resumption): void {
   refuseIfCleared(agent);
+  if (agent.status !== 'ACTIVE' || agent.activity === 'held' || agent.activity === 'paused') remindOfTask(team, agent);
   agent.budgetUsd = budgetUsd ?? agent.budgetUsd;
   if (isOverBudget(agent)) {
     throw operationError(
@@ -57,7 +59,8 @@ function beginResume(team: Team, call: Call, agent: Agent, { budgetUsd, config }
   const running = agent.run && (agent.status === 'ACTIVE' || isStarting(agent.status));
   // Claude Code lifts an Esc only for the person, and reads its options and its login only as it starts.
   const mustRestart =
-    config !== undefined || (agent.paused && agent.status === 'ACTIVE') || agent.hold?.reason === 'login';
+    config !== undefined || (agent.paused && agent.status === 'ACTIVE') || agent.hold?.reason === 'login' || (agent.hold && agent.run?.live.dialog);
+  if (agent.run) agent.run.controls = agent.run.controls.filter(({ type }) => type !== 'probe');
   if (!running || mustRestart) beginLaunch(agent, isStarting(agent.status) ? agent.status : 'STARTING');
   Object.assign(agent, { paused: false, crashes: 0, hold: null });
   warn(agent, 'crash', null);

@@ -22,8 +22,9 @@ export function finishControl(records: Records, agent: Agent, run: Run, commandI
   run.controls = run.controls.filter((other) => other !== control);
   if (control?.type === 'probe') {
     const probes = (agent.hold?.probes ?? 0) + 1;
+    const until = agent.hold?.until && agent.hold.until > Date.now() ? agent.hold.until : null;
     agent.hold =
-      error && agent.hold ? { ...agent.hold, until: null, probes, probeAt: Date.now() + probeGapMs(probes) } : null;
+      error && agent.hold ? { ...agent.hold, until, probes, probeAt: until ?? Date.now() + probeGapMs(probes) } : null;
   } else if (control?.type === 'confirm_idle') {
     if (!error && mayPark(records, agent)) park(records, agent);
   } else if (control) {
@@ -32,12 +33,12 @@ export function finishControl(records: Records, agent: Agent, run: Run, commandI
 }
 
 export function mayPark({ store }: Records, agent: Agent): boolean {
-  const { waiting } = store.messages.countOpen(agent.id);
-  return agent.activity === 'idle' && !agent.step && waiting === 0 && agent.run?.live.backgroundTasks.length === 0;
+  const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
+  return agent.activity === 'idle' && !agent.step && waiting + handed + delivered === 0 && agent.run?.live.backgroundTasks.length === 0;
 }
 
 function park({ store }: Records, agent: Agent): void {
-  agent.step = { type: 'stop' };
+  Object.assign(agent, { step: { type: 'stop' }, parked: true });
   store.audit.add({
     operation: 'agent_parked',
     resource_id: agent.id,

@@ -36,13 +36,14 @@ export async function startConversation(team: Team, call: Call, name: string, re
     call,
   );
   const agent = await awaitStart(team, call, id);
-  if (agent.status !== 'ERROR') return { agent, restored: agent.conversation?.restored ?? false };
+  // Cleared, it has been rolled back already: by a daemon that died before it could answer, or by another caller.
+  if (agent.status !== 'ERROR' && !isCleared(agent.status)) return { agent, restored: agent.conversation?.restored ?? false };
   await team.steps.run(id, async () => {
     changeAgent(team, id, (failed) => failed.status === 'ERROR' && beginClear(team, failed, true));
     await finishStep(team, id);
   });
   throw operationError(
-    `${agent.name}'s new conversation could not start. It is still cleared, with its state kept. ${agent.error}`,
+    `${agent.name}'s new conversation could not start. It is still cleared, with its state kept. ${agent.error ?? 'Try again.'}`,
   );
 }
 

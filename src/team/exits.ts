@@ -1,4 +1,4 @@
-import { hasNothingToResume, tidyScreen } from '../claude/screens.ts';
+import { hasNothingToResume, SETUP_FAILED, tidyScreen } from '../claude/screens.ts';
 import { warn, type Agent } from '../domain/agent.ts';
 import { restartPlan } from '../domain/restarts.ts';
 import { isStarting, moveTo } from '../domain/status.ts';
@@ -8,19 +8,23 @@ import { changeAgent } from './roster.ts';
 import { closeRun, endProcesses, startFresh } from './runs.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { remindOfTask } from './board/board.ts';
 
 const LAST_OUTPUT_CHARACTERS = 1500;
 
 /** Records that Claude Code ended without being told to. `pane` is undefined if its tmux session is gone too. */
 export async function handleExit(team: Team, agent: Agent, pane: Pane | undefined): Promise<void> {
-  if (!pane?.exit || agent.run?.exiting?.byPerson) {
+  // If the daemon was away at the person's /exit, the exit code is all that is left of it.
+  const byPerson = agent.run?.exiting?.byPerson ?? (agent.status === 'ACTIVE' && pane?.exit?.code === 0);
+  // An agent is UNKNOWN because it was told to end, so its end is no crash.
+  if (!pane?.exit || byPerson || agent.status === 'UNKNOWN') {
     const cause = pane
-      ? 'The person ended Claude Code in its tab.'
+      ? byPerson ? 'The person ended Claude Code in its tab.' : 'The agent was ended.'
       : "The agent's tmux session ended, as it does at a reboot.";
     changeAgent(team, agent.id, (current) => {
       closeRun(team, current, cause, { onPurpose: pane !== undefined });
       moveTo(current, 'STOPPED');
-      Object.assign(current, { step: { type: 'stop' }, wanted: agent.run?.missedMessage ?? false });
+      Object.assign(current, { step: { type: 'stop' }, paused: false, wanted: agent.run?.missedMessage ?? false });
     });
     team.store.audit.add({
       operation: 'agent_ended',
@@ -41,7 +45,8 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
     });
     return;
   }
-  const cause = `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
+  const setupFailed = agent.worktree?.readyAt === null && output.includes(SETUP_FAILED);
+  const cause = setupFailed ? 'Its setup_command failed.' : `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
   const evidence = output && ` Its last output:\n${endOf(output, LAST_OUTPUT_CHARACTERS)}`;
   // A launch that someone asked for is reported as it failed. Only an agent that has run is tried again.
   if (isStarting(agent.status) && agent.crashes === 0 && code !== null) return failRun(team, agent, cause, evidence);
@@ -49,6 +54,7 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
   if (delayMs === null) return failRun(team, agent, `It crashed ${crashes} times in a row. ${cause}`, evidence);
   await afterFailure(team, agent, 'agent_restarted', cause, (current) => {
     current.crashes = crashes;
+    remindOfTask(team, current);
     beginLaunch(current, isStarting(current.status) ? current.status : 'STARTING', delayMs);
     warn(current, 'crash', `It was restarted at ${new Date().toISOString()}: ${cause}`);
   });

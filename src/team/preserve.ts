@@ -54,7 +54,7 @@ export function preserve(records: Records, agent: Agent, conversation: Conversat
       working_directory: agent.workingDirectory,
       active_files: latestFiles([...(inherited?.active_files ?? []), ...conversation.activeFiles]),
       custom_state: {
-        task_id: null,
+        task_id: records.store.tasks.heldBy(agent.id)?.id ?? null,
         last_exchanges: [...(inherited?.custom_state.last_exchanges ?? []), ...exchanges].slice(
           -LIMITS.handOverExchanges,
         ),

@@ -13,12 +13,18 @@ import { expandHome } from '../settings/paths.ts';
 import { abandonInFlight } from './delivery.ts';
 import { changeAgent, findSession, settleRequests } from './roster.ts';
 import type { Records, Team } from './team.ts';
+import { worktreeText } from '../claude/task-prompts.ts';
+import { Serial } from '../domain/serial.ts';
+import { freePort } from '../host/ports.ts';
+import { makeWorktree } from './work/worktrees.ts';
 
 /** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
 export async function startRun(team: Team, agent: Agent): Promise<void> {
   const { store, runner } = team;
   if (agent.run) await endRun(team, agent, 'The agent was restarted.');
-  const { securityLevel: level } = findSession(team, agent.sessionId);
+  await makeWorktree(team, agent);
+  const port = agent.port ?? (await assignPort(team, agent));
+  const { securityLevel: level, setupCommand } = findSession(team, agent.sessionId);
   const { conversation } = agent;
   const resumable = conversation?.transcriptPath && (await runner.canResume(conversation.transcriptPath));
   const resumeId = resumable ? conversation.id : null;
@@ -36,11 +42,12 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
     method,
     name,
     specialization,
+    workplace: agent.worktree && worktreeText(agent.worktree),
     suffix: text('prompt_suffix'),
     handOver: text('hand_over'),
   });
   const { pid, warnings, attachCommand } = await runner.start(
-    { agentId: agent.id, runId: run.id, name, workingDirectory, level, config, systemPrompt: prompt, resumeId },
+    { agentId: agent.id, runId: run.id, name, workingDirectory, level, config, systemPrompt: prompt, resumeId, port, setupCommand: agent.worktree?.readyAt === null ? setupCommand : null },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
   );
   changeAgent(team, agent.id, (current) => {
@@ -48,6 +55,16 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
     current.tabDue ||= current.attachCommand === null;
     Object.assign(current, { step: null, attachCommand });
     warn(current, 'launch', warnings.join(' '));
+  });
+}
+
+const portChoices = new Serial();
+
+function assignPort(team: Team, { id }: Agent): Promise<number> {
+  return portChoices.run(undefined, async () => {
+    const port = await freePort(new Set(team.store.agents.all().map((other) => other.port)));
+    changeAgent(team, id, (agent) => (agent.port = port));
+    return port;
   });
 }
 

@@ -4,7 +4,7 @@ import { operationError, resourceError, validationError } from '../domain/errors
 import { counted, LIMITS } from '../domain/limits.ts';
 import { adderHeader, byteLength, prepareText, type PreparedText } from '../domain/message-text.ts';
 import { isFinal, type Message } from '../domain/message.ts';
-import { quoted, type MessageId } from '../domain/names.ts';
+import { parseAgentName, quoted, type MessageId } from '../domain/names.ts';
 import { within, type Patience } from '../domain/patience.ts';
 import type { Call } from './call.ts';
 import { refuseIfCleared } from './control.ts';
@@ -12,6 +12,8 @@ import { interruptIfWorking } from './controls.ts';
 import { addMessage, type Envelope } from './delivery.ts';
 import { changeAgent, findAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
+import type { Session } from '../domain/session.ts';
+import { isCleared } from '../domain/status.ts';
 
 export interface Letter {
   agentName: string;
@@ -30,7 +32,7 @@ export function findMessage({ store }: Records, id: string): Message {
 export function sendMessage(team: Team, call: Call, letter: Letter): MessageId {
   return call.once(() => {
     const agent = findAgent(team, letter.agentName);
-    const prepared = prepareText(letter.text, letter.withHeader ? adderHeader(agent.name, agent.sessionId) : '');
+    const prepared = prepareFor(agent, letter);
     const { idempotencyKey: key } = letter;
     const idempotency =
       key === undefined ? null : { key, digest: createHash('sha256').update(letter.text).digest('hex') };
@@ -98,3 +100,19 @@ function isNextUp({ store }: Records, agent: Agent, message: Message): boolean {
   if (message.stage === 'handed') return true;
   return agent.status === 'ACTIVE' && handed === 0 && store.messages.at(agent.id, 'waiting', 1)[0]?.id === message.id;
 }
+
+/** To the named agents, or else to every agent of the session that has a conversation. All get it, or none. */
+export function broadcast(team: Team, call: Call, session: Session, names: string[] | undefined, letter: Pick<Letter, 'text' | 'withHeader'>): string[] {
+  const send = () => {
+    const members = team.store.agents.inSession(session.id).filter(({ status }) => !isCleared(status));
+    const agents = names ? [...new Set(names.map(parseAgentName))].map((name) => findAgent(team, name)) : members;
+    const outsider = agents.find(({ sessionId }) => sessionId !== session.id);
+    if (outsider) throw validationError(`${outsider.name} is not in session ${session.name}. Nothing was sent.`);
+    if (agents.length === 0) throw operationError(`Session ${session.name} has no agent that takes messages. Add one with create_agent.`);
+    return agents.map((agent) => enqueue(team, agent, prepareFor(agent, letter), { source: 'caller' })).join();
+  };
+  return call.once(send).split(',');
+}
+
+const prepareFor = ({ name, sessionId }: Agent, { text, withHeader }: Pick<Letter, 'text' | 'withHeader'>): PreparedText =>
+  prepareText(text, withHeader ? adderHeader(name, sessionId) : '');

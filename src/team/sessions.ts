@@ -1,27 +1,33 @@
 import { basename, isAbsolute } from 'node:path';
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { LIMITS } from '../domain/limits.ts';
-import { newId, parseSessionName, quoted, type AgentName, type SessionId } from '../domain/names.ts';
+import { newId, parseSessionName, quoted, type SessionId } from '../domain/names.ts';
 import { checkLevel, type SecurityLevel } from '../domain/security.ts';
 import type { Session } from '../domain/session.ts';
 import { realFolder } from '../host/files.ts';
 import { expandHome } from '../settings/paths.ts';
 import { workInProgress } from './agents.ts';
 import type { Call } from './call.ts';
-import { checkWithinRoots } from './policy.ts';
+import { checkMayPassCommand, checkWithinRoots } from './policy.ts';
 import { changeAgent, findSession } from './roster.ts';
 import { finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { describeUnmerged } from './work/worktrees.ts';
 
 export interface SessionOrder {
   rootPath: string;
   name?: string;
   securityLevel: SecurityLevel;
+  setupCommand?: string;
+  checkCommand?: string;
+  autoMerge: boolean;
 }
 
 export async function createSession(team: Team, call: Call, order: SessionOrder): Promise<Session> {
   const { store, settings, runner } = team;
   checkLevel(order.securityLevel, settings.current().min_security_level);
+  if (order.setupCommand) checkMayPassCommand(team, call, order.securityLevel, 'setup_command');
+  if (order.checkCommand) checkMayPassCommand(team, call, order.securityLevel, 'check_command');
   const path = expandHome(order.rootPath, runner.machine.home);
   if (!isAbsolute(path))
     throw validationError(`root_path must be an absolute path or start with ~, not ${quoted(path)}.`);
@@ -45,12 +51,17 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
       name,
       rootPath,
       securityLevel: order.securityLevel,
+      setupCommand: order.setupCommand || null,
+      checkCommand: order.checkCommand || null,
+      autoMerge: order.autoMerge,
+      lastTaskNumber: 0,
       createdAt: Date.now(),
       closing: false,
     };
     store.sessions.save(session);
     return session.id;
   });
+  team.changes.announceSession(id);
   // An agent usually follows, and the user's shell is the slowest thing that it needs.
   runner.machine.login().catch(() => {});
   return findSession(team, id);
@@ -58,21 +69,27 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
 
 export async function deleteSession(team: Team, call: Call, idOrName: string, force: boolean) {
   const { store } = team;
+  const doomed = force || call.effect ? [] : store.agents.inSession(findSession(team, idOrName).id);
+  const unmerged = (await Promise.all(doomed.map((agent) => describeUnmerged(team, agent)))).filter((text) => text !== null);
   const id = call.once(() => {
     const session = findSession(team, idOrName);
     const work = force ? [] : store.agents.inSession(session.id).flatMap((agent) => workInProgress(team, agent) ?? []);
     if (work.length > 0) {
       throw operationError(`Nothing was deleted: ${work.join('; ')}. Wait with wait_for_agents, or pass force.`);
     }
+    if (unmerged.length > 0) {
+      throw operationError(`Nothing was deleted: ${unmerged.join('; ')}. Use merge_work first, or pass force, which keeps the work on branches.`);
+    }
     store.sessions.save({ ...session, closing: true });
     return session.id;
   });
   const session = store.sessions.find(id);
-  return { id, rootPath: session?.rootPath ?? null, deleted: await finishClosing(team, id) };
+  await finishClosing(team, id);
+  return { id, rootPath: session?.rootPath ?? null, deleted: store.agents.deletedSince(id, call.startedAt) };
 }
 
 /** Deletes the agents of a session that is closing, and then the session. */
-export async function finishClosing(team: Team, id: SessionId): Promise<AgentName[]> {
+export async function finishClosing(team: Team, id: SessionId): Promise<void> {
   const { store } = team;
   const agents = store.agents.inSession(id);
   const outcomes = await Promise.allSettled(
@@ -90,5 +107,5 @@ export async function finishClosing(team: Team, id: SessionId): Promise<AgentNam
     throw failure.reason;
   }
   store.sessions.remove(id);
-  return agents.map(({ name }) => name);
+  team.changes.announceSession(id);
 }

@@ -13,7 +13,7 @@ import type { Team } from './team.ts';
 /** Most launches have said hello by now, and their screens are never read. */
 const FIRST_LOOK_MS = 500;
 /** How long a screen must stand still to count. A menu may be half drawn, and other text may be passing. */
-const STEADY_MS = { menu: 200, other: 4000, prompt: 2000, blank: 120_000 };
+const STEADY_MS = { menu: 200, other: 4000, prompt: 2000, blank: 120_000, setup: Infinity };
 const SILENT_PROMPT_MS = 60_000;
 const MODS_VERDICT_MS = 15_000;
 

@@ -1,13 +1,17 @@
 import { warn, type Agent, type Step } from '../domain/agent.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
-import { moveTo, type Status } from '../domain/status.ts';
+import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Call } from './call.ts';
 import { cancelWaiting } from './delivery.ts';
 import { preserve } from './preserve.ts';
-import { agentWithId, changeAgent, findAgent } from './roster.ts';
+import { agentWithId, changeAgent, findAgent, findSession } from './roster.ts';
 import { closeRun, endRun, startRun } from './runs.ts';
 import type { Team } from './team.ts';
+import type { Remains } from '../domain/worktree.ts';
+import { releaseTasksOf } from './board/board.ts';
+import { endChecks } from './work/checks.ts';
+import { putAwayWorktree } from './work/worktrees.ts';
 
 const CAUSES = {
   stop: 'The agent was stopped.',
@@ -17,7 +21,7 @@ const CAUSES = {
 
 export function beginLaunch(agent: Agent, status: Status = 'STARTING', delayMs = 0): void {
   moveTo(agent, status);
-  Object.assign(agent, { step: { type: 'launch', notBefore: Date.now() + delayMs }, error: null, wanted: false });
+  Object.assign(agent, { step: { type: 'launch', notBefore: Date.now() + delayMs }, error: null, wanted: false, parked: false });
 }
 
 export const agentIdFor = (team: Team, call: Call, name: string): AgentId =>
@@ -82,14 +86,32 @@ async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'l
     });
     throw operationError(problem, { status: 'UNKNOWN' });
   }
-  team.store.transaction(() => {
+  changeAgent(team, agent.id, (current) => {
+    Object.assign(current, { error: null, attachCommand: null, tabDue: false, crashes: 0 });
+    for (const topic of ['tab', 'launch', 'crash', 'control'] as const) warn(current, topic, null);
+    if (step.type === 'delete') return;
+    current.step = null;
+    moveTo(current, step.type === 'clear' ? 'CONVERSATION_CLEARED' : 'STOPPED');
+  });
+  if (step.type === 'delete') await remove(team, agentWithId(team, agent.id));
+}
+
+async function remove(team: Team, agent: Agent): Promise<void> {
+  let remains: Remains;
+  try {
+    if (findSession(team, agent.sessionId).checkCommand) await endChecks(team, agent);
+    remains = await putAwayWorktree(team, agent);
+  } catch (error) {
     changeAgent(team, agent.id, (current) => {
-      Object.assign(current, { step: null, error: null, attachCommand: null, tabDue: false, crashes: 0 });
-      for (const topic of ['tab', 'launch', 'crash', 'control'] as const) warn(current, topic, null);
-      if (step.type === 'delete') cancelWaiting(team, current, cause);
-      else moveTo(current, step.type === 'clear' ? 'CONVERSATION_CLEARED' : 'STOPPED');
+      current.step = null;
+      if (!isCleared(current.status)) moveTo(current, 'STOPPED');
     });
-    if (step.type === 'delete') team.store.agents.remove(agent.id);
+    throw operationError(`${agent.name} was stopped but not deleted, because its work could not be put away safely: ${messageOf(error)}`);
+  }
+  team.store.transaction(() => {
+    changeAgent(team, agent.id, (current) => cancelWaiting(team, current, CAUSES.delete));
+    team.store.agents.remove(agent, remains);
+    releaseTasksOf(team, agent, remains.keptBranch);
   });
 }
 

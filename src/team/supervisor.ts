@@ -9,6 +9,7 @@ import { finishClosing } from './sessions.ts';
 import { StartupWatch } from './startup-watch.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { poll } from '../host/poll.ts';
 
 /** While any agent is starting, or is not listening. */
 const ALERT_MS = 200;
@@ -17,6 +18,7 @@ const CALM_MS = 15_000;
 /** After a step failed for a reason that may pass, such as a full disk. */
 const RETRY_MS = 5000;
 const VERIFY_MS = 2000;
+const CATCH_UP_MS = 1500;
 
 const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !== null;
 
@@ -37,6 +39,9 @@ export class Supervisor {
     listeners.onHangUp = () => this.#checkWithin(ALERT_MS);
     changes.subscribe((id) => this.#advance(id));
     await this.#check();
+    // What happened while there was no daemon is still in the bridges' outboxes.
+    const hasReported = (agent: Agent) => agent.status !== 'ACTIVE' || !isLaunched(agent) || listeners.has(agent);
+    await poll(async () => store.agents.all().every(hasReported), CATCH_UP_MS);
     for (const { id } of store.agents.all()) this.#advance(id);
     for (const session of store.sessions.all().filter(({ closing }) => closing)) {
       finishClosing(this.team, session.id).catch((error: unknown) =>

@@ -9,10 +9,10 @@ import { CHECKOUT, MUSTER } from '../support/rig.ts';
 
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
-  create_session: ['changes', 'root_path session_name security_level'],
+  create_session: ['changes', 'root_path session_name security_level setup_command check_command auto_merge'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
-  create_agent: ['changes', 'session_id agent_name specialization system_prompt_suffix claude_config budget_usd'],
+  create_agent: ['changes', 'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks'],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
     'changes',
@@ -24,6 +24,12 @@ const TOOLS = {
   read_agent: ['reads', 'agent_name message_id request_id offset screen'],
   respond_to_request: ['destroys', 'request_id decision reason remember answers option'],
   control_agent: ['destroys', 'agent_name action budget_usd claude_config'],
+  broadcast_message: ['changes', 'session_id message agent_names prepend_adder'],
+  review_work: ['reads', 'agent_name path offset'],
+  merge_work: ['changes', 'agent_name strategy'],
+  add_tasks: ['changes', 'session_id tasks import_path'],
+  list_tasks: ['reads', 'session_id task_id offset'],
+  update_task: ['changes', 'session_id task_id status assignee priority title description depends_on'],
 };
 
 async function connect(rig, { muster = MUSTER, ...options }) {

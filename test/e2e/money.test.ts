@@ -92,3 +92,15 @@ test('an agent that passes its budget is interrupted, and takes nothing more unt
   // The resumed conversation's earlier cost is not counted twice.
   expect((await rig.status()).cost_usd - cost_usd).toSatisfy((added) => added > 0 && added < 0.05);
 });
+
+test('the budget holds while the daemon is stopped', async () => {
+  const { rig, person } = await rigWithAgent({}, { budget_usd: 0.2 });
+  const costly = { ...bash('sleep 30'), inputTokens: 100_000 };
+  const first = gate(costly);
+  const sent = await rig.send('Agent_1', rig.model.cue(first, costly, costly));
+  await rig.cli(['daemon', 'stop']);
+  await person.sees('esc to interrupt');
+  first.open();
+  await expect.poll(person.screen).not.toContain('esc to interrupt');
+  expect([rig.model.calls.length, (await rig.settled(sent))[0].state]).toEqual([1, 'interrupted']);
+});

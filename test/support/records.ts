@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Agent } from '../../src/domain/agent.ts';
+import { newAgent, type Agent } from '../../src/domain/agent.ts';
 import { agentNameOf, newId } from '../../src/domain/names.ts';
 import type { Session } from '../../src/domain/session.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
@@ -19,38 +19,21 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
     securityLevel: 'MEDIUM',
     createdAt: 0,
     closing: false,
+    setupCommand: null,
+    checkCommand: null,
+    autoMerge: false,
+    lastTaskNumber: 0,
     ...fields,
   };
 }
 
+const ROLE = { name: agentNameOf(1), specialization: null, claudeConfig: {}, workingDirectory: '/project', worktree: null, takeTasks: false, budgetUsd: null };
+
 export const agentRecord = (fields: Partial<Agent> = {}): Agent => ({
-  id: newId('agent'),
-  name: agentNameOf(1),
-  sessionId: newId('session'),
-  specialization: null,
-  claudeConfig: {},
-  workingDirectory: '/project',
-  createdAt: 0,
+  ...newAgent({ ...ROLE, id: newId('agent'), sessionId: newId('session') }, 0, 0),
   status: 'ACTIVE',
-  activity: null,
-  since: 0,
-  tick: 0,
-  error: null,
-  warnings: {},
   step: null,
-  wanted: false,
-  paused: false,
-  crashes: 0,
-  run: null,
   conversation: null,
-  attachCommand: null,
-  tabDue: false,
-  tab: null,
-  hold: null,
-  budgetUsd: null,
-  costUsd: 0,
-  contextPercent: null,
-  lastReply: null,
   ...fields,
 });
 

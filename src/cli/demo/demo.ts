@@ -14,6 +14,7 @@ import { mainJobScript, showMainJob } from './main-job.ts';
 import { startScriptedModel } from './scripted-model.ts';
 import { Stage } from './stage.ts';
 import { createThrowawayUser, type ThrowawayUser } from './throwaway-user.ts';
+import { showTeamwork, teamworkScript } from './teamwork.ts';
 
 /** The demo borrows the user's programs and nothing else of theirs. */
 async function findPrograms() {
@@ -38,19 +39,24 @@ function watchForInterruption() {
   return { signal: interruption.signal, happened: once(interruption.signal, 'abort') };
 }
 
+async function perform(stage: Stage, user: ThrowawayUser): Promise<void> {
+  await showMainJob(stage, user.project);
+  await showTeamwork(stage, user);
+}
+
 export async function demo(): Promise<void> {
   const startedAt = Date.now();
   const programs = await findPrograms();
   const interruption = watchForInterruption();
   let user: ThrowawayUser | undefined;
-  const model = await startScriptedModel((call) => mainJobScript(call, user?.project ?? ''));
+  const model = await startScriptedModel((call) => teamworkScript(call) ?? mainJobScript(call, user?.project ?? ''));
   try {
     user = await createThrowawayUser({ ...programs, muster: builtFile('muster.js'), modelUrl: model.url });
     print(colour.bold('Muster demo'));
     print(`A real MCP client drives the real Claude Code (${programs.claude}).`);
     print('The model is scripted and runs on this machine, so no account or network is used.');
     const { client } = await user.connect();
-    await Promise.race([showMainJob(new Stage(client), user.project), interruption.happened]).finally(() =>
+    await Promise.race([perform(new Stage(client), user), interruption.happened]).finally(() =>
       client.close(),
     );
   } catch (error) {

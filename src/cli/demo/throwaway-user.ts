@@ -52,18 +52,21 @@ export async function createThrowawayUser({
     DISABLE_AUTOUPDATER: '1',
   };
   const settings = { claude_command: claude, agent_env: agentEnv, tabs: 'none' };
-  const claudeState = {
-    hasCompletedOnboarding: true,
-    projects: { [folders.project]: { hasTrustDialogAccepted: true } },
+  const projects: Record<string, object> = {};
+  /** Spares this user Claude Code's first-run dialogs. Call it while no agent runs. */
+  const trust = (folder: string) => {
+    projects[folder] = { hasTrustDialogAccepted: true };
+    return writeFile(join(folders.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
   };
   await writeFile(join(folders.state, 'config.json'), JSON.stringify(settings));
-  await writeFile(join(folders.home, '.claude.json'), JSON.stringify(claudeState));
+  await trust(folders.project);
 
   return {
     root,
     ...folders,
     env,
     settings,
+    trust,
 
     async connect(moreEnv: Environment = {}) {
       const client = new Client({ name: 'muster-demo', version: '1.0.0' });

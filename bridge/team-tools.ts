@@ -1,0 +1,29 @@
+import type { EngineInterface, On } from 'claude-code';
+import { session } from './session.ts';
+import { socketTransport } from './socket.ts';
+import { exchange, retryDelayMs } from './transport.ts';
+import { PLUGIN_NAME, type TeamTool } from './wire.ts';
+
+/** The daemon puts this in front of the mod's code, so that each tool is declared once. */
+declare const TEAM_TOOLS: TeamTool[];
+
+const PREFIX = `mcp__${PLUGIN_NAME}__`;
+
+export async function registerTeamTools($: EngineInterface): Promise<void> {
+  await Promise.all(TEAM_TOOLS.map((tool) => $.tool.register({ ...tool, isDeferred: false })));
+}
+
+export function answerTeamTools(on: On): void {
+  on('tool.call', { tool: /^mcp__muster-team__/ }, async ($, event, next) => {
+    const { tool, tool_use_id: callId = crypto.randomUUID(), agentId: _, ...input } = event;
+    // The daemon has to know of this turn before it hears what the turn does.
+    await session.channel.flush();
+    for (let failures = 1; !next.signal.aborted; failures++) {
+      const used = await exchange(socketTransport($), session.channel.sender, 'tool', { callId, name: tool.slice(PREFIX.length), input });
+      if (used.result === 'replied') return used.reply.isError ? { deny: used.reply.text } : { result: used.reply.text };
+      if (used.result !== 'unreachable') break;
+      await $.process.run(['sleep', String(retryDelayMs(failures) / 1000)]).catch(() => {});
+    }
+    return { deny: 'Muster did not take this call.' };
+  });
+}

@@ -1,0 +1,123 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { validationError } from '../domain/errors.ts';
+import { counted, LIMITS } from '../domain/limits.ts';
+import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../domain/task.ts';
+import { pageOfList } from '../domain/text.ts';
+import { expandHome } from '../settings/paths.ts';
+import { addTasks, dependencyWarnings } from '../team/board/adding.ts';
+import { findTask } from '../team/board/board.ts';
+import { exportTasks, importTasks, readImport } from '../team/board/files.ts';
+import { updateTask } from '../team/board/updating.ts';
+import { findSession } from '../team/roster.ts';
+import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+import { taskView, wholeTaskView } from './task-views.ts';
+
+const SHOWN_WARNINGS = 20;
+const WARNINGS_CHARACTERS = 8000;
+
+const firstOf = (warnings: string[]): string[] =>
+  warnings.length <= SHOWN_WARNINGS ? warnings : [...warnings.slice(0, SHOWN_WARNINGS), `And ${counted(warnings.length - SHOWN_WARNINGS, 'more warning')}.`];
+
+export const addTasksTool = defineOperation({
+  name: 'add_tasks',
+  title: 'Add tasks',
+  description:
+    "Puts tasks on a session's board, from a list or from ADDER+ task files. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
+    'Next, wait_for_agents returns when they have done all that they can.',
+  effect: 'changes',
+  input: z.strictObject({
+    session_id: sessionId,
+    tasks: z.array(taskOrder).min(1).max(1000).optional(),
+    import_path: z.string().max(4096).optional().describe("Or a TASK_<n>.md, a TODO.md or a folder of them, from the session's folder. Safe to repeat"),
+  }),
+  returns: '`tasks` (Task), `task_count`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
+  audited: ['session_id', 'import_path'],
+  command: {
+    words: 'tasks add',
+    positionals: ['session_id', 'import_path'],
+    examples: ['shop development', `shop --tasks '[{"title": "Add search", "priority": "HIGH"}]'`],
+  },
+  async run(team, { session_id: name, tasks: orders, import_path: path }, call) {
+    if ((orders === undefined) === (path === undefined)) throw validationError('Give either tasks or import_path.');
+    const session = findSession(team, name);
+    const files = path === undefined ? null : await readImport(team, session, path);
+    const add = () => (files ? importTasks(team, session.id, files.tasks) : addTasks(team, session.id, orders ?? []));
+    const ids = new Set(call.once(() => add().map(({ id }) => id).join()).split(',') as TaskId[]);
+    const board = team.store.tasks.all(session.id);
+    const tasks = board.filter(({ id }) => ids.has(id));
+    call.audit({ task_count: tasks.length });
+    const page = pageOfList(tasks, 0, LIMITS.resultCharacters - WARNINGS_CHARACTERS, (task) => taskView(team, task));
+    return {
+      tasks: page.content,
+      task_count: tasks.length,
+      next_offset: page.nextOffset && board.indexOf(tasks[page.nextOffset] as Task),
+      warnings: firstOf([...(files?.warnings ?? []), ...dependencyWarnings(team, tasks)]),
+    };
+  },
+});
+
+export const listTasksTool = defineOperation({
+  name: 'list_tasks',
+  title: 'List tasks',
+  description: "Lists a session's tasks, or gives one with its description. REVIEW waits for merge_work, unless it is being merged or checked. BLOCKED needs the user; its note says why.",
+  effect: 'reads',
+  input: z.strictObject({ session_id: sessionId, task_id: identifier.optional().describe('Such as TASK_1'), offset }),
+  returns: '`tasks` (Task) and `next_offset`. With `task_id`, the one task also has its `description`, in pages, and `summary`',
+  command: { words: 'tasks list', positionals: ['session_id', 'task_id'], examples: ['shop', 'shop TASK_3'] },
+  async run(team, input) {
+    const { id } = findSession(team, input.session_id);
+    if (input.task_id) {
+      const { next_offset, ...task } = wholeTaskView(team, findTask(team, id, input.task_id), input.offset);
+      return { tasks: [task], next_offset };
+    }
+    const page = pageOfList(team.store.tasks.all(id), input.offset, LIMITS.resultCharacters, (task) => taskView(team, task));
+    return { tasks: page.content, next_offset: page.nextOffset };
+  },
+});
+
+export const updateTaskTool = defineOperation({
+  name: 'update_task',
+  title: 'Change a task',
+  description: "Changes a task. Status NOT_STARTED puts it back for another try. Taking a task from an agent does not interrupt that agent's turn.",
+  effect: 'changes',
+  input: z.strictObject({
+    session_id: sessionId,
+    task_id: identifier.describe('Such as TASK_1'),
+    status: z.enum(TASK_STATUSES).optional(),
+    assignee: identifier.optional().describe('The agent that gets it once it is ready, or "none"'),
+    priority: z.enum(PRIORITIES).optional(),
+    title: taskOrder.shape.title.optional(),
+    description: z.string().optional(),
+    depends_on: taskOrder.shape.depends_on.describe('Task ids, in place of the present ones'),
+  }),
+  returns: 'The Task, with `warnings`',
+  audited: ['session_id', 'task_id', 'status', 'assignee', 'priority', 'depends_on'],
+  command: { words: 'tasks update', positionals: ['session_id', 'task_id'], examples: ['shop TASK_3 --status NOT_STARTED --priority HIGH'] },
+  async run(team, { session_id: name, task_id: taskId, ...change }, call) {
+    const task = findTask(team, findSession(team, name).id, call.once(() => updateTask(team, name, taskId, change).id));
+    return { ...taskView(team, task), warnings: firstOf(dependencyWarnings(team, [task])) };
+  },
+});
+
+export const exportTasksTool = defineOperation({
+  name: 'export_tasks',
+  title: 'Write the board as task files',
+  description: 'Writes TODO.md and tasks/TASK_<n>.md into a folder. Importing them gives the same board.',
+  effect: 'changes',
+  forPeople: true,
+  input: z.strictObject({
+    session_id: sessionId,
+    export_path: z.string().max(4096).describe('The folder to write in'),
+    force: z.boolean().default(false).describe('Overwrite files that differ'),
+  }),
+  returns: '`export_path`, `task_count`',
+  audited: ['session_id', 'export_path'],
+  command: { words: 'tasks export', positionals: ['session_id', 'export_path'], examples: ['shop development --force'] },
+  async run(team, input) {
+    const folder = resolve(expandHome(input.export_path, homedir()));
+    return { export_path: folder, task_count: await exportTasks(team, findSession(team, input.session_id), folder, input.force) };
+  },
+});

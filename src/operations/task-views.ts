@@ -1,0 +1,25 @@
+import { LIMITS } from '../domain/limits.ts';
+import type { Task } from '../domain/task.ts';
+import { pageOfText } from '../domain/text.ts';
+import { unfinishedDependencies } from '../team/board/board.ts';
+import type { Records } from '../team/team.ts';
+
+const FRAME_CHARACTERS = 10_000;
+
+export const taskView = (records: Records, task: Task) => ({
+  task_id: task.id,
+  title: task.title,
+  status: task.status,
+  priority: task.priority,
+  depends_on: task.dependsOn,
+  waiting_for: task.status === 'NOT_STARTED' ? unfinishedDependencies(records, task) : [],
+  assignee: task.assignee,
+  note: task.note,
+});
+
+export type TaskView = ReturnType<typeof taskView>;
+
+export function wholeTaskView(records: Records, task: Task, offset: number) {
+  const page = pageOfText(records.store.tasks.description(task), offset, LIMITS.resultCharacters - FRAME_CHARACTERS);
+  return { ...taskView(records, task), summary: task.summary, description: page.content, next_offset: page.nextOffset };
+}

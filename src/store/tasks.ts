@@ -1,0 +1,75 @@
+import type { Agent } from '../domain/agent.ts';
+import type { AgentId, SessionId } from '../domain/names.ts';
+import { PRIORITIES, taskNumber, type Task, type TaskId, type TaskStatus } from '../domain/task.ts';
+import type { Database } from './database.ts';
+
+/** No dependency of the task is unknown or unfinished. */
+const IS_READY = `status = 'NOT_STARTED' AND NOT EXISTS (
+  SELECT 1 FROM json_each(tasks.data, '$.dependsOn') AS needed
+  WHERE NOT EXISTS (
+    SELECT 1 FROM tasks AS other WHERE other.session_id = tasks.session_id AND other.id = needed.value AND other.status = 'COMPLETE'))`;
+
+export class Tasks {
+  constructor(private readonly db: Database) {}
+
+  all(sessionId: SessionId): Task[] {
+    return this.db.records('SELECT data FROM tasks WHERE session_id = ? ORDER BY number', sessionId);
+  }
+
+  get(sessionId: SessionId, id: TaskId): Task | undefined {
+    return this.db.record('SELECT data FROM tasks WHERE session_id = ? AND id = ?', sessionId, id);
+  }
+
+  withStatus(sessionId: SessionId, status: TaskStatus, limit: number): Task[] {
+    const sql = 'SELECT data FROM tasks WHERE session_id = ? AND status = ? ORDER BY rank, number LIMIT ?';
+    return this.db.records(sql, sessionId, status, limit);
+  }
+
+  counts(sessionId: SessionId): Partial<Record<TaskStatus, number>> {
+    const sql = 'SELECT json_group_object(status, count) AS data FROM (SELECT status, count(*) AS count FROM tasks WHERE session_id = ? GROUP BY status)';
+    return this.db.record(sql, sessionId) ?? {};
+  }
+
+  heldBy(agentId: AgentId): Task | undefined {
+    return this.db.record('SELECT data FROM tasks WHERE holder = ?', agentId);
+  }
+
+  /** The most urgent ready task that is set aside for this agent. */
+  readyFor({ sessionId, name }: Agent): Task | undefined {
+    const sql = `SELECT data FROM tasks INDEXED BY tasks_by_assignee WHERE session_id = ? AND assignee = ? AND ${IS_READY} ORDER BY rank, number LIMIT 1`;
+    return this.db.record(sql, sessionId, JSON.stringify(name));
+  }
+
+  /** The most urgent ready task that is set aside for none of the session's agents. */
+  readyForAnyone(sessionId: SessionId): Task | undefined {
+    return this.db.record(
+      `SELECT data FROM tasks WHERE session_id = ? AND ${IS_READY}
+       AND assignee NOT IN (SELECT json_quote(name) FROM agents WHERE session_id = ?) ORDER BY rank, number LIMIT 1`,
+      sessionId,
+      sessionId,
+    );
+  }
+
+  save(task: Task): void {
+    this.db.run(
+      `INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (session_id, id) DO UPDATE
+       SET status = excluded.status, rank = excluded.rank, assignee = excluded.assignee, holder = excluded.holder, data = excluded.data`,
+      task.sessionId,
+      task.id,
+      taskNumber(task.id),
+      task.status,
+      PRIORITIES.indexOf(task.priority),
+      JSON.stringify(task.assignee),
+      task.holder,
+      JSON.stringify(task),
+    );
+  }
+
+  description({ sessionId, id }: Task): string {
+    return this.db.record('SELECT data FROM task_descriptions WHERE session_id = ? AND id = ?', sessionId, id) ?? '';
+  }
+
+  setDescription({ sessionId, id }: Task, text: string): void {
+    this.db.run('INSERT OR REPLACE INTO task_descriptions VALUES (?, ?, ?)', sessionId, id, JSON.stringify(text));
+  }
+}

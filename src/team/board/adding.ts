@@ -1,0 +1,91 @@
+import { resourceError, validationError } from '../../domain/errors.ts';
+import { counted } from '../../domain/limits.ts';
+import { byteLength } from '../../domain/message-text.ts';
+import { nameKey, quoted } from '../../domain/names.ts';
+import type { Session } from '../../domain/session.ts';
+import { findCycle, newTask, TASK_LIMITS, taskIdIn, taskNumber, type Priority, type Task, type TaskId } from '../../domain/task.ts';
+import { findSession } from '../roster.ts';
+import type { Records } from '../team.ts';
+import { saveTasks } from './board.ts';
+
+export interface TaskOrder {
+  title: string;
+  description?: string;
+  priority?: Priority;
+  depends_on?: string[];
+}
+
+export interface Draft {
+  task: Task;
+  /** Left out where it stays as it is. */
+  description?: string;
+}
+
+export function addTasks(records: Records, sessionId: string, orders: readonly TaskOrder[]): Task[] {
+  const session = findSession(records, sessionId);
+  const numbered = orders.map((order, index) => ({ ...order, id: `TASK_${session.lastTaskNumber + 1 + index}` as const }));
+  const byTitle = titleIndex(numbered);
+  const drafts = numbered.map(({ id, title, description = '', priority = 'MEDIUM', depends_on: needs = [] }) => {
+    const dependsOn = resolveDependencies(records, session, needs, byTitle);
+    const sheet = { id, title, description, priority, dependsOn, status: 'NOT_STARTED' as const, assignee: null };
+    return { task: newTask(session.id, sheet), description };
+  });
+  return putOnBoard(records, session, drafts);
+}
+
+export function titleIndex(tasks: readonly { id: TaskId; title: string }[]): Map<string, TaskId[]> {
+  const index = new Map<string, TaskId[]>();
+  for (const { id, title } of tasks) index.set(nameKey(title), [...(index.get(nameKey(title)) ?? []), id]);
+  return index;
+}
+
+export function resolveDependencies({ store }: Records, session: Session, needs: readonly string[], sameCall = titleIndex([])): TaskId[] {
+  const ids = needs.map((text) => {
+    // A bare number may be a title, but TASK_7 is always an id.
+    const id = taskIdIn(text);
+    if (id && (/^task/i.test(text.trim()) || !sameCall.has(nameKey(text)))) return id;
+    const [found, second] = sameCall.get(nameKey(text)) ?? titleIndex(store.tasks.all(session.id)).get(nameKey(text)) ?? [];
+    if (found && !second) return found;
+    throw validationError(`depends_on has ${quoted(text)}, which is the title of ${found ? 'several tasks' : 'no task'}. Give a task's id or its exact title.`);
+  });
+  return [...new Set(ids)];
+}
+
+/** Stores new and changed tasks, all or none. */
+export function putOnBoard(records: Records, session: Session, drafts: readonly Draft[]): Task[] {
+  const { store } = records;
+  const tasks = drafts.map(({ task }) => task);
+  const graph = new Map([...store.tasks.all(session.id), ...tasks].map(({ id, dependsOn }) => [id, dependsOn]));
+  if (graph.size > TASK_LIMITS.perSession) {
+    throw resourceError(`A session holds at most ${counted(TASK_LIMITS.perSession, 'task')}. Put these in another session.`);
+  }
+  const cycle = findCycle(graph);
+  if (cycle) {
+    const titles = new Map(tasks.map(({ id, title }) => [id, ` ${quoted(title)}`]));
+    const names = cycle.slice(0, 20).map((id) => id + (titles.get(id) ?? ''));
+    throw validationError(`These tasks would wait for each other for ever: ${names.join(' → ')}. Remove one of those dependencies. Nothing was changed.`);
+  }
+  const unfit = drafts.find(({ description = '' }) => byteLength(description) > TASK_LIMITS.descriptionBytes || /\p{Cs}/u.test(description));
+  if (unfit) {
+    throw validationError(`The description of ${quoted(unfit.task.title)} must be whole Unicode text of at most ${counted(TASK_LIMITS.descriptionBytes, 'byte')}.`);
+  }
+  const mentioned = tasks.flatMap(({ id, dependsOn }) => [id, ...dependsOn]);
+  store.transaction(() => {
+    saveTasks(records, session.id, tasks);
+    for (const { task, description } of drafts) if (description !== undefined) store.tasks.setDescription(task, description);
+    store.sessions.save({ ...session, lastTaskNumber: mentioned.reduce((last, id) => Math.max(last, taskNumber(id)), session.lastTaskNumber) });
+  });
+  return tasks;
+}
+
+export function dependencyWarnings({ store }: Records, tasks: readonly Task[]): string[] {
+  return tasks
+    .filter(({ status }) => status !== 'COMPLETE' && status !== 'CANCELLED')
+    .flatMap(({ id, sessionId, dependsOn }) =>
+      dependsOn.flatMap((needed) => {
+        const status = store.tasks.get(sessionId, needed)?.status;
+        if (status && status !== 'CANCELLED') return [];
+        return `${id} depends on ${needed}, which is ${status ? 'cancelled' : 'not on the board'}, so it waits. If it should not, change its depends_on with update_task.`;
+      }),
+    );
+}

@@ -1,0 +1,82 @@
+import { createHash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import { operationError, validationError } from '../../domain/errors.ts';
+import { nameKey, quoted, type SessionId } from '../../domain/names.ts';
+import type { Session } from '../../domain/session.ts';
+import { newTask, taskNumber, type Task, type TaskSheet } from '../../domain/task.ts';
+import { localHost } from '../../host/local-host.ts';
+import { expandHome } from '../../settings/paths.ts';
+import { exportTaskFiles } from '../../task-files/export.ts';
+import { parseTaskFiles, type ImportedTask } from '../../task-files/parse.ts';
+import { readTaskFiles } from '../../task-files/read.ts';
+import { checkWithinRoots } from '../policy.ts';
+import { findSession } from '../roster.ts';
+import type { Records, Team } from '../team.ts';
+import { putOnBoard, titleIndex, type Draft } from './adding.ts';
+import { released } from './board.ts';
+
+const FIELDS = ['title', 'description', 'status', 'priority', 'dependsOn', 'assignee'] as const;
+
+const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 12);
+
+export async function readImport(team: Team, session: Session, importPath: string) {
+  const { host, home } = team.runner.machine;
+  const path = resolve(session.rootPath, expandHome(importPath, home));
+  checkWithinRoots(team, path);
+  return parseTaskFiles(await readTaskFiles(host, path));
+}
+
+export function importTasks(records: Records, sessionId: SessionId, imported: readonly ImportedTask[]): Task[] {
+  const session = findSession(records, sessionId);
+  const board = new Map(records.store.tasks.all(sessionId).map((task) => [task.id, task]));
+  const byTitle = titleIndex([...board.values()]);
+  const mentioned = imported.flatMap(({ id, dependsOn }) => (id ? [id, ...dependsOn] : dependsOn));
+  let last = mentioned.reduce((most, id) => Math.max(most, taskNumber(id)), session.lastTaskNumber);
+  const numbered = new Set(imported.map(({ id }) => id));
+  const idFor = (title: string) => {
+    const known = byTitle.get(nameKey(title))?.find((id) => !numbered.has(id));
+    numbered.add(known ?? null);
+    return known ?? (`TASK_${++last}` as const);
+  };
+  const drafts = imported.map((entry) => {
+    const sheet = { ...entry, id: entry.id ?? idFor(entry.title) };
+    return draftOf(sessionId, sheet, board.get(sheet.id));
+  });
+  return putOnBoard(records, session, drafts);
+}
+
+/** The board is the record, so a repeated import applies only what the file has changed since the last. */
+function draftOf(sessionId: SessionId, sheet: TaskSheet, known: Task | undefined): Draft {
+  const imported = Object.fromEntries(FIELDS.map((field) => [field, digestOf(sheet[field])]));
+  if (!known) return { task: { ...newTask(sessionId, sheet), imported }, description: sheet.description };
+  if (!known.imported && nameKey(known.title) !== nameKey(sheet.title)) {
+    throw validationError(
+      `The board's ${known.id} is ${quoted(known.title)}, and the file's is ${quoted(sheet.title)}. Renumber the file, or import into another session. Nothing was imported.`,
+    );
+  }
+  const isNews = (field: (typeof FIELDS)[number]) => known.imported?.[field] !== imported[field];
+  const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) => (isNews(field) ? sheet[field] : known[field]);
+  // A file's progress counts only where it was seen to change, and never against an agent that is at work.
+  const moves = known.imported && isNews('status') && (!known.holder || sheet.status === 'CANCELLED');
+  const task = moves ? released(known, sheet.status) : known;
+  const assignee = known.imported && isNews('assignee') && !task.holder ? sheet.assignee : task.assignee;
+  return {
+    task: { ...task, title: pick('title'), priority: pick('priority'), dependsOn: pick('dependsOn'), assignee, imported },
+    description: isNews('description') ? sheet.description : undefined,
+  };
+}
+
+/** Writes on this machine, wherever the session is. Returns the number of tasks. */
+export async function exportTasks({ store }: Records, session: Session, folder: string, force: boolean): Promise<number> {
+  const sheets = store.tasks.all(session.id).map((task) => {
+    const { id, title, status, priority, dependsOn, assignee } = task;
+    return { id, title, status, priority, dependsOn, assignee, description: store.tasks.description(task) };
+  });
+  const files = Object.entries(exportTaskFiles(sheets)).map(([name, text]) => [join(folder, name), text] as const);
+  for (const [path, text] of force ? [] : files) {
+    const [present] = await localHost.readFiles([path]).catch(() => []);
+    if (present && present.toString() !== text) throw operationError(`${path} exists and differs. Choose another folder, or pass force to overwrite.`);
+  }
+  for (const [path, text] of files) await localHost.writeFiles({ [path]: text });
+  return sheets.length;
+}

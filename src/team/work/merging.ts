@@ -1,0 +1,93 @@
+import { conflictText, failedCheckText } from '../../claude/task-prompts.ts';
+import type { Agent } from '../../domain/agent.ts';
+import { messageOf, operationError } from '../../domain/errors.ts';
+import type { Task } from '../../domain/task.ts';
+import { endOf } from '../../domain/text.ts';
+import type { Merge, MergeStrategy, Worktree } from '../../domain/worktree.ts';
+import { mergeWork } from '../../git/merge.ts';
+import { completeTask, failRound, saveTask } from '../board/board.ts';
+import type { Call } from '../call.ts';
+import { agentWithId, changeAgent, findSession } from '../roster.ts';
+import { agentIdFor } from '../steps.ts';
+import type { Team } from '../team.ts';
+import { runCheck } from './checks.ts';
+import { gitSiteOf, worktreeOf } from './worktrees.ts';
+
+const SHOWN_CONFLICTS = 200;
+
+/** Writes the merge down. The dispatcher carries it out, under this daemon or the next. */
+export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
+  agent.lastMerge = { state: 'checking', strategy, at: Date.now(), commit: null, conflicts: [], error: null, log: null, awaited: false };
+}
+
+export async function requestMerge(team: Team, call: Call, name: string, strategy: MergeStrategy): Promise<Merge> {
+  const id = call.once(
+    () =>
+      changeAgent(team, agentIdFor(team, call, name), (agent) => {
+        worktreeOf(agent);
+        if (agent.lastMerge?.state === 'checking' || agent.lastMerge?.awaited) return;
+        const { handed, delivered } = team.store.messages.countOpen(agent.id);
+        if (handed + delivered > 0) {
+          throw operationError(`${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`);
+        }
+        beginMerge(agent, strategy);
+      }).id,
+  );
+  call.progress(30, 'Merging and checking');
+  await team.changes.until([id], () => agentWithId(team, id).lastMerge?.state !== 'checking', call);
+  const { lastMerge: merge } = changeAgent(team, id, ({ lastMerge }) => lastMerge && (lastMerge.awaited = lastMerge.state === 'checking'));
+  if (merge?.state === 'checking' || merge?.state === 'merged') return merge;
+  throw operationError(`${merge?.error}`, merge?.state === 'conflict' ? { conflicts: merge.conflicts } : { log: merge?.log ?? undefined });
+}
+
+export async function finishMerge(team: Team, agent: Agent): Promise<void> {
+  const { store } = team;
+  const submitted = store.tasks.heldBy(agent.id);
+  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => ({ state: 'failed' as const, error: messageOf(error) }));
+  if (!store.agents.get(agent.id)) return;
+  changeAgent(team, agent.id, (current) => {
+    if (!current.lastMerge || !current.worktree) return;
+    const merge = Object.assign(current.lastMerge, outcome, { at: Date.now() });
+    current.tick = store.nextTick();
+    const task = store.tasks.heldBy(agent.id);
+    if (merge.state === 'merged' && task?.status !== 'IN_PROGRESS') current.worktree.workFor = null;
+    if (submitted?.status !== 'REVIEW' || task?.id !== submitted.id || task.status !== 'REVIEW') return;
+    if (task.awaitsCheck) {
+      const metadata = { agent_name: agent.name, task_id: task.id, commit: merge.commit, cause: merge.state };
+      store.audit.add({ operation: 'auto_merged', resource_id: agent.id, success: merge.state === 'merged', metadata });
+    }
+    settleTask(team, task, current.worktree, merge);
+  });
+}
+
+async function attempt(team: Team, agent: Agent, task: Task | undefined): Promise<Partial<Merge>> {
+  const session = findSession(team, agent.sessionId);
+  const worktree = worktreeOf(agent);
+  const result = await mergeWork(await gitSiteOf(team, session), worktree, {
+    strategy: agent.lastMerge?.strategy ?? 'merge',
+    message: task ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n') : `Merge ${agent.name}'s work from ${worktree.branch}`,
+    scratchPath: `${worktree.path}-check`,
+    check: session.checkCommand ? (folder) => runCheck(team, session, agent, folder, { isNew: true }) : undefined,
+  });
+  const unchanged = `${worktree.base} is unchanged.`;
+  if (result.outcome === 'conflict') {
+    const conflicts = result.conflicts.slice(0, SHOWN_CONFLICTS);
+    const error = `${agent.name}'s work conflicts with ${worktree.base} in ${conflicts.slice(0, 10).join(', ')}. ${unchanged} Tell it to merge ${worktree.base} into its branch and resolve them, then merge again.`;
+    return { state: 'conflict', conflicts, error };
+  }
+  if (result.outcome !== 'check_failed') return { state: 'merged', commit: result.commit };
+  const error = `check_command failed on the merged result, so ${unchanged} Send ${agent.name} the log, then merge again. It ends:\n${endOf(result.log, 600)}`;
+  return { state: 'check_failed', log: result.log, error };
+}
+
+function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge): void {
+  if (merge.state === 'merged') return completeTask(team, task);
+  // A merge that a caller asked for is the caller's to follow up.
+  if (!task.awaitsCheck) return;
+  if (merge.state === 'conflict') {
+    return failRound(team, task, `its work conflicted in ${merge.conflicts.slice(0, 10).join(', ')}.`, conflictText(task, worktree, merge.conflicts));
+  }
+  if (merge.log !== null) return failRound(team, task, `the check failed: ${endOf(merge.log, 500)}`, failedCheckText(task, worktree, merge.log));
+  // Nothing that the agent could mend, such as the user's own uncommitted edits.
+  saveTask(team, { ...task, awaitsCheck: false, note: `It could not be merged: ${merge.error} Then use merge_work.` });
+}

@@ -1,0 +1,85 @@
+import { basename, isAbsolute, join } from 'node:path';
+import { SANDBOX_PLACEHOLDERS } from '../../claude/confined-git.ts';
+import { warn, type Agent } from '../../domain/agent.ts';
+import { operationError, validationError } from '../../domain/errors.ts';
+import type { AgentId, AgentName } from '../../domain/names.ts';
+import { isAtLeast, isWithin } from '../../domain/security.ts';
+import type { Session } from '../../domain/session.ts';
+import type { Task } from '../../domain/task.ts';
+import type { AgentWorktree, Remains } from '../../domain/worktree.ts';
+import type { GitSite } from '../../git/git.ts';
+import { removeWorktree, unmergedWork } from '../../git/removal.ts';
+import { createWorktree, planWorktree, refreshWorktree } from '../../git/worktrees.ts';
+import { expandHome } from '../../settings/paths.ts';
+import { changeAgent, findSession } from '../roster.ts';
+import type { Team } from '../team.ts';
+
+export async function gitSiteOf({ runner }: Team, { securityLevel }: Session): Promise<GitSite> {
+  const hardened = isAtLeast(securityLevel, 'HIGH');
+  return { host: runner.machine.host, env: await runner.environment(), hardened, placeholders: hardened ? SANDBOX_PLACEHOLDERS : [] };
+}
+
+export function worktreeOf({ name, worktree }: Agent): AgentWorktree {
+  if (worktree?.made) return worktree;
+  throw operationError(
+    worktree
+      ? `${name}'s worktree has not been made yet. See get_session_status.`
+      : `${name} works directly in the session's folder, so it has no branch. For one that has, use create_agent with worktree.`,
+  );
+}
+
+export function worktreesFolder({ settings, runner }: Team): string {
+  const { stateDir, home } = runner.machine;
+  const folder = expandHome(settings.current().worktrees_dir ?? `${stateDir}-worktrees`, home);
+  if (isAbsolute(folder) && !isWithin(folder, stateDir)) return folder;
+  throw validationError("worktrees_dir in config.json must be an absolute path outside Muster's state folder.");
+}
+
+/** Changes nothing. The folder's name has the agent's id, so it is never one that Muster did not make. */
+export async function planFor(team: Team, session: Session, { id, name }: { id: AgentId; name: AgentName }, base?: string) {
+  const project = basename(session.rootPath).replaceAll(/[^\w.-]/g, '_');
+  const path = join(worktreesFolder(team), `${project}-${id.slice('agent_'.length)}`);
+  const wish = { root: session.rootPath, path, branch: `muster/${name.toLowerCase()}`, base };
+  const { worktree, warnings } = await planWorktree(await gitSiteOf(team, session), wish);
+  return { worktree: { ...worktree, made: false, readyAt: null, workFor: null }, warnings };
+}
+
+export async function makeWorktree(team: Team, { id, sessionId, worktree }: Agent): Promise<void> {
+  if (!worktree || worktree.made) return;
+  const warnings = await createWorktree(await gitSiteOf(team, findSession(team, sessionId)), worktree);
+  changeAgent(team, id, (agent) => {
+    agent.worktree = { ...worktree, made: true };
+    warn(agent, 'worktree', [agent.warnings.worktree ?? [], warnings].flat().join(' '));
+  });
+}
+
+/** Brings the agent's branch up to date for a task. Returns what the agent should know. */
+export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): Promise<string[]> {
+  const { worktree, sessionId } = agent;
+  if (!worktree) return [];
+  // What it left of a task that was blocked or taken from it must not be merged as part of this one.
+  const earlier = worktree.workFor === task.id ? null : worktree.workFor;
+  const shelveAs = earlier ? `${worktree.branch}-${earlier.toLowerCase()}` : undefined;
+  const site = await gitSiteOf(team, findSession(team, sessionId));
+  const { shelvedOn, warning } = await team.steps.run(agent.id, () => refreshWorktree(site, worktree, { shelveAs }));
+  changeAgent(team, agent.id, (current) => {
+    if (current.worktree) current.worktree.workFor = task.id;
+    warn(current, 'worktree', warning);
+    const left = earlier && shelvedOn && team.store.tasks.get(sessionId, earlier);
+    if (left) team.store.tasks.save({ ...left, note: `${left.note ?? ''} ${agent.name}'s work on it is on branch ${shelvedOn}.`.trim() });
+  });
+  return warning ? [warning] : [];
+}
+
+export async function describeUnmerged(team: Team, { name, sessionId, worktree }: Agent): Promise<string | null> {
+  if (!worktree?.made || worktree.readyAt === null) return null;
+  const work = await unmergedWork(await gitSiteOf(team, findSession(team, sessionId)), worktree);
+  return work && `${name} has ${work}`;
+}
+
+export async function putAwayWorktree(team: Team, { id, name, sessionId, worktree }: Agent): Promise<Remains> {
+  if (!worktree) return { keptBranch: null, kept: [] };
+  const rescueDir = join(worktree.path, '../kept', `${name}-${id.slice('agent_'.length)}`);
+  const site = await gitSiteOf(team, findSession(team, sessionId));
+  return removeWorktree(site, worktree, { rescueDir, readyAt: worktree.readyAt ?? Date.now(), discard: worktree.readyAt === null });
+}

@@ -1,0 +1,37 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { bash, say, use } from './model.ts';
+import { writeFile } from './rig.ts';
+
+export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
+export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
+
+/** Makes the rig's project a git repository, and adds short forms for teamwork. */
+export function withRepository(rig, folder = rig.project) {
+  const git = (cwd, ...args) => execFileSync('git', args, { cwd, env: rig.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  const commit = (cwd, file, content) => {
+    writeFile(join(cwd, file), content);
+    git(cwd, 'add', '--', file);
+    git(cwd, 'commit', '-m', `Write ${file}`);
+  };
+  writeFile(join(rig.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
+  git(folder, 'init', '-b', 'main');
+  commit(folder, 'shared.txt', 'first\n');
+  const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;
+  return {
+    ...rig,
+    git,
+    commit,
+    tasks,
+    read: (file) => readFileSync(join(folder, file), 'utf8'),
+    statuses: async () => (await tasks()).map(({ status }) => status),
+    addTasks: async (...list) => rig.ok('add_tasks', { session_id: (await rig.session()).session_id, tasks: list }),
+    /** A task whose description has the agent run this script and complete it. */
+    task: (title, script, more = {}) => ({ title, description: rig.model.cue(runScript(rig, script), COMPLETE, say('Handed in.')), ...more }),
+    worker: (more = {}) => rig.agent({ worktree: true, claude_config: { permission_mode: 'acceptEdits', allowed_tools: ['Bash'] }, ...more }),
+  };
+}
+
+/** From a file, since Claude Code asks about some shell syntax even where Bash is allowed. */
+export const runScript = (rig, script) => bash(`sh ${writeFile(join(rig.root, 'scripts', crypto.randomUUID()), script)}`);
