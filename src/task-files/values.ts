@@ -1,0 +1,102 @@
+import { PRIORITIES, TASK_LIMITS, TASK_STATUSES, type Priority, type TaskId, type TaskStatus } from '../domain/task.ts';
+import { startOf } from '../domain/text.ts';
+import { plainText } from './markdown.ts';
+import { taskId } from './names.ts';
+import { faultAt, type Place, type Warn } from './source.ts';
+
+/** A field's text as it was written. */
+export interface Value extends Place {
+  text: string;
+}
+
+const byWord = <Meaning extends string>(words: Record<Meaning, string>) =>
+  new Map(
+    (Object.keys(words) as Meaning[]).flatMap((meaning) => words[meaning].split(' ').map((word) => [word, meaning])),
+  );
+
+const STATUS_WORDS = byWord<TaskStatus>({
+  NOT_STARTED: 'notstarted todo open pending backlog planned ready new',
+  IN_PROGRESS: 'inprogress started doing wip ongoing active',
+  REVIEW: 'review inreview needsreview underreview readyforreview',
+  BLOCKED: 'blocked onhold',
+  COMPLETE: 'complete completed done finished',
+  CANCELLED: 'cancelled canceled wontdo dropped',
+});
+const PRIORITY_WORDS = byWord<Priority>({ HIGH: 'high critical urgent', MEDIUM: 'medium med normal', LOW: 'low' });
+
+const REMARK = / ?[([,;]| \p{Pd} |[–—]/u;
+const NOTHING = /^(?:none|nothing|nobody|noone|unassigned|notassigned|na|tbd|null|)$/;
+export const DONE_MARK = /^(?:\[x\]|[✅✔✓☑]\ufe0f?)/iu;
+
+export const lettersOf = (text: string): string => text.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, '');
+
+const withoutRemark = (text: string): string => text.split(REMARK).find((part) => lettersOf(part) !== '') ?? '';
+const wordOf = (text: string): string => lettersOf(withoutRemark(text.replaceAll(/:[a-z_]{1,30}:/g, '')));
+const quote = (text: string): string => JSON.stringify(startOf(text, 60));
+
+export const statusNamed = (text: string): TaskStatus | undefined => STATUS_WORDS.get(lettersOf(text));
+export const priorityNamed = (text: string): Priority | undefined =>
+  PRIORITY_WORDS.get(lettersOf(text).replace('priority', ''));
+
+export function statusOf(value: Value): TaskStatus {
+  const status = statusNamed(wordOf(value.text));
+  if (status) return status;
+  if (value.text.replace(DONE_MARK, '') === '') return 'COMPLETE';
+  throw faultAt(value, `${quote(value.text)} is not a status. Write one of ${TASK_STATUSES.join(', ')}.`);
+}
+
+export function priorityOf(value: Value): Priority {
+  const priority = priorityNamed(wordOf(value.text));
+  if (priority) return priority;
+  throw faultAt(value, `${quote(value.text)} is not a priority. Write one of ${PRIORITIES.join(', ')}.`);
+}
+
+/** A name in double quotes is taken exactly. */
+export function assigneeOf(text: string): string | null {
+  const exact = jsonString(text);
+  if (exact !== null) return exact;
+  const name = withoutRemark(plainText(text));
+  if (NOTHING.test(lettersOf(name))) return null;
+  return /[\p{L}\p{N}](?:.*[\p{L}\p{N}])?(?:(?!\ufe0f)\p{M})*/u.exec(name)?.[0] ?? null;
+}
+
+function jsonString(text: string): string | null {
+  try {
+    return text.startsWith('"') ? String(JSON.parse(text)) : null;
+  } catch {
+    return null;
+  }
+}
+
+const ID = String.raw`tasks?[ _\p{Pd}]?#?`;
+const LISTED = String.raw`(?<=\d)(?:, ?|,? and | ?[&/+] ?)#?(?=\d+(?:$|[,;)&/+]|\.(?!\d)| and | [(&/+]|\p{Pd}\d))`;
+const REFERENCE = new RegExp(
+  String.raw`(?:(?<![\p{L}\p{N}])${ID}|^#?(?=\d+(?:$|[,;\p{Pd}]| and | \())|${LISTED})(\d+)` +
+    String.raw`(?:(?:\p{Pd}|\.{2,3}| through | to )(?:${ID})?(\d+))?`,
+  'giu',
+);
+
+/** The ids among free text, with lists ("Tasks 1, 2 and 3") and ranges ("TASK_1-3") written out. */
+export function idsOf(value: Value, warn: Warn): TaskId[] {
+  const text = value.text.replaceAll(/\]\([^()]*\)/g, '').replaceAll(/[*`\\[\]]/g, '');
+  const ids = new Set<TaskId>();
+  let previousEnd = 0;
+  for (const { 0: whole, 1: first = '', 2: last = first, index } of text.matchAll(REFERENCE)) {
+    if (!/task/i.test(whole) && index !== previousEnd) continue;
+    previousEnd = index + whole.length;
+    const count = Number(last) - Number(first) + 1;
+    if (count < 1) throw faultAt(value, `the range ${quote(whole)} runs backwards. List its tasks one by one.`);
+    ids.add(taskId(first, value));
+    if (count > TASK_LIMITS.perSession || ids.size > TASK_LIMITS.perSession) {
+      throw faultAt(value, 'this names more tasks than a board holds. Check the numbers.');
+    }
+    for (let step = 1; step < count; step++) ids.add(taskId(Number(first) + step, value));
+  }
+  if (ids.size > 0 && NOTHING.test(wordOf(text))) {
+    warn(value, `${quote(value.text)} was read as none. If those tasks count, list only them.`);
+    return [];
+  }
+  return [...ids];
+}
+
+export const meansNothing = (text: string): boolean => NOTHING.test(wordOf(text));
