@@ -1,0 +1,106 @@
+import { MusterError, operationError } from '../domain/errors.ts';
+import type { Worktree } from '../domain/worktree.ts';
+import { compareWithBase, strandedWork } from './comparison.ts';
+import { conflictsOf } from './conflicts.ts';
+import type { GitSite } from './git.ts';
+import { land } from './landing.ts';
+import { moveCheckout } from './moving.ts';
+import { directoryIn, populate } from './populate.ts';
+import { inChangeQueue, inMergeQueue } from './queues.ts';
+import { commitTree, type Tip } from './refs.ts';
+import { dismantle, locate, openRepository, type Repository } from './repository.ts';
+import { requirePublishedGitlinks } from './submodules.ts';
+import { missingBase, readWork, type Work } from './work.ts';
+
+type Check = (directory: string) => Promise<{ passed: boolean; log: string }>;
+
+export interface MergeOptions {
+  strategy: 'merge' | 'squash';
+  message: string;
+  scratchPath: string;
+  check?: Check | undefined;
+}
+
+export type MergeResult =
+  | { outcome: 'merged' | 'nothing'; commit: string }
+  | { outcome: 'conflict'; conflicts: string[] }
+  | { outcome: 'check_failed'; log: string };
+
+const MAX_ATTEMPTS = 5;
+
+export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptions): Promise<MergeResult> {
+  const change = <Result>(job: () => Promise<Result>) => inChangeQueue(site, worktree, job);
+  return inMergeQueue(site, worktree, async () => {
+    const repository = await openRepository(site, worktree);
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      const proposal = await change(() => propose(repository, worktree, options));
+      if ('outcome' in proposal) return proposal;
+      const { work, result } = proposal;
+      const log = options.check ? await logOfFailedCheck(work, result, options.scratchPath, options.check) : null;
+      if (log !== null) return { outcome: 'check_failed', log };
+      const landed = await change(async () => {
+        if (!(await land(work, result))) return false;
+        await follow(work, result);
+        return true;
+      });
+      if (landed) return { outcome: 'merged', commit: result.commit };
+    }
+    throw operationError(
+      `${worktree.base} moved during each of ${MAX_ATTEMPTS} attempts. Merge again when it is quiet.`,
+    );
+  });
+}
+
+async function propose(
+  repository: Repository,
+  worktree: Worktree,
+  { strategy, message, scratchPath }: MergeOptions,
+): Promise<MergeResult | { work: Work; result: Tip }> {
+  await removeScratch(repository, scratchPath);
+  const work = await readWork(repository, worktree);
+  const { base, tip, files } = work;
+  if (!work.baseExists) throw missingBase(worktree);
+  if (files?.snapshot.unresolved.length) return { outcome: 'conflict', conflicts: files.snapshot.unresolved };
+  if (files?.snapshot.unfinished)
+    throw operationError(`A ${files.snapshot.unfinished} is unfinished in ${worktree.path}. Finish or abort it first.`);
+  if (await strandedWork(work))
+    throw operationError(
+      `${worktree.path} is not on ${worktree.branch}, and lacks work from that branch. Check it out or merge it there first.`,
+    );
+  const difference = await compareWithBase(work);
+  if (!difference) {
+    await follow(work, base);
+    return { outcome: 'nothing', commit: base.commit };
+  }
+  const conflicts = await conflictsOf(work, difference);
+  if (conflicts.length > 0) return { outcome: 'conflict', conflicts };
+  await requirePublishedGitlinks(work, difference.mergedTree);
+  const parents = strategy === 'merge' ? [base.commit, tip.commit] : [base.commit];
+  const text = message.trim() || `Merge ${worktree.branch}`;
+  return { work, result: await commitTree(repository.git, difference.mergedTree, parents, text) };
+}
+
+/** The merge stands even if the checkout cannot follow: the record of it keeps later merges clean. */
+async function follow(work: Work, target: Tip): Promise<void> {
+  try {
+    await moveCheckout(work, target);
+  } catch (error) {
+    if (!(error instanceof MusterError)) throw error;
+  }
+}
+
+async function removeScratch({ site, commonDir }: Repository, path: string): Promise<void> {
+  await dismantle(site, await locate(site, commonDir, path));
+}
+
+async function logOfFailedCheck(work: Work, { commit }: Tip, path: string, check: Check): Promise<string | null> {
+  const { repository, worktree } = work;
+  const { site } = repository;
+  try {
+    const warnings = await inChangeQueue(site, worktree, () => populate(repository, worktree, path, { commit }));
+    const { passed, log } = await check(directoryIn(path, worktree));
+    return passed ? null : [...warnings, log].join('\n');
+  } finally {
+    await inChangeQueue(site, worktree, () => removeScratch(repository, path));
+  }
+}

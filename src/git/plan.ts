@@ -1,0 +1,72 @@
+import { join, resolve } from 'node:path/posix';
+import { validationError } from '../domain/errors.ts';
+import type { Worktree } from '../domain/worktree.ts';
+import { complaintOf } from '../host/host.ts';
+import { gitIn } from './environment.ts';
+import { branchRef, type Git, type GitSite } from './git.ts';
+import { counted, named } from './phrases.ts';
+import { freeBranchName, isBranchName, readRefs } from './refs.ts';
+import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
+import { isSandboxLitter } from './snapshot.ts';
+
+interface Wish {
+  root: string;
+  path: string;
+  branch: string;
+  base?: string | undefined;
+}
+
+async function discover(site: GitSite, root: string) {
+  const git = gitIn(site, '/');
+  // One call each, since a folder's name may hold a line break.
+  const find = async (option: string) => {
+    const result = await git.attempt(['-C', root, 'rev-parse', '--path-format=absolute', option]);
+    if (result.code === 0) return result.stdout.slice(0, -1);
+    throw validationError(
+      `A worktree needs a git checkout, and ${root} is not in one (${complaintOf(result)}). Run "git init" there and commit, or do without a worktree.`,
+    );
+  };
+  requireVersion((await git.attempt(['version'])).stdout);
+  const [top, gitDir, prefix] = await Promise.all([find('--show-toplevel'), find('--git-dir'), find('--show-prefix')]);
+  return { top, gitDir, prefix, commonDir: site.hardened ? commonDirOf(gitDir) : await find('--git-common-dir') };
+}
+
+async function uncommittedPaths(git: Git, prefix: string): Promise<string[]> {
+  const options = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
+  const placeholders = git.site.placeholders.map((name) => `?? ${join(prefix, name)}`);
+  return (await git.fields(['status', ...options]))
+    .filter((entry) => !placeholders.includes(entry))
+    .map((entry) => entry.slice('?? '.length))
+    .filter((path) => !isSandboxLitter(path));
+}
+
+/** Settles where a worktree will be and what it starts from. It changes nothing. */
+export async function planWorktree(site: GitSite, wish: Wish): Promise<{ worktree: Worktree; warnings: string[] }> {
+  const { top, gitDir, prefix, commonDir } = await discover(site, wish.root);
+  const { git } = await openCheckout(await openRepository(site, { repository: top, commonDir }), top, gitDir);
+  const [branches, headRef, isValid, leftOut] = await Promise.all([
+    readRefs(git, ['refs/heads']),
+    git.ask(['symbolic-ref', '-q', 'HEAD']),
+    isBranchName(git, wish.branch),
+    uncommittedPaths(git, prefix),
+  ]);
+  if (!isValid) throw validationError(`Git does not allow the branch name "${wish.branch}". Choose another.`);
+  const nameOf = (ref: string) => ref.slice(branchRef('').length);
+  const base = wish.base ?? (headRef && nameOf(headRef));
+  if (base === null)
+    throw validationError(`${top} is on a detached HEAD. Check out a branch there, or name one as the base.`);
+  const baseCommit = branches.get(branchRef(base))?.commit;
+  if (!baseCommit && (branchRef(base) === headRef || branches.size === 0))
+    throw validationError(`${top} has no commit to start a worktree from. Make a first commit.`);
+  if (!baseCommit)
+    throw validationError(
+      `${top} has no local branch "${base}". Choose the base from ${named([...branches.keys()].map(nameOf))}.`,
+    );
+  const path = resolve(wish.path);
+  const branch = freeBranchName(wish.branch, branches.keys());
+  const warning = `The worktree starts from ${base} at ${baseCommit.slice(0, 12)}, without ${counted(leftOut.length, 'uncommitted change')} in ${top}: ${named(leftOut)}.`;
+  return {
+    worktree: { repository: top, commonDir, path, directory: resolve(path, prefix), branch, base, baseCommit },
+    warnings: leftOut.length > 0 ? [warning] : [],
+  };
+}

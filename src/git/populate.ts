@@ -1,0 +1,40 @@
+import { relative, resolve } from 'node:path/posix';
+import { endOf, oneLine } from '../domain/text.ts';
+import type { Worktree } from '../domain/worktree.ts';
+import { complaintOf } from '../host/host.ts';
+import { failure } from './git.ts';
+import { copyIncludedFiles } from './included-files.ts';
+import { dismantle, locate, openCheckout, type Repository } from './repository.ts';
+import { fillSubmodules } from './submodules.ts';
+
+/** The folder in the checkout at `path` that corresponds to the session's root. */
+export const directoryIn = (path: string, worktree: Worktree): string =>
+  resolve(path, relative(worktree.path, worktree.directory));
+
+/** Makes a checkout that is ready to run, or finishes one that was begun. Returns warnings. */
+export async function populate(
+  repository: Repository,
+  worktree: Worktree,
+  path: string,
+  start: { branch: string } | { commit: string },
+): Promise<string[]> {
+  const { site, git, commonDir } = repository;
+  const warnings: string[] = [];
+  let { gitDir, ...place } = await locate(site, commonDir, path);
+  // Git writes the index last, so a checkout without one was interrupted.
+  if (!gitDir || !place.exists || !place.hasIndex) {
+    if (gitDir) await dismantle(site, { gitDir, ...place });
+    const where = 'branch' in start ? ['--', path, start.branch] : ['--detach', '--', path, start.commit];
+    const result = await git.attempt(['worktree', 'add', '--quiet', ...where]);
+    ({ gitDir, ...place } = await locate(site, commonDir, path));
+    if (!gitDir || !place.hasIndex) throw failure(`create the worktree ${path}`, result);
+    if (result.code !== 0) warnings.push(`The post-checkout hook failed: ${endOf(oneLine(complaintOf(result)), 500)}`);
+  }
+  const source = await locate(site, commonDir, git.folder);
+  const user = source.gitDir ? (await openCheckout(repository, git.folder, source.gitDir)).git : git;
+  const checkout = await openCheckout(repository, path, gitDir);
+  warnings.push(...(await fillSubmodules(checkout.git)), ...(await copyIncludedFiles(user, checkout.git, worktree)));
+  // The session's root may hold nothing that is committed.
+  await git.script(`make the folder for ${path}`, 'mkdir -p "$1"', [directoryIn(path, worktree)]);
+  return warnings;
+}
