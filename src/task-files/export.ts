@@ -17,7 +17,7 @@ function assigneeText({ assignee }: TaskSheet): string {
   if (assignee === null) return 'Unassigned';
   if (/^[\p{L}\p{N}_ .@'-]+$/u.test(assignee) && assigneeOf(assignee) === assignee) return assignee;
   const unicodeEscape = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `"${assignee.replaceAll(/["\\|:：<]|[^\S ]|(?<= ) |(?<=[dD]epends|[bB]locked) |[\p{Cc}\p{Cs}\u200b]/giu, unicodeEscape)}"`;
+  return `"${assignee.replaceAll(/["\\|:：<]|[^\S ]|(?<= ) |(?<=depends|blocked) |[\p{Cc}\p{Cs}\u200b]/giu, unicodeEscape)}"`;
 }
 
 const taskFile = (task: TaskSheet): string =>

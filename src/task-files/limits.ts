@@ -4,6 +4,8 @@ import { TASK_LIMITS } from '../domain/task.ts';
 export const IMPORT_LIMITS = {
   /** Room for a full board's TODO.md, and for the longest description with every character escaped. */
   fileBytes: 8_000_000,
+  /** Lines that go through the Markdown parser, whose time they decide. */
+  fileLines: 100_000,
   totalBytes: 50_000_000,
   files: TASK_LIMITS.perSession + 10,
 } as const;

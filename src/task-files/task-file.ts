@@ -1,6 +1,8 @@
+import { resourceError } from '../domain/errors.ts';
 import type { Draft } from './draft.ts';
 import { DESCRIPTION_MARK, unescapeText } from './exact-text.ts';
 import { fieldsOf, holdsField, splitFields } from './fields.ts';
+import { IMPORT_LIMITS } from './limits.ts';
 import { isProse, linesOf, plainText, type Line } from './markdown.ts';
 import { leadingId, numberInFileName, taskId } from './names.ts';
 import { faultAt, type Warn } from './source.ts';
@@ -16,13 +18,20 @@ export interface Document {
 export function documentOf(path: string, text: string): Document {
   const sources = text.split('\n');
   const markIndex = sources.findIndex((source) => source.trim() === DESCRIPTION_MARK);
-  const head = linesOf(sources.slice(0, markIndex + 1));
+  const head = boundedLines(path, sources.slice(0, markIndex + 1));
   const below = sources.slice(markIndex + 1).join('\n');
   const exported = head.at(-1)?.kind === 'comment' ? unescapeText(below.replace(/\n$/, '')) : null;
-  const lines = exported === null ? linesOf(sources) : head;
+  const lines = exported === null ? boundedLines(path, sources) : head;
   const conflict = lines.find((line) => isProse(line) && line.source.startsWith('<<<<<<< '));
   if (conflict) throw faultAt({ path, line: conflict.number }, 'a merge conflict starts here. Resolve it first.');
+  const coloured = lines.find((line) => isProse(line) && line.source.includes('\x1b['));
+  if (coloured) throw faultAt({ path, line: coloured.number }, 'this holds terminal colour codes. Remove them.');
   return { path, text, lines, exported };
+}
+
+function boundedLines(path: string, sources: readonly string[]): Line[] {
+  if (sources.length <= IMPORT_LIMITS.fileLines) return linesOf(sources);
+  throw resourceError(`${path} has over ${IMPORT_LIMITS.fileLines} lines. Split or shorten it.`, { path });
 }
 
 export const idHeadings = (lines: readonly Line[]): Line[] =>

@@ -6,7 +6,7 @@ import { faultAt, type Place, type Warn } from './source.ts';
 import { DONE_MARK, lettersOf, priorityNamed, statusNamed } from './values.ts';
 
 const BOX_STATUS: Record<string, string> = { x: 'COMPLETE', X: 'COMPLETE', '~': 'IN_PROGRESS', '/': 'IN_PROGRESS' };
-const LAST_TAG = /(?:[([]([^()[\]]{1,30})[)\]]|(?: [|\p{Pd}]|,) ([^,|()[\]–—]{1,30}?))$/u;
+const LAST_TAG = /(?:[([]([^()[\]]{1,30})[)\]]|(?: [|\p{Pd}]|,| \p{So}\ufe0f?) ((?:(?! - )[^,|()[\]–—]){1,30}))$/u;
 const FIRST_TAG = /^[([]([^()[\]]{1,30})[)\]] /u;
 
 /** What the first line of an entry says: a checkbox, an id, a title, tags such as "(HIGH)", and fields. */
@@ -33,6 +33,7 @@ export function headOf(markdown: string, place: Place): Pick<Draft, 'id' | 'titl
   const mark = box?.[1]?.trim();
   if (mark) fields.status ??= { ...place, text: BOX_STATUS[mark] ?? `[${mark}]` };
   if (DONE_MARK.test(shown) || title.endsWith('✅')) fields.status ??= { ...place, text: 'COMPLETE' };
+  if (/^[🔄🚧]/u.test(shown)) fields.status ??= { ...place, text: 'IN_PROGRESS' };
   // Struck out may mean done or cancelled, so this is refused unless something else gives the status.
   if (before.startsWith('~~')) fields.status ??= { ...place, text: '~~' };
   title = withoutTrailing(title.replace(DONE_MARK, ''), ' ✅').trim();

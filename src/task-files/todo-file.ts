@@ -1,8 +1,8 @@
 import type { Draft } from './draft.ts';
-import { CHECKBOX, holdsField, type Fields } from './fields.ts';
+import { CHECKBOX, holdsField, splitFields, type Fields } from './fields.ts';
 import { isProse, plainText, type Line } from './markdown.ts';
 import { leadingId } from './names.ts';
-import type { Warn } from './source.ts';
+import { faultAt, type Warn } from './source.ts';
 import type { Document } from './task-file.ts';
 import { draftOfEntry, rowReader } from './todo-entry.ts';
 import { priorityNamed, statusNamed } from './values.ts';
@@ -34,7 +34,7 @@ export function draftsOfTodo({ path, lines }: Document, warn: Warn): Draft[] {
       add(readRow?.(line) ?? null);
     } else if (kind === 'heading' && !isTaskHeading(line)) {
       groups.push({ depth, fields: groupFields(path, line), aside: ASIDE.test(line.text) });
-    } else if (isPlainBullet(line) && (groups.at(-1)?.aside || holdsField(line))) {
+    } else if (isPlainBullet(line) && (groups.at(-1)?.aside || splitFields(line.text).before === '')) {
       warn(place, 'this item was read as a note. If it is a task, give it a checkbox or an id.');
     } else if (kind === 'heading' || kind === 'item' || (kind === 'text' && startsEntry(line))) {
       const end = endOfEntry(lines, line, isTaskHeading);
@@ -42,8 +42,13 @@ export function draftsOfTodo({ path, lines }: Document, warn: Warn): Draft[] {
       if (isGroupLabel) warn(place, 'this item was read as the name of a group. If it is a task, give it a checkbox.');
       else add(draftOfEntry(path, line, lines.slice(index + 1, end), warn));
       index = end - 1;
-    } else if (kind === 'text' && (holdsField(line) || line.text.startsWith('|'))) {
-      warn(place, 'this line was skipped, since it is part of no task or table.');
+    } else if (kind === 'text' && line.text.startsWith('|')) {
+      throw faultAt(
+        place,
+        'this row is in no table. A table needs a header, then a |---| for each column, and no blank lines.',
+      );
+    } else if (kind === 'text' && holdsField(line)) {
+      warn(place, 'this field was skipped, since it is part of no task.');
     }
   }
   const hidden = lines.find((line) => line.kind === 'code' && /^[\s#|*-]{1,20}(?:\[.\]|task.?\d)/i.test(line.source));
@@ -77,7 +82,7 @@ function taskHeadingTest(lines: readonly Line[]): (line: Line) => boolean {
     Object.keys(groupFields('', line)).length === 0;
   prose.forEach((line, index) => {
     const next = prose[index + 1];
-    const fieldFollows = next && (next.kind === 'text' || next.kind === 'item') && holdsField(next);
+    const fieldFollows = next && (next.kind === 'text' || next.kind === 'item') && holdsField(next) && !hasId(next);
     if (line.kind === 'heading' && fieldFollows && mayBeTask(line)) tasks.add(line);
   });
   headings.forEach((line, index) => {
