@@ -1,5 +1,6 @@
 import { resolve } from 'node:path/posix';
 import { operationError } from '../domain/errors.ts';
+import { changedPaths } from './comparison.ts';
 import { branchRef } from './git.ts';
 import { switchFiles } from './moving.ts';
 import { commitTree, holdersOf, ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
@@ -37,6 +38,12 @@ async function requireCalm({ repository, worktree: { base } }: Work, checkouts: 
   }
 }
 
+/** A commit that the user makes just after the files have switched takes the merge along, so they must stay. */
+async function hasSweptUp({ repository: { git }, base }: Work, result: Tip, now: Tip): Promise<boolean> {
+  const merged = new Set(await changedPaths(git, base.tree, result.tree));
+  return !(await changedPaths(git, result.tree, now.tree)).some((path) => merged.has(path));
+}
+
 /** Moves the base and its files to `result`. False, with nothing changed, if the base has moved since it was read. */
 export async function land(work: Work, result: Tip): Promise<boolean> {
   const { repository, worktree, base, head, tip } = work;
@@ -61,7 +68,8 @@ export async function land(work: Work, result: Tip): Promise<boolean> {
   } catch (error) {
     const now = await readTip(repository.git, ref);
     if (now?.commit === result.commit) return true;
-    for (const { git } of switched) await switchFiles(git, result.tree, base.tree);
+    if (switched.length > 0 && !(now && (await hasSweptUp(work, result, now))))
+      for (const { git } of switched) await switchFiles(git, result.tree, base.tree);
     if (now?.commit !== base.commit) return false;
     throw error;
   }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join, relative } from 'node:path/posix';
+import { securityError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { asInput, fieldsOf, type Git } from './git.ts';
 import type { Checkout } from './repository.ts';
@@ -48,6 +49,9 @@ export async function readIndex(git: Git): Promise<{ gitlinks: Gitlink[]; unreso
     const tab = entry.indexOf('\t');
     const [mode, commit = '', stage] = entry.slice(0, tab).split(' ');
     const path = entry.slice(tab + 1);
+    // Git checks a path when it enters the index, and trusts an index that was written some other way.
+    if (/^\/|(^|\/)(\.\.|\.git)(\/|$)/i.test(path))
+      throw securityError(`The index of ${git.folder} names ${path}, which is outside it. Run "git reset" there.`);
     if (stage !== '0') unresolved.add(path);
     else if (mode === GITLINK_MODE) gitlinks.push({ path, commit });
   }
