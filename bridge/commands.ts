@@ -34,10 +34,15 @@ function control($: EngineInterface, { type }: Control): Promise<void> {
   }
 }
 
-async function submit($: EngineInterface, { id, text, steer, framed, allowanceUsd = Infinity }: Extract<Command, { type: 'submit' }>): Promise<void> {
+async function submit(
+  $: EngineInterface,
+  { id, text, steer, framed, allowanceUsd = Infinity }: Extract<Command, { type: 'submit' }>,
+): Promise<void> {
   session.prompts.submitted(id, text);
   session.ceilingUsd = session.countedUsd + allowanceUsd;
-  const reason = await $.prompt.submit({ text, ...(!framed && { asUser: true }), wait: !steer }).then(({ drop }) => drop, textOf);
+  const reason = await $.prompt
+    .submit({ text, ...(!framed && { asUser: true }), wait: !steer })
+    .then(({ drop }) => drop, textOf);
   if (reason === undefined) return expectTurn($, id);
   if (!session.prompts.withdraw(id)) return;
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.

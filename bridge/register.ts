@@ -3,9 +3,9 @@ import { obey } from './commands.ts';
 import { relayRequests } from './relay-requests.ts';
 import { session } from './session.ts';
 import { socketTransport } from './socket.ts';
+import { answerTeamTools, registerTeamTools } from './team-tools.ts';
 import { watchTurns } from './watch-turns.ts';
 import { watchWork } from './watch-work.ts';
-import { answerTeamTools, registerTeamTools } from './team-tools.ts';
 
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {

@@ -19,8 +19,13 @@ export function answerTeamTools(on: On): void {
     // The daemon has to know of this turn before it hears what the turn does.
     await session.channel.flush();
     for (let failures = 1; !next.signal.aborted; failures++) {
-      const used = await exchange(socketTransport($), session.channel.sender, 'tool', { callId, name: tool.slice(PREFIX.length), input });
-      if (used.result === 'replied') return used.reply.isError ? { deny: used.reply.text } : { result: used.reply.text };
+      const used = await exchange(socketTransport($), session.channel.sender, 'tool', {
+        callId,
+        name: tool.slice(PREFIX.length),
+        input,
+      });
+      if (used.result === 'replied')
+        return used.reply.isError ? { deny: used.reply.text } : { result: used.reply.text };
       if (used.result !== 'unreachable') break;
       await $.process.run(['sleep', String(retryDelayMs(failures) / 1000)]).catch(() => {});
     }

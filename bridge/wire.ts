@@ -21,9 +21,17 @@ export interface Control {
   type: 'interrupt' | 'compact' | 'probe' | 'confirm_idle';
 }
 
-export type Command = { id: string; type: 'submit'; text: string; steer: boolean; /** It is not the user's word. */ framed?: boolean;
- /** What is left of the budget, for the bridge to hold to if the daemon goes away. */
- allowanceUsd?: number } | Control;
+export type Command =
+  | {
+      id: string;
+      type: 'submit';
+      text: string;
+      steer: boolean;
+      /** It is not the user's word. */ framed?: boolean;
+      /** What is left of the budget, for the bridge to hold to if the daemon goes away. */
+      allowanceUsd?: number;
+    }
+  | Control;
 
 export type TakenPrompt = { commandId: string } | { source: 'person' | 'background'; text: string };
 

@@ -58,7 +58,11 @@ const results = await Promise.all([
     splitting: true,
     plugins: [precomputedDescriptors],
   }),
-  build({ ...forNode, entryPoints: { daemon: 'src/daemon/main.ts' }, outdir: 'dist' }),
+  build({
+    ...forNode,
+    entryPoints: { daemon: 'src/daemon/main.ts', 'task-parser': 'src/task-files/worker.ts' },
+    outdir: 'dist',
+  }),
   build({
     ...common,
     entryPoints: { bridge: 'bridge/register.ts' },

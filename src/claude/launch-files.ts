@@ -5,11 +5,11 @@ import type { ClaudeConfig } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import type { SecurityLevel } from '../domain/security.ts';
 import type { Environment } from '../host/host.ts';
+import { markByLimit } from '../host/processes.ts';
 import { shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
-import { SETTING_UP, SETUP_FAILED } from './screens.ts';
-import { markByLimit } from '../host/processes.ts';
 import { limitMarkOf } from './environment.ts';
+import { SETTING_UP, SETUP_FAILED } from './screens.ts';
 
 export interface Launch {
   agentId: AgentId;

@@ -96,7 +96,10 @@ export class ClaudeRunner {
     let roots = family.map(({ pid }) => pid);
     // A child may start another while it is being ended, so look until there is none.
     const cleared = await poll(async () => {
-      const marked = await Promise.all([findMarked(host, AGENT_MARK, agentId), findMarkedByLimit(host, limitMarkOf(agentId))]);
+      const marked = await Promise.all([
+        findMarked(host, AGENT_MARK, agentId),
+        findMarkedByLimit(host, limitMarkOf(agentId)),
+      ]);
       roots.push(...marked.flat());
       const left = roots.length > 0 ? treeOf(await listProcesses(host), roots, process.pid) : [];
       roots = [];

@@ -4,7 +4,11 @@ import type { Worktree } from '../domain/worktree.ts';
 const FINISH = 'call complete_task with a short summary';
 
 /** The description comes last and whole, so that nothing of ours can be taken for part of it. */
-export function briefText(task: Task, description: string, { again, notes }: { again: boolean; notes: string[] }): string {
+export function briefText(
+  task: Task,
+  description: string,
+  { again, notes }: { again: boolean; notes: string[] },
+): string {
   return [
     `${task.id}: ${task.title}`,
     again

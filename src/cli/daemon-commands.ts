@@ -1,16 +1,16 @@
 import type { Command } from 'commander';
+import { withoutSessionVariables } from '../claude/environment.ts';
 import { askDaemon, reachDaemon } from '../client/client.ts';
 import { WATCHDOG_SESSION, type DaemonLine } from '../client/protocol.ts';
 import { timeoutError } from '../domain/errors.ts';
 import { briefDuration } from '../domain/text.ts';
 import { localHost } from '../host/local-host.ts';
+import { Machine } from '../host/machine.ts';
 import { poll } from '../host/poll.ts';
 import { listProcesses } from '../host/processes.ts';
+import { findState } from '../settings/paths.ts';
 import { examplesText } from './help.ts';
 import { print, printJson, tick } from './style.ts';
-import { withoutSessionVariables } from '../claude/environment.ts';
-import { Machine } from '../host/machine.ts';
-import { findState } from '../settings/paths.ts';
 
 const EXIT_MS = 10_000;
 const REVIVAL_MS = 10_000;
@@ -69,7 +69,9 @@ function printStatus(reply: DaemonLine | null, { json }: { json?: boolean }): vo
 
 /** With no daemon there may still be a watchdog, which is starting one or failing to. */
 async function stopRevival(): Promise<DaemonLine | null> {
-  const tmux = await new Machine(localHost, findState().home, withoutSessionVariables(process.env)).tmux().catch(() => null);
+  const tmux = await new Machine(localHost, findState().home, withoutSessionVariables(process.env))
+    .tmux()
+    .catch(() => null);
   if (!tmux || !(await tmux.panes()).has(WATCHDOG_SESSION)) return null;
   const reply = await poll(async () => (await askDaemon('stop')) ?? false, REVIVAL_MS);
   await tmux.kill(WATCHDOG_SESSION);

@@ -48,23 +48,32 @@ export const WORK_RENDERERS = {
       ...review.commits.map(({ commit, subject }) => indent(`${hint(commit.slice(0, 8))} ${safeLine(subject, 100)}`)),
       `\n${paintDiff(review.diff)}`,
       ...warnings(review.overlaps.map((other) => `${other.agent_name} also changed ${other.files.join(', ')}`)),
-      conflicts.length > 0 ? `${colour.red('✗')} It conflicts with ${safe(base)} in ${safe(conflicts.join(', '))}` : hint(`It merges cleanly. Next: muster merge ${name}`),
+      conflicts.length > 0
+        ? `${colour.red('✗')} It conflicts with ${safe(base)} in ${safe(conflicts.join(', '))}`
+        : hint(`It merges cleanly. Next: muster merge ${name}`),
     );
   },
 
-  merge_work: ({ agent_name: name, commit }: ResultOf<'merge_work'>) => tick(`${name}'s work is merged, as of ${commit?.slice(0, 8)}`),
+  merge_work: ({ agent_name: name, commit }: ResultOf<'merge_work'>) =>
+    tick(`${name}'s work is merged, as of ${commit?.slice(0, 8)}`),
 
   add_tasks: ({ tasks, task_count: count, warnings: texts }: ResultOf<'add_tasks'>) =>
     lines(tick(`${counted(count, 'task')} on the board`), count > 0 && taskTable(tasks), ...warnings(texts)),
 
   list_tasks({ tasks }: ResultOf<'list_tasks'>) {
-    const [first] = tasks;
+    const pages: (TaskView & { description?: string; summary?: string | null })[] = tasks;
+    const [first] = pages;
     if (!first) return lines('The board is empty.', hint('Next: muster tasks add --help'));
-    if (!('description' in first)) return taskTable(tasks);
-    return lines(taskTable([first]), `\n${safe(tasks.map((page) => ('description' in page ? page.description : '')).join(''))}`, first.summary && `\nSummary: ${safe(first.summary)}`);
+    if (first.description === undefined) return taskTable(pages);
+    return lines(
+      taskTable([first]),
+      `\n${safe(pages.map(({ description }) => description).join(''))}`,
+      first.summary && `\nSummary: ${safe(first.summary)}`,
+    );
   },
 
   update_task: (task: ResultOf<'update_task'>) => lines(taskTable([task]), ...warnings(task.warnings)),
 
-  export_tasks: ({ task_count: count, export_path: path }: ResultOf<'export_tasks'>) => tick(`Wrote ${counted(count, 'task')} to ${safe(path)}`),
+  export_tasks: ({ task_count: count, export_path: path }: ResultOf<'export_tasks'>) =>
+    tick(`Wrote ${counted(count, 'task')} to ${safe(path)}`),
 };

@@ -3,13 +3,14 @@ import { shellWord } from '../host/shell-words.ts';
 import type { OperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';
 import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';
-import { colour, indent, safe, safeLine, table, tick } from './style.ts';
 import { countsText, WORK_RENDERERS } from './render-work.ts';
+import { colour, indent, safe, safeLine, table, tick } from './style.ts';
 
 const agentNews = (agent: AgentView, news = '') =>
   lines(tick(`${colour.bold(agent.agent_name)}: ${stateOf(agent)}${news}`), ...agentNotes(agent));
 
-const keptLines = (branches: string[], notes: string[]) => [...branches.map((branch) => `Unmerged work is kept on branch ${branch}.`), ...notes].map(safe);
+const keptLines = (branches: string[], notes: string[]) =>
+  [...branches.map((branch) => `Unmerged work is kept on branch ${branch}.`), ...notes].map(safe);
 
 const sendHint = ({ agent_name: name, status, take_tasks: takesTasks }: AgentView) =>
   status === 'ACTIVE' && !takesTasks && hint(`Next: muster send ${name} "…" --wait`);
@@ -27,28 +28,52 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
 
   get_session_status({ sessions }) {
     if (sessions.length === 0) return lines('There are no sessions.', hint('Next: muster session create <folder>'));
-    const sections = sessions.map(({ session_name: name, root_path: root, security_level: level, agents, task_counts: counts, blocked_tasks: blocked }) =>
-      lines(
-        `${colour.bold(name)} ${hint(`${safe(root)}, ${level}`)}`,
-        indent(agents.length > 0 ? agentTable(agents) : hint(`No agents. Next: muster create ${shellWord(name)}`)),
-        Object.keys(counts).length > 0 && indent(`Tasks: ${countsText(counts)}`),
-        ...warnings(blocked.map((task) => `${task.task_id} is blocked. ${task.note ?? ''}`)),
-        ...agents.flatMap(agentNotes),
-      ),
+    const sections = sessions.map(
+      ({
+        session_name: name,
+        root_path: root,
+        security_level: level,
+        agents,
+        task_counts: counts,
+        blocked_tasks: blocked,
+      }) =>
+        lines(
+          `${colour.bold(name)} ${hint(`${safe(root)}, ${level}`)}`,
+          indent(agents.length > 0 ? agentTable(agents) : hint(`No agents. Next: muster create ${shellWord(name)}`)),
+          Object.keys(counts).length > 0 && indent(`Tasks: ${countsText(counts)}`),
+          ...warnings(blocked.map((task) => `${task.task_id} is blocked. ${task.note ?? ''}`)),
+          ...agents.flatMap(agentNotes),
+        ),
     );
     return sections.join('\n\n');
   },
 
   delete_session: ({ deleted_agents: agents, kept }) =>
-    lines(tick(
-      `Deleted the session and its ${counted(agents.length, 'agent')}. ${safe(kept.root_path ?? 'Its folder')} is as they left it.`,
-    ), ...keptLines(kept.branches, kept.notes)),
+    lines(
+      tick(
+        `Deleted the session and its ${counted(agents.length, 'agent')}. ${safe(kept.root_path ?? 'Its folder')} is as they left it.`,
+      ),
+      ...keptLines(kept.branches, kept.notes),
+    ),
 
-  create_agent: (agent) => lines(agentNews(agent, `, in ${safe(agent.working_directory)}${agent.branch ? safe(`, on ${agent.branch} from ${agent.base}`) : ''}`), sendHint(agent)),
+  create_agent: (agent) =>
+    lines(
+      agentNews(
+        agent,
+        `, in ${safe(agent.working_directory)}${agent.branch ? safe(`, on ${agent.branch} from ${agent.base}`) : ''}`,
+      ),
+      sendHint(agent),
+    ),
 
-  delete_agent: ({ agent_name: name, kept_branch: branch, kept }) => lines(tick(`Deleted ${name}`), ...keptLines(branch ? [branch] : [], kept)),
+  delete_agent: ({ agent_name: name, kept_branch: branch, kept }) =>
+    lines(tick(`Deleted ${name}`), ...keptLines(branch ? [branch] : [], kept)),
 
-  broadcast_message: ({ messages, warnings: texts }) => lines(tick(`Queued for ${messages.map(({ agent_name: name }) => name).join(', ')}`), ...warnings(texts), hint('For the replies: muster wait')),
+  broadcast_message: ({ messages, warnings: texts }) =>
+    lines(
+      tick(`Queued for ${messages.map(({ agent_name: name }) => name).join(', ')}`),
+      ...warnings(texts),
+      hint('For the replies: muster wait'),
+    ),
 
   send_message_to_agent(message) {
     const { message_id: id, agent_name: name, state } = message;

@@ -5,6 +5,7 @@ import { builtFile } from '../client/build.ts';
 import { Serial } from '../domain/serial.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
+import { TEAM_TOOLS } from '../operations/agents-own-tools.ts';
 import type { StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
 import { openStore } from '../store/store.ts';
@@ -14,7 +15,6 @@ import { MemoryMeter } from '../team/memory.ts';
 import { Supervisor } from '../team/supervisor.ts';
 import { Tabs } from '../team/tabs.ts';
 import type { Log, Team } from '../team/team.ts';
-import { TEAM_TOOLS } from '../operations/agents-own-tools.ts';
 
 export function assembleTeam(paths: StatePaths, log: Log): Team {
   const settings = new SettingsFile(paths.config);

@@ -2,8 +2,12 @@ import { rmSync, writeSync } from 'node:fs';
 import { BUILD } from '../client/build.ts';
 import type { StartLine } from '../client/protocol.ts';
 import { messageOf, MusterError } from '../domain/errors.ts';
+import { localHost } from '../host/local-host.ts';
+import { markByLimit } from '../host/processes.ts';
+import { useTeamTool } from '../operations/agents-own-tools.ts';
 import { findState } from '../settings/paths.ts';
 import { tryLock } from '../store/lock.ts';
+import { startDispatcher } from '../team/board/dispatcher.ts';
 import { bridgeHandlers } from '../team/bridge-link.ts';
 import { auditOrphans, startHousekeeping } from '../team/housekeeping.ts';
 import { keepTabsLabelled } from '../team/tab-labels.ts';
@@ -14,10 +18,6 @@ import { controlServer } from './control-server.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
 import { Watchdog } from './watchdog.ts';
-import { useTeamTool } from '../operations/agents-own-tools.ts';
-import { startDispatcher } from '../team/board/dispatcher.ts';
-import { localHost } from '../host/local-host.ts';
-import { markByLimit } from '../host/processes.ts';
 
 const paths = findState();
 const log = fileLog(paths.log);
@@ -50,7 +50,13 @@ async function serve(): Promise<void> {
   const dismissWatchdog = () =>
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
-  await listenOn(bridgeServer(bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call)), log), paths.bridgeSocket);
+  await listenOn(
+    bridgeServer(
+      bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call)),
+      log,
+    ),
+    paths.bridgeSocket,
+  );
   // No call is taken until the records agree with what is running.
   await Promise.all([team.supervisor.start(), watchdog.start()]);
   team.tabs.start();

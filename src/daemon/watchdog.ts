@@ -1,10 +1,10 @@
 import { openSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../client/build.ts';
+import { WATCHDOG_SESSION } from '../client/protocol.ts';
 import { Serial } from '../domain/serial.ts';
 import type { Machine } from '../host/machine.ts';
 import type { Team } from '../team/team.ts';
-import { WATCHDOG_SESSION } from '../client/protocol.ts';
 
 const RECHECK_MS = 60_000;
 

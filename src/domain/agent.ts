@@ -55,7 +55,16 @@ export interface Run {
   exiting: { byPerson: boolean } | null;
 }
 
-export type WarningTopic = 'tab' | 'launch' | 'conversation' | 'crash' | 'ending' | 'control' | 'setup' | 'worktree' | 'task';
+export type WarningTopic =
+  | 'tab'
+  | 'launch'
+  | 'conversation'
+  | 'crash'
+  | 'ending'
+  | 'control'
+  | 'setup'
+  | 'worktree'
+  | 'task';
 
 export interface Agent {
   id: AgentId;
@@ -164,7 +173,18 @@ export const newRun = (now: number): Run => ({
   exiting: null,
 });
 
-type Role = Pick<Agent, 'id' | 'name' | 'sessionId' | 'specialization' | 'claudeConfig' | 'workingDirectory' | 'worktree' | 'takeTasks' | 'budgetUsd'>;
+type Role = Pick<
+  Agent,
+  | 'id'
+  | 'name'
+  | 'sessionId'
+  | 'specialization'
+  | 'claudeConfig'
+  | 'workingDirectory'
+  | 'worktree'
+  | 'takeTasks'
+  | 'budgetUsd'
+>;
 
 export const newAgent = (role: Role, now: number, tick: number): Agent => ({
   ...role,

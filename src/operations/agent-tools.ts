@@ -32,8 +32,16 @@ export const createAgentTool = defineOperation({
       .describe('Standing instructions, added to its system prompt'),
     claude_config: claudeConfig.optional().describe("Claude Code's options"),
     budget_usd: budgetUsd.optional().describe('Once its estimated cost passes this, it is interrupted and held'),
-    worktree: z.boolean().default(false).describe('Give it a git branch and folder of its own. Use this when several agents change one repository'),
-    base: z.string().min(1).max(250).optional().describe('With worktree: the branch to start from and merge into. Default: the current one'),
+    worktree: z
+      .boolean()
+      .default(false)
+      .describe('Give it a git branch and folder of its own. Use this when several agents change one repository'),
+    base: z
+      .string()
+      .min(1)
+      .max(250)
+      .optional()
+      .describe('With worktree: the branch to start from and merge into. Default: the current one'),
     take_tasks: z.boolean().default(false).describe("Give it the session's ready tasks whenever it is idle"),
   }),
   returns: 'An Agent. A start that fails during the call is undone',
@@ -41,7 +49,11 @@ export const createAgentTool = defineOperation({
   command: {
     words: 'create',
     positionals: ['session_id', 'agent_name'],
-    examples: ['shop', 'shop --worktree --take-tasks', 'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits'],
+    examples: [
+      'shop',
+      'shop --worktree --take-tasks',
+      'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits',
+    ],
   },
   async run(team, input, call) {
     const agent = await createAgent(team, call, {

@@ -29,10 +29,22 @@ export const claudeConfig = z.strictObject({
 });
 
 export const taskOrder = z.strictObject({
-  title: z.string().trim().min(1).max(TASK_LIMITS.titleCharacters).refine((title) => !/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(title), 'a title is one line; put the rest in description'),
+  title: z
+    .string()
+    .trim()
+    .min(1)
+    .max(TASK_LIMITS.titleCharacters)
+    .refine((title) => !/[\p{Cc}\p{Cs}\p{Zl}\p{Zp}]/u.test(title), 'a title is one line; put the rest in description'),
   description: z.string().optional().describe('All that the agent needs to know'),
   priority: z.enum(PRIORITIES).optional().describe('Default: MEDIUM'),
-  depends_on: z.array(z.string().max(TASK_LIMITS.titleCharacters)).max(TASK_LIMITS.dependencies).optional().describe('Task ids, or titles of other tasks'),
+  depends_on: z
+    .array(z.string().max(TASK_LIMITS.titleCharacters))
+    .max(TASK_LIMITS.dependencies)
+    .optional()
+    .describe('Task ids, or titles of other tasks'),
 });
 
-export const shellCommand = z.string().max(10_000).refine((command) => !command.includes('\0'), 'a command cannot hold a NUL');
+export const shellCommand = z
+  .string()
+  .max(10_000)
+  .refine((command) => !command.includes('\0'), 'a command cannot hold a NUL');

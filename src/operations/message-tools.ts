@@ -4,12 +4,12 @@ import { isFinal } from '../domain/message.ts';
 import { within } from '../domain/patience.ts';
 import { pageOfList } from '../domain/text.ts';
 import { respond } from '../team/responding.ts';
+import { findSession } from '../team/roster.ts';
 import { broadcast, findMessage, followMessage, sendMessage } from '../team/sending.ts';
 import { waitFor } from '../team/waiting.ts';
 import { agentName, identifier, identifiers, offset, sessionId, timeoutSeconds } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { agentView, messageView, obstacleOf, type AgentView, type MessageView } from './views.ts';
-import { findSession } from '../team/roster.ts';
 
 /** What a Message takes up besides its response, at most and as a rule. */
 const MESSAGE_FRAME = { most: 4000, usual: 700 };
@@ -90,7 +90,8 @@ const SHORTEST_RESPONSE_PAGE = 500;
 export const broadcastTool = defineOperation({
   name: 'broadcast_message',
   title: 'Send a message to a team',
-  description: "Queues one message for each agent of a session, and returns at once. Pass the message ids to wait_for_agents for the replies.",
+  description:
+    'Queues one message for each agent of a session, and returns at once. Pass the message ids to wait_for_agents for the replies.',
   effect: 'changes',
   input: z.strictObject({
     session_id: sessionId,
@@ -100,11 +101,20 @@ export const broadcastTool = defineOperation({
   }),
   returns: '`messages` (Message), `warnings`',
   audited: ['session_id', 'agent_names'],
-  command: { words: 'broadcast', positionals: ['session_id', 'message'], examples: ['shop "main has moved on; merge it into your branch"'] },
+  command: {
+    words: 'broadcast',
+    positionals: ['session_id', 'message'],
+    examples: ['shop "main has moved on; merge it into your branch"'],
+  },
   async run(team, input, call) {
     const letter = { text: input.message, withHeader: input.prepend_adder };
-    const messages = broadcast(team, call, findSession(team, input.session_id), input.agent_names, letter).map((id) => findMessage(team, id));
-    return { messages: messages.map((message) => messageView(team, message, SHORTEST_RESPONSE_PAGE)), warnings: messages[0]?.warnings ?? [] };
+    const messages = broadcast(team, call, findSession(team, input.session_id), input.agent_names, letter).map((id) =>
+      findMessage(team, id),
+    );
+    return {
+      messages: messages.map((message) => messageView(team, message, SHORTEST_RESPONSE_PAGE)),
+      warnings: messages[0]?.warnings ?? [],
+    };
   },
 });
 

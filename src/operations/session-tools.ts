@@ -27,14 +27,28 @@ export const createSessionTool = defineOperation({
         "MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for. HIGH: a sandbox without network. MAXIMUM: no shell or web",
       ),
     setup_command: shellCommand.optional().describe('Readies a new worktree, such as npm ci'),
-    check_command: shellCommand.optional().describe('Must pass before work is merged or a task is complete, such as npm test'),
+    check_command: shellCommand
+      .optional()
+      .describe('Must pass before work is merged or a task is complete, such as npm test'),
     auto_merge: z.boolean().default(false).describe("Merge a worktree agent's work as soon as it completes a task"),
   }),
-  returns: '`session_id`, `session_name`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
+  returns:
+    '`session_id`, `session_name`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
   audited: ['root_path', 'session_name', 'security_level', 'setup_command', 'check_command'],
-  command: { words: 'session create', positionals: ['root_path', 'session_name'], examples: ['.', '~/code/shop shop --setup-command "npm ci" --check-command "npm test" --auto-merge'] },
+  command: {
+    words: 'session create',
+    positionals: ['root_path', 'session_name'],
+    examples: ['.', '~/code/shop shop --setup-command "npm ci" --check-command "npm test" --auto-merge'],
+  },
   async run(team, input, call) {
-    const order = { rootPath: input.root_path, name: input.session_name, securityLevel: input.security_level, setupCommand: input.setup_command, checkCommand: input.check_command, autoMerge: input.auto_merge };
+    const order = {
+      rootPath: input.root_path,
+      name: input.session_name,
+      securityLevel: input.security_level,
+      setupCommand: input.setup_command,
+      checkCommand: input.check_command,
+      autoMerge: input.auto_merge,
+    };
     return sessionView(team, await createSession(team, call, order));
   },
 });
@@ -47,7 +61,8 @@ export const statusTool = defineOperation({
     'Start here to see what exists. To wait for a change, use wait_for_agents instead of calling this again.',
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
-  returns: '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; and `next_offset`',
+  returns:
+    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
     await team.supervisor.verify(call);
@@ -101,6 +116,14 @@ export const deleteSessionTool = defineOperation({
   command: { words: 'session delete', positionals: ['session_id'], examples: ['shop', 'shop --force'] },
   async run(team, input, call) {
     const { id, rootPath, deleted } = await deleteSession(team, call, input.session_id, input.force);
-    return { session_id: id, deleted_agents: deleted.map(({ name }) => name), kept: { root_path: rootPath, branches: deleted.flatMap(({ keptBranch }) => keptBranch ?? []), notes: deleted.flatMap(({ kept }) => kept) } };
+    return {
+      session_id: id,
+      deleted_agents: deleted.map(({ name }) => name),
+      kept: {
+        root_path: rootPath,
+        branches: deleted.flatMap(({ keptBranch }) => keptBranch ?? []),
+        notes: deleted.flatMap(({ kept }) => kept),
+      },
+    };
   },
 });

@@ -19,7 +19,9 @@ const SHOWN_WARNINGS = 20;
 const WARNINGS_CHARACTERS = 8000;
 
 const firstOf = (warnings: string[]): string[] =>
-  warnings.length <= SHOWN_WARNINGS ? warnings : [...warnings.slice(0, SHOWN_WARNINGS), `And ${counted(warnings.length - SHOWN_WARNINGS, 'more warning')}.`];
+  warnings.length <= SHOWN_WARNINGS
+    ? warnings
+    : [...warnings.slice(0, SHOWN_WARNINGS), `And ${counted(warnings.length - SHOWN_WARNINGS, 'more warning')}.`];
 
 export const addTasksTool = defineOperation({
   name: 'add_tasks',
@@ -31,9 +33,14 @@ export const addTasksTool = defineOperation({
   input: z.strictObject({
     session_id: sessionId,
     tasks: z.array(taskOrder).min(1).max(1000).optional(),
-    import_path: z.string().max(4096).optional().describe("Or a TASK_<n>.md, a TODO.md or a folder of them, from the session's folder. Safe to repeat"),
+    import_path: z
+      .string()
+      .max(4096)
+      .optional()
+      .describe("Or a TASK_<n>.md, a TODO.md or a folder of them, from the session's folder. Safe to repeat"),
   }),
-  returns: '`tasks` (Task), `task_count`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
+  returns:
+    '`tasks` (Task), `task_count`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
   audited: ['session_id', 'import_path'],
   command: {
     words: 'tasks add',
@@ -45,7 +52,15 @@ export const addTasksTool = defineOperation({
     const session = findSession(team, name);
     const files = path === undefined ? null : await readImport(team, session, path);
     const add = () => (files ? importTasks(team, session.id, files.tasks) : addTasks(team, session.id, orders ?? []));
-    const ids = new Set(call.once(() => add().map(({ id }) => id).join()).split(',') as TaskId[]);
+    const ids = new Set(
+      call
+        .once(() =>
+          add()
+            .map(({ id }) => id)
+            .join(),
+        )
+        .split(',') as TaskId[],
+    );
     const board = team.store.tasks.all(session.id);
     const tasks = board.filter(({ id }) => ids.has(id));
     call.audit({ task_count: tasks.length });
@@ -62,10 +77,12 @@ export const addTasksTool = defineOperation({
 export const listTasksTool = defineOperation({
   name: 'list_tasks',
   title: 'List tasks',
-  description: "Lists a session's tasks, or gives one with its description. REVIEW waits for merge_work, unless it is being merged or checked. BLOCKED needs the user; its note says why.",
+  description:
+    "Lists a session's tasks, or gives one with its description. REVIEW waits for merge_work, unless it is being merged or checked. BLOCKED needs the user; its note says why.",
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId, task_id: identifier.optional().describe('Such as TASK_1'), offset }),
-  returns: '`tasks` (Task) and `next_offset`. With `task_id`, the one task also has its `description`, in pages, and `summary`',
+  returns:
+    '`tasks` (Task) and `next_offset`. With `task_id`, the one task also has its `description`, in pages, and `summary`',
   command: { words: 'tasks list', positionals: ['session_id', 'task_id'], examples: ['shop', 'shop TASK_3'] },
   async run(team, input) {
     const { id } = findSession(team, input.session_id);
@@ -73,7 +90,9 @@ export const listTasksTool = defineOperation({
       const { next_offset, ...task } = wholeTaskView(team, findTask(team, id, input.task_id), input.offset);
       return { tasks: [task], next_offset };
     }
-    const page = pageOfList(team.store.tasks.all(id), input.offset, LIMITS.resultCharacters, (task) => taskView(team, task));
+    const page = pageOfList(team.store.tasks.all(id), input.offset, LIMITS.resultCharacters, (task) =>
+      taskView(team, task),
+    );
     return { tasks: page.content, next_offset: page.nextOffset };
   },
 });
@@ -81,7 +100,8 @@ export const listTasksTool = defineOperation({
 export const updateTaskTool = defineOperation({
   name: 'update_task',
   title: 'Change a task',
-  description: "Changes a task. Status NOT_STARTED puts it back for another try. Taking a task from an agent does not interrupt that agent's turn.",
+  description:
+    "Changes a task. Status NOT_STARTED puts it back for another try. Taking a task from an agent does not interrupt that agent's turn.",
   effect: 'changes',
   input: z.strictObject({
     session_id: sessionId,
@@ -95,9 +115,17 @@ export const updateTaskTool = defineOperation({
   }),
   returns: 'The Task, with `warnings`',
   audited: ['session_id', 'task_id', 'status', 'assignee', 'priority', 'depends_on'],
-  command: { words: 'tasks update', positionals: ['session_id', 'task_id'], examples: ['shop TASK_3 --status NOT_STARTED --priority HIGH'] },
+  command: {
+    words: 'tasks update',
+    positionals: ['session_id', 'task_id'],
+    examples: ['shop TASK_3 --status NOT_STARTED --priority HIGH'],
+  },
   async run(team, { session_id: name, task_id: taskId, ...change }, call) {
-    const task = findTask(team, findSession(team, name).id, call.once(() => updateTask(team, name, taskId, change).id));
+    const task = findTask(
+      team,
+      findSession(team, name).id,
+      call.once(() => updateTask(team, name, taskId, change).id),
+    );
     return { ...taskView(team, task), warnings: firstOf(dependencyWarnings(team, [task])) };
   },
 });
@@ -115,9 +143,16 @@ export const exportTasksTool = defineOperation({
   }),
   returns: '`export_path`, `task_count`',
   audited: ['session_id', 'export_path'],
-  command: { words: 'tasks export', positionals: ['session_id', 'export_path'], examples: ['shop development --force'] },
+  command: {
+    words: 'tasks export',
+    positionals: ['session_id', 'export_path'],
+    examples: ['shop development --force'],
+  },
   async run(team, input) {
     const folder = resolve(expandHome(input.export_path, homedir()));
-    return { export_path: folder, task_count: await exportTasks(team, findSession(team, input.session_id), folder, input.force) };
+    return {
+      export_path: folder,
+      task_count: await exportTasks(team, findSession(team, input.session_id), folder, input.force),
+    };
   },
 });

@@ -4,10 +4,10 @@ import { heldReason, type HeldReason } from '../domain/hold.ts';
 import { publicState, type Message } from '../domain/message.ts';
 import type { Request } from '../domain/request.ts';
 import type { Session } from '../domain/session.ts';
+import type { Task } from '../domain/task.ts';
 import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
-import type { Task } from '../domain/task.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
 const REQUEST_CHARACTERS = 4000;
@@ -27,7 +27,9 @@ export const sessionView = ({ store }: Team, session: Session) => ({
   check_command: session.checkCommand,
   auto_merge: session.autoMerge,
   task_counts: store.tasks.counts(session.id),
-  blocked_tasks: store.tasks.withStatus(session.id, 'BLOCKED', SHOWN_BLOCKED).map(({ id, title, note }) => ({ task_id: id, title, note })),
+  blocked_tasks: store.tasks
+    .withStatus(session.id, 'BLOCKED', SHOWN_BLOCKED)
+    .map(({ id, title, note }) => ({ task_id: id, title, note })),
   created_at: isoTime(session.createdAt),
 });
 
@@ -58,7 +60,12 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     background_tasks: run?.live.backgroundTasks.slice(0, SHOWN_TASKS) ?? [],
     task_id: task?.id ?? null,
     take_tasks: agent.takeTasks,
-    last_merge: merge && { state: merge.state, commit: merge.commit, time: isoTime(merge.at), error: merge.error && startOf(merge.error, 400) },
+    last_merge: merge && {
+      state: merge.state,
+      commit: merge.commit,
+      time: isoTime(merge.at),
+      error: merge.error && startOf(merge.error, 400),
+    },
     process_id: run?.pid ?? null,
     iterm_tab_id: agent.tab?.terminal === 'iterm2' ? agent.tab.id : null,
     attach_command: agent.attachCommand && shellLine(agent.attachCommand),
@@ -91,11 +98,15 @@ export type AgentView = ReturnType<typeof agentView>;
 /** A wait ends with its agents idle, and this says if the board is waiting for the caller. */
 function taskNews(store: Team['store'], agent: Agent, task: Task | undefined): string[] {
   if (task?.status === 'REVIEW' && !task.awaitsCheck && agent.lastMerge?.state !== 'checking') {
-    return [`${task.id} awaits review, and ${agent.name} takes no other task meanwhile. Use review_work, then merge_work.`];
+    return [
+      `${task.id} awaits review, and ${agent.name} takes no other task meanwhile. Use review_work, then merge_work.`,
+    ];
   }
   const blocked = agent.activity === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
   const own = blocked.filter(({ assignee }) => assignee === agent.name).map(({ id }) => id);
-  return own.length > 0 ? [`${agent.name} could not finish ${own.join(', ')}, now BLOCKED. Tell the user; list_tasks says why.`] : [];
+  return own.length > 0
+    ? [`${agent.name} could not finish ${own.join(', ')}, now BLOCKED. Tell the user; list_tasks says why.`]
+    : [];
 }
 
 const HOLD_ADVICE: Record<HeldReason, string> = {

@@ -20,7 +20,11 @@ export const reviewTool = defineOperation({
   description:
     "Shows a worktree agent's unmerged work, uncommitted changes included: commits, files, the diff, the paths that would conflict, and other agents that changed the same files. Next, merge_work or send it feedback.",
   effect: 'reads',
-  input: z.strictObject({ agent_name: agentName, path: z.string().min(1).max(4096).optional().describe('Only this file or folder'), offset }),
+  input: z.strictObject({
+    agent_name: agentName,
+    path: z.string().min(1).max(4096).optional().describe('Only this file or folder'),
+    offset,
+  }),
   returns:
     '`branch`, `base`, `commits`, `files`, `diff` with its `next_offset`, `uncommitted`, `conflicts`, and `overlaps` as `[{agent_name, files}]`. Long lists are cut; `commit_count` and `file_count` say how long they are',
   command: { words: 'review', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --path src'] },
@@ -37,7 +41,9 @@ export const reviewTool = defineOperation({
       file_count: files.length,
       uncommitted,
       conflicts: head(conflicts),
-      overlaps: head(overlaps.map((other) => ({ agent_name: other.name, files: other.files.slice(0, SHOWN_OVERLAPS) }))),
+      overlaps: head(
+        overlaps.map((other) => ({ agent_name: other.name, files: other.files.slice(0, SHOWN_OVERLAPS) })),
+      ),
     };
     const page = pageOfText(diff, input.offset, LIMITS.resultCharacters - JSON.stringify(frame).length - 200);
     return { ...frame, diff: page.content, next_offset: page.nextOffset };
@@ -52,7 +58,8 @@ export const mergeTool = defineOperation({
     'That completes its task in REVIEW. A conflict or failed check changes nothing. If state is "checking", call again to get the outcome.',
   effect: 'changes',
   input: z.strictObject({ agent_name: agentName, strategy: z.enum(['merge', 'squash']).default('merge') }),
-  returns: '`state` (`merged` or `checking`) and `commit`. A conflict is an `OperationError` with `conflicts`, and a failed check one with `log`',
+  returns:
+    '`state` (`merged` or `checking`) and `commit`. A conflict is an `OperationError` with `conflicts`, and a failed check one with `log`',
   audited: ['agent_name', 'strategy'],
   command: { words: 'merge', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --strategy squash'] },
   async run(team, input, call) {

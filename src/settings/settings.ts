@@ -27,7 +27,13 @@ export const settingsSchema = z.strictObject({
     .min(1)
     .optional()
     .describe("A file to use instead of the built-in ADDER+ prompt. `[Agent_Name]` in it becomes the agent's name."),
-  worktrees_dir: z.string().min(1).optional().describe("Where agents' worktrees go. By default `MUSTER_HOME` plus `-worktrees`: outside the state folder, which HIGH hides."),
+  worktrees_dir: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "Where agents' worktrees go. By default `MUSTER_HOME` plus `-worktrees`: outside the state folder, which HIGH hides.",
+    ),
   park_after_minutes: z
     .number()
     .positive()

@@ -1,7 +1,7 @@
 import type { Agent } from '../domain/agent.ts';
 import { agentNameOf, agentNumberOf, type AgentId, type AgentName, type SessionId } from '../domain/names.ts';
-import type { Database } from './database.ts';
 import type { Remains } from '../domain/worktree.ts';
+import type { Database } from './database.ts';
 
 /** Long texts that are needed only at a launch, kept apart from the record that every event rewrites. */
 type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over';
@@ -61,7 +61,13 @@ export class Agents {
 
   /** What is left of it stays on record for a while, for a call that lost its daemon and asks again. */
   remove({ id, name, sessionId }: Agent, remains: Remains): void {
-    this.db.run('INSERT INTO deleted_agents VALUES (?, ?, ?, ?)', id, sessionId, Date.now(), JSON.stringify({ name, ...remains }));
+    this.db.run(
+      'INSERT INTO deleted_agents VALUES (?, ?, ?, ?)',
+      id,
+      sessionId,
+      Date.now(),
+      JSON.stringify({ name, ...remains }),
+    );
     this.db.run('DELETE FROM agents WHERE id = ?', id);
   }
 
@@ -70,7 +76,11 @@ export class Agents {
   }
 
   deletedSince(sessionId: SessionId, time: number): (Remains & { name: AgentName })[] {
-    return this.db.records(`SELECT data FROM deleted_agents WHERE session_id = ? AND time >= ? ORDER BY length(data ->> 'name'), data ->> 'name'`, sessionId, time);
+    return this.db.records(
+      `SELECT data FROM deleted_agents WHERE session_id = ? AND time >= ? ORDER BY length(data ->> 'name'), data ->> 'name'`,
+      sessionId,
+      time,
+    );
   }
 
   note(id: AgentId, kind: NoteKind): unknown {

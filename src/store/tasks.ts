@@ -26,7 +26,8 @@ export class Tasks {
   }
 
   counts(sessionId: SessionId): Partial<Record<TaskStatus, number>> {
-    const sql = 'SELECT json_group_object(status, count) AS data FROM (SELECT status, count(*) AS count FROM tasks WHERE session_id = ? GROUP BY status)';
+    const sql =
+      'SELECT json_group_object(status, count) AS data FROM (SELECT status, count(*) AS count FROM tasks WHERE session_id = ? GROUP BY status)';
     return this.db.record(sql, sessionId) ?? {};
   }
 

@@ -2,7 +2,9 @@ import { newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.t
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { counted } from '../domain/limits.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
+import { Serial } from '../domain/serial.ts';
 import type { Session } from '../domain/session.ts';
+import type { Remains } from '../domain/worktree.ts';
 import { realFolder } from '../host/files.ts';
 import type { Call } from './call.ts';
 import { checkLaunch } from './policy.ts';
@@ -11,8 +13,6 @@ import { readMethod } from './runs.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, finishStep, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
-import { Serial } from '../domain/serial.ts';
-import type { Remains } from '../domain/worktree.ts';
 import { describeUnmerged, planFor } from './work/worktrees.ts';
 
 export interface AgentOrder {
@@ -120,7 +120,8 @@ export async function deleteAgent(team: Team, call: Call, name: string, force: b
   await takeStep(team, call, id, (agent) => {
     const work = force ? null : workInProgress(team, agent);
     if (work) throw operationError(`${work}. Wait for it with wait_for_agents, or pass force to delete it anyway.`);
-    if (unmerged) throw operationError(`${unmerged}. Use merge_work first, or pass force, which keeps the work on its branch.`);
+    if (unmerged)
+      throw operationError(`${unmerged}. Use merge_work first, or pass force, which keeps the work on its branch.`);
     agent.step = { type: 'delete' };
   });
   return team.store.agents.remains(id) ?? { keptBranch: null, kept: [] };

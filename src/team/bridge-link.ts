@@ -83,16 +83,20 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandl
 
 /** Read from the records each time, so a new daemon offers just what the last one did. */
 function pendingCommands({ store }: Records, agent: Agent, known: string[]): Command[] {
-  const submits = store.messages.at(agent.id, 'handed').flatMap(({ id, commandId, prefix, when, source }): Command[] => {
-    if (!commandId || known.includes(commandId)) return [];
-    return [
-      {
-        id: commandId,
-        type: 'submit',
-        text: prefix + (store.messages.body(id, 'text') ?? ''),
-        steer: when === 'steer', framed: source === 'teammate', allowanceUsd: agent.budgetUsd === null ? undefined : agent.budgetUsd - agent.costUsd,
-      },
-    ];
-  });
+  const submits = store.messages
+    .at(agent.id, 'handed')
+    .flatMap(({ id, commandId, prefix, when, source }): Command[] => {
+      if (!commandId || known.includes(commandId)) return [];
+      return [
+        {
+          id: commandId,
+          type: 'submit',
+          text: prefix + (store.messages.body(id, 'text') ?? ''),
+          steer: when === 'steer',
+          framed: source === 'teammate',
+          allowanceUsd: agent.budgetUsd === null ? undefined : agent.budgetUsd - agent.costUsd,
+        },
+      ];
+    });
   return [...submits, ...(agent.run?.controls ?? []).filter(({ id }) => !known.includes(id))];
 }

@@ -3,6 +3,7 @@ import { operationError, timeoutError } from '../domain/errors.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { patiently, within } from '../domain/patience.ts';
 import { isCleared, isStarting } from '../domain/status.ts';
+import { remindOfTask } from './board/board.ts';
 import type { Call } from './call.ts';
 import { addControl, interruptIfWorking } from './controls.ts';
 import { cancelWaiting } from './delivery.ts';
@@ -11,7 +12,6 @@ import { agentWithId, changeAgent, findSession } from './roster.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, beginLaunch, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
-import { remindOfTask } from './board/board.ts';
 
 const SHOW_WAIT_MS = 10_000;
 const CONTROL_WAIT_MS = 600_000;
@@ -59,7 +59,10 @@ function beginResume(team: Team, call: Call, agent: Agent, { budgetUsd, config }
   const running = agent.run && (agent.status === 'ACTIVE' || isStarting(agent.status));
   // Claude Code lifts an Esc only for the person, and reads its options and its login only as it starts.
   const mustRestart =
-    config !== undefined || (agent.paused && agent.status === 'ACTIVE') || agent.hold?.reason === 'login' || (agent.hold && agent.run?.live.dialog);
+    config !== undefined ||
+    (agent.paused && agent.status === 'ACTIVE') ||
+    agent.hold?.reason === 'login' ||
+    (agent.hold && agent.run?.live.dialog);
   if (agent.run) agent.run.controls = agent.run.controls.filter(({ type }) => type !== 'probe');
   if (!running || mustRestart) beginLaunch(agent, isStarting(agent.status) ? agent.status : 'STARTING');
   Object.assign(agent, { paused: false, crashes: 0, hold: null });

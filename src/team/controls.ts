@@ -34,7 +34,12 @@ export function finishControl(records: Records, agent: Agent, run: Run, commandI
 
 export function mayPark({ store }: Records, agent: Agent): boolean {
   const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
-  return agent.activity === 'idle' && !agent.step && waiting + handed + delivered === 0 && agent.run?.live.backgroundTasks.length === 0;
+  return (
+    agent.activity === 'idle' &&
+    !agent.step &&
+    waiting + handed + delivered === 0 &&
+    agent.run?.live.backgroundTasks.length === 0
+  );
 }
 
 function park({ store }: Records, agent: Agent): void {

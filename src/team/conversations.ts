@@ -37,7 +37,8 @@ export async function startConversation(team: Team, call: Call, name: string, re
   );
   const agent = await awaitStart(team, call, id);
   // Cleared, it has been rolled back already: by a daemon that died before it could answer, or by another caller.
-  if (agent.status !== 'ERROR' && !isCleared(agent.status)) return { agent, restored: agent.conversation?.restored ?? false };
+  if (agent.status !== 'ERROR' && !isCleared(agent.status))
+    return { agent, restored: agent.conversation?.restored ?? false };
   await team.steps.run(id, async () => {
     changeAgent(team, id, (failed) => failed.status === 'ERROR' && beginClear(team, failed, true));
     await finishStep(team, id);

@@ -4,11 +4,11 @@ import { restartPlan } from '../domain/restarts.ts';
 import { isStarting, moveTo } from '../domain/status.ts';
 import { endOf } from '../domain/text.ts';
 import type { Pane } from '../host/tmux.ts';
+import { remindOfTask } from './board/board.ts';
 import { changeAgent } from './roster.ts';
 import { closeRun, endProcesses, startFresh } from './runs.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
-import { remindOfTask } from './board/board.ts';
 
 const LAST_OUTPUT_CHARACTERS = 1500;
 
@@ -19,7 +19,9 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
   // An agent is UNKNOWN because it was told to end, so its end is no crash.
   if (!pane?.exit || byPerson || agent.status === 'UNKNOWN') {
     const cause = pane
-      ? byPerson ? 'The person ended Claude Code in its tab.' : 'The agent was ended.'
+      ? byPerson
+        ? 'The person ended Claude Code in its tab.'
+        : 'The agent was ended.'
       : "The agent's tmux session ended, as it does at a reboot.";
     changeAgent(team, agent.id, (current) => {
       closeRun(team, current, cause, { onPurpose: pane !== undefined });
@@ -46,7 +48,9 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
     return;
   }
   const setupFailed = agent.worktree?.readyAt === null && output.includes(SETUP_FAILED);
-  const cause = setupFailed ? 'Its setup_command failed.' : `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
+  const cause = setupFailed
+    ? 'Its setup_command failed.'
+    : `Claude Code ${how}${isStarting(agent.status) ? ' while starting' : ''}.`;
   const evidence = output && ` Its last output:\n${endOf(output, LAST_OUTPUT_CHARACTERS)}`;
   // A launch that someone asked for is reported as it failed. Only an agent that has run is tried again.
   if (isStarting(agent.status) && agent.crashes === 0 && code !== null) return failRun(team, agent, cause, evidence);

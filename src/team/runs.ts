@@ -5,17 +5,17 @@ import { dirname, resolve } from 'node:path';
 import { ADDER_PROMPT } from '../claude/adder-prompt.ts';
 import { removePlaceholders } from '../claude/confined-git.ts';
 import { systemPrompt } from '../claude/system-prompt.ts';
+import { worktreeText } from '../claude/task-prompts.ts';
 import { newConversation, newRun, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, validationError } from '../domain/errors.ts';
 import { isWithin } from '../domain/security.ts';
+import { Serial } from '../domain/serial.ts';
+import { freePort } from '../host/ports.ts';
 import { decodeText } from '../settings/json-file.ts';
 import { expandHome } from '../settings/paths.ts';
 import { abandonInFlight } from './delivery.ts';
 import { changeAgent, findSession, settleRequests } from './roster.ts';
 import type { Records, Team } from './team.ts';
-import { worktreeText } from '../claude/task-prompts.ts';
-import { Serial } from '../domain/serial.ts';
-import { freePort } from '../host/ports.ts';
 import { makeWorktree } from './work/worktrees.ts';
 
 /** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
@@ -47,7 +47,18 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
     handOver: text('hand_over'),
   });
   const { pid, warnings, attachCommand } = await runner.start(
-    { agentId: agent.id, runId: run.id, name, workingDirectory, level, config, systemPrompt: prompt, resumeId, port, setupCommand: agent.worktree?.readyAt === null ? setupCommand : null },
+    {
+      agentId: agent.id,
+      runId: run.id,
+      name,
+      workingDirectory,
+      level,
+      config,
+      systemPrompt: prompt,
+      resumeId,
+      port,
+      setupCommand: agent.worktree?.readyAt === null ? setupCommand : null,
+    },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
   );
   changeAgent(team, agent.id, (current) => {

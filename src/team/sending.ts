@@ -6,14 +6,14 @@ import { adderHeader, byteLength, prepareText, type PreparedText } from '../doma
 import { isFinal, type Message } from '../domain/message.ts';
 import { parseAgentName, quoted, type MessageId } from '../domain/names.ts';
 import { within, type Patience } from '../domain/patience.ts';
+import type { Session } from '../domain/session.ts';
+import { isCleared } from '../domain/status.ts';
 import type { Call } from './call.ts';
 import { refuseIfCleared } from './control.ts';
 import { interruptIfWorking } from './controls.ts';
 import { addMessage, type Envelope } from './delivery.ts';
 import { changeAgent, findAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
-import type { Session } from '../domain/session.ts';
-import { isCleared } from '../domain/status.ts';
 
 export interface Letter {
   agentName: string;
@@ -102,17 +102,26 @@ function isNextUp({ store }: Records, agent: Agent, message: Message): boolean {
 }
 
 /** To the named agents, or else to every agent of the session that has a conversation. All get it, or none. */
-export function broadcast(team: Team, call: Call, session: Session, names: string[] | undefined, letter: Pick<Letter, 'text' | 'withHeader'>): string[] {
+export function broadcast(
+  team: Team,
+  call: Call,
+  session: Session,
+  names: string[] | undefined,
+  letter: Pick<Letter, 'text' | 'withHeader'>,
+): string[] {
   const send = () => {
     const members = team.store.agents.inSession(session.id).filter(({ status }) => !isCleared(status));
     const agents = names ? [...new Set(names.map(parseAgentName))].map((name) => findAgent(team, name)) : members;
     const outsider = agents.find(({ sessionId }) => sessionId !== session.id);
     if (outsider) throw validationError(`${outsider.name} is not in session ${session.name}. Nothing was sent.`);
-    if (agents.length === 0) throw operationError(`Session ${session.name} has no agent that takes messages. Add one with create_agent.`);
+    if (agents.length === 0)
+      throw operationError(`Session ${session.name} has no agent that takes messages. Add one with create_agent.`);
     return agents.map((agent) => enqueue(team, agent, prepareFor(agent, letter), { source: 'caller' })).join();
   };
   return call.once(send).split(',');
 }
 
-const prepareFor = ({ name, sessionId }: Agent, { text, withHeader }: Pick<Letter, 'text' | 'withHeader'>): PreparedText =>
-  prepareText(text, withHeader ? adderHeader(name, sessionId) : '');
+const prepareFor = (
+  { name, sessionId }: Agent,
+  { text, withHeader }: Pick<Letter, 'text' | 'withHeader'>,
+): PreparedText => prepareText(text, withHeader ? adderHeader(name, sessionId) : '');

@@ -70,7 +70,9 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
 export async function deleteSession(team: Team, call: Call, idOrName: string, force: boolean) {
   const { store } = team;
   const doomed = force || call.effect ? [] : store.agents.inSession(findSession(team, idOrName).id);
-  const unmerged = (await Promise.all(doomed.map((agent) => describeUnmerged(team, agent)))).filter((text) => text !== null);
+  const unmerged = (await Promise.all(doomed.map((agent) => describeUnmerged(team, agent)))).filter(
+    (text) => text !== null,
+  );
   const id = call.once(() => {
     const session = findSession(team, idOrName);
     const work = force ? [] : store.agents.inSession(session.id).flatMap((agent) => workInProgress(team, agent) ?? []);
@@ -78,7 +80,9 @@ export async function deleteSession(team: Team, call: Call, idOrName: string, fo
       throw operationError(`Nothing was deleted: ${work.join('; ')}. Wait with wait_for_agents, or pass force.`);
     }
     if (unmerged.length > 0) {
-      throw operationError(`Nothing was deleted: ${unmerged.join('; ')}. Use merge_work first, or pass force, which keeps the work on branches.`);
+      throw operationError(
+        `Nothing was deleted: ${unmerged.join('; ')}. Use merge_work first, or pass force, which keeps the work on branches.`,
+      );
     }
     store.sessions.save({ ...session, closing: true });
     return session.id;

@@ -2,14 +2,14 @@ import { warn, type Agent, type Step } from '../domain/agent.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
+import type { Remains } from '../domain/worktree.ts';
+import { releaseTasksOf } from './board/board.ts';
 import type { Call } from './call.ts';
 import { cancelWaiting } from './delivery.ts';
 import { preserve } from './preserve.ts';
 import { agentWithId, changeAgent, findAgent, findSession } from './roster.ts';
 import { closeRun, endRun, startRun } from './runs.ts';
 import type { Team } from './team.ts';
-import type { Remains } from '../domain/worktree.ts';
-import { releaseTasksOf } from './board/board.ts';
 import { endChecks } from './work/checks.ts';
 import { putAwayWorktree } from './work/worktrees.ts';
 
@@ -21,7 +21,12 @@ const CAUSES = {
 
 export function beginLaunch(agent: Agent, status: Status = 'STARTING', delayMs = 0): void {
   moveTo(agent, status);
-  Object.assign(agent, { step: { type: 'launch', notBefore: Date.now() + delayMs }, error: null, wanted: false, parked: false });
+  Object.assign(agent, {
+    step: { type: 'launch', notBefore: Date.now() + delayMs },
+    error: null,
+    wanted: false,
+    parked: false,
+  });
 }
 
 export const agentIdFor = (team: Team, call: Call, name: string): AgentId =>
@@ -106,7 +111,9 @@ async function remove(team: Team, agent: Agent): Promise<void> {
       current.step = null;
       if (!isCleared(current.status)) moveTo(current, 'STOPPED');
     });
-    throw operationError(`${agent.name} was stopped but not deleted, because its work could not be put away safely: ${messageOf(error)}`);
+    throw operationError(
+      `${agent.name} was stopped but not deleted, because its work could not be put away safely: ${messageOf(error)}`,
+    );
   }
   team.store.transaction(() => {
     changeAgent(team, agent.id, (current) => cancelWaiting(team, current, CAUSES.delete));

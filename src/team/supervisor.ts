@@ -2,6 +2,7 @@ import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import { patiently, within, type Patience } from '../domain/patience.ts';
 import { isStarting } from '../domain/status.ts';
+import { poll } from '../host/poll.ts';
 import type { Pane } from '../host/tmux.ts';
 import { handleExit } from './exits.ts';
 import { changeAgent } from './roster.ts';
@@ -9,7 +10,6 @@ import { finishClosing } from './sessions.ts';
 import { StartupWatch } from './startup-watch.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
-import { poll } from '../host/poll.ts';
 
 /** While any agent is starting, or is not listening. */
 const ALERT_MS = 200;

@@ -13,9 +13,12 @@ import type { Records } from './team.ts';
 
 export function messageTeammate(records: Records, sender: Agent, name: string, text: string): MessageId {
   const wanted = parseAgentName(name);
-  const teammate = records.store.agents.inSession(sender.sessionId).find((agent) => agent.name === wanted && agent.id !== sender.id);
+  const teammate = records.store.agents
+    .inSession(sender.sessionId)
+    .find((agent) => agent.name === wanted && agent.id !== sender.id);
   if (!teammate) throw validationError(`You have no teammate ${wanted}. list_team shows them.`);
-  if (teammate.status === 'STOPPED' && !teammate.parked) throw operationError(`${wanted} has been stopped, and only the user can bring it back.`);
+  if (teammate.status === 'STOPPED' && !teammate.parked)
+    throw operationError(`${wanted} has been stopped, and only the user can bring it back.`);
   if (sender.teammateMessages >= LIMITS.teammateMessages) {
     throw resourceError(
       `You have sent teammates ${LIMITS.teammateMessages} messages since you last heard from the user or got a task, which is the limit. End your turn, and put what is left to say in your reply.`,
@@ -28,12 +31,17 @@ export function messageTeammate(records: Records, sender: Agent, name: string, t
 export function claimTask(records: Records, agent: Agent, taskId: string | undefined): Task {
   const { tasks, agents } = records.store;
   const own = tasks.heldBy(agent.id);
-  const task = taskId === undefined ? (own ?? tasks.readyFor(agent) ?? tasks.readyForAnyone(agent.sessionId)) : findTask(records, agent.sessionId, taskId);
+  const task =
+    taskId === undefined
+      ? (own ?? tasks.readyFor(agent) ?? tasks.readyForAnyone(agent.sessionId))
+      : findTask(records, agent.sessionId, taskId);
   if (!task) throw operationError('No task is ready. End your turn.');
   if (task.id === own?.id && task.status === 'IN_PROGRESS') return task;
   const owner = agents.inSession(agent.sessionId).find(({ id, name }) => name === task.assignee && id !== agent.id);
   if (task.status !== 'NOT_STARTED' || owner) {
-    throw operationError(`${task.id} is ${task.status}${task.assignee ? `, with ${task.assignee}` : ''}, and cannot be claimed.`);
+    throw operationError(
+      `${task.id} is ${task.status}${task.assignee ? `, with ${task.assignee}` : ''}, and cannot be claimed.`,
+    );
   }
   const needs = unfinishedDependencies(records, task);
   if (needs.length > 0) throw operationError(`${task.id} waits for ${needs.join(', ')}. Claim another task.`);
@@ -42,10 +50,12 @@ export function claimTask(records: Records, agent: Agent, taskId: string | undef
 
 export function submitTask(records: Records, agent: Agent, summary: string): Task {
   const held = records.store.tasks.heldBy(agent.id);
-  if (!held) throw operationError('You have no task from the board, so there is nothing to complete. Just give your reply.');
+  if (!held)
+    throw operationError('You have no task from the board, so there is nothing to complete. Just give your reply.');
   const { checkCommand, autoMerge } = findSession(records, agent.sessionId);
   const task = { ...held, summary, due: null };
-  if (agent.worktree || checkCommand) return saveTask(records, { ...task, status: 'REVIEW', awaitsCheck: !agent.worktree || autoMerge });
+  if (agent.worktree || checkCommand)
+    return saveTask(records, { ...task, status: 'REVIEW', awaitsCheck: !agent.worktree || autoMerge });
   completeTask(records, task);
   return task;
 }

@@ -3,10 +3,10 @@ import { validationError } from '../domain/errors.ts';
 import { isFinal, type Message } from '../domain/message.ts';
 import type { AgentId } from '../domain/names.ts';
 import type { Patience } from '../domain/patience.ts';
+import { nextDuty } from './board/duties.ts';
 import { findAgent } from './roster.ts';
 import { findMessage } from './sending.ts';
 import type { Records } from './team.ts';
-import { nextDuty } from './board/duties.ts';
 
 export interface Watch {
   messageIds?: string[];
@@ -56,7 +56,10 @@ export async function waitFor(records: Records, patience: Patience, watch: Watch
     if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
     const items =
       messages?.map((message) => ({ done: isFinal(message), fresh: isNew(message.endedTick) })) ??
-      agents.map((agent) => ({ done: !agent || (isAtRest(agent) && !nextDuty(records, agent)), fresh: !agent || isNew(agent.tick) }));
+      agents.map((agent) => ({
+        done: !agent || (isAtRest(agent) && !nextDuty(records, agent)),
+        fresh: !agent || isNew(agent.tick),
+      }));
     if (items.length === 0) return true;
     return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
   };

@@ -157,10 +157,16 @@ test('an interrupt also ends a steered message that had not yet joined the turn'
 test('an interrupt ends a subagent in the background, and news of that starts no turn', async () => {
   const { rig } = await rigWithAgent();
   const endless = gate();
-  await rig.ask('Agent_1', rig.model.cue(use('Agent', { description: 'errand', prompt: rig.model.cue(endless), run_in_background: true })));
+  await rig.ask(
+    'Agent_1',
+    rig.model.cue(use('Agent', { description: 'errand', prompt: rig.model.cue(endless), run_in_background: true })),
+  );
   await endless.reached;
   expect(await rig.status()).toMatchObject({ activity: 'working', background_tasks: [{ type: 'subagent' }] });
   expect(await rig.control('interrupt')).toMatchObject({ background_tasks: [] });
   await rig.ask('Agent_1', 'next');
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual(['caller', 'caller']);
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual([
+    'caller',
+    'caller',
+  ]);
 });

@@ -232,12 +232,18 @@ test.runIf(process.platform === 'linux')(
   },
 );
 
-test.runIf(process.platform === 'linux')('a detached server that has emptied its environment is ended too', async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
-  writeFile(join(rig.project, 'serve.sh'), `env -i setsid -f sh -c 'echo $$ > server.pid; exec sleep 60' >/dev/null 2>&1`);
-  await rig.ask('Agent_1', rig.model.cue(bash('sh serve.sh')));
-  const pid = () => Number(readFileSync(join(rig.project, 'server.pid'), 'utf8'));
-  await expect.poll(() => isRunning(pid())).toBe(true);
-  await rig.ok('delete_agent', { agent_name: 'Agent_1' });
-  expect(await isRunning(pid())).toBe(false);
-});
+test.runIf(process.platform === 'linux')(
+  'a detached server that has emptied its environment is ended too',
+  async () => {
+    const { rig } = await rigWithAgent({}, WITH_SHELL);
+    writeFile(
+      join(rig.project, 'serve.sh'),
+      `env -i setsid -f sh -c 'echo $$ > server.pid; exec sleep 60' >/dev/null 2>&1`,
+    );
+    await rig.ask('Agent_1', rig.model.cue(bash('sh serve.sh')));
+    const pid = () => Number(readFileSync(join(rig.project, 'server.pid'), 'utf8'));
+    await expect.poll(() => isRunning(pid())).toBe(true);
+    await rig.ok('delete_agent', { agent_name: 'Agent_1' });
+    expect(await isRunning(pid())).toBe(false);
+  },
+);

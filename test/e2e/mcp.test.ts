@@ -12,7 +12,10 @@ const TOOLS = {
   create_session: ['changes', 'root_path session_name security_level setup_command check_command auto_merge'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
-  create_agent: ['changes', 'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks'],
+  create_agent: [
+    'changes',
+    'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks',
+  ],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
     'changes',

@@ -139,7 +139,7 @@ test('a call ends on time even when the daemon is frozen, and one cut off by a s
   process.kill(pid, 'SIGCONT');
 });
 
-test("what the person does while the daemon is stopped counts from the next call on", async () => {
+test('what the person does while the daemon is stopped counts from the next call on', async () => {
   const { rig, agent, person } = await rigWithAgent();
   const second = await rig.agent();
   await hasWatchdog(rig);

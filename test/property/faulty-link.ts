@@ -99,7 +99,12 @@ export class FaultyLink {
   #serve(request, send = null) {
     const { signal } = this.#life;
     // Each request has a signal of its own, as each connection does.
-    answerBridge(bridgeHandlers(this.records, () => Promise.reject(new Error('No tool is used here'))), request.route, request.body, AbortSignal.any([signal])).then(
+    answerBridge(
+      bridgeHandlers(this.records, () => Promise.reject(new Error('No tool is used here'))),
+      request.route,
+      request.body,
+      AbortSignal.any([signal]),
+    ).then(
       (reply) => {
         if (signal.aborted) return send && request.fail();
         if (reply.status === 200) this.#pastReplies.push({ request, reply });

@@ -27,7 +27,15 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
   };
 }
 
-const ROLE = { name: agentNameOf(1), specialization: null, claudeConfig: {}, workingDirectory: '/project', worktree: null, takeTasks: false, budgetUsd: null };
+const ROLE = {
+  name: agentNameOf(1),
+  specialization: null,
+  claudeConfig: {},
+  workingDirectory: '/project',
+  worktree: null,
+  takeTasks: false,
+  budgetUsd: null,
+};
 
 export const agentRecord = (fields: Partial<Agent> = {}): Agent => ({
   ...newAgent({ ...ROLE, id: newId('agent'), sessionId: newId('session') }, 0, 0),

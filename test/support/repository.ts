@@ -9,7 +9,8 @@ export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
 
 /** Makes the rig's project a git repository, and adds short forms for teamwork. */
 export function withRepository(rig, folder = rig.project) {
-  const git = (cwd, ...args) => execFileSync('git', args, { cwd, env: rig.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  const git = (cwd, ...args) =>
+    execFileSync('git', args, { cwd, env: rig.env, encoding: 'utf8', stdio: 'pipe' }).trim();
   const commit = (cwd, file, content) => {
     writeFile(join(cwd, file), content);
     git(cwd, 'add', '--', file);
@@ -28,10 +29,20 @@ export function withRepository(rig, folder = rig.project) {
     statuses: async () => (await tasks()).map(({ status }) => status),
     addTasks: async (...list) => rig.ok('add_tasks', { session_id: (await rig.session()).session_id, tasks: list }),
     /** A task whose description has the agent run this script and complete it. */
-    task: (title, script, more = {}) => ({ title, description: rig.model.cue(runScript(rig, script), COMPLETE, say('Handed in.')), ...more }),
-    worker: (more = {}) => rig.agent({ worktree: true, claude_config: { permission_mode: 'acceptEdits', allowed_tools: ['Bash'] }, ...more }),
+    task: (title, script, more = {}) => ({
+      title,
+      description: rig.model.cue(runScript(rig, script), COMPLETE, say('Handed in.')),
+      ...more,
+    }),
+    worker: (more = {}) =>
+      rig.agent({
+        worktree: true,
+        claude_config: { permission_mode: 'acceptEdits', allowed_tools: ['Bash'] },
+        ...more,
+      }),
   };
 }
 
 /** From a file, since Claude Code asks about some shell syntax even where Bash is allowed. */
-export const runScript = (rig, script) => bash(`sh ${writeFile(join(rig.root, 'scripts', crypto.randomUUID()), script)}`);
+export const runScript = (rig, script) =>
+  bash(`sh ${writeFile(join(rig.root, 'scripts', crypto.randomUUID()), script)}`);

@@ -13,8 +13,8 @@ import { colour, print, printError, tick } from '../style.ts';
 import { mainJobScript, showMainJob } from './main-job.ts';
 import { startScriptedModel } from './scripted-model.ts';
 import { Stage } from './stage.ts';
-import { createThrowawayUser, type ThrowawayUser } from './throwaway-user.ts';
 import { showTeamwork, teamworkScript } from './teamwork.ts';
+import { createThrowawayUser, type ThrowawayUser } from './throwaway-user.ts';
 
 /** The demo borrows the user's programs and nothing else of theirs. */
 async function findPrograms() {
@@ -56,9 +56,7 @@ export async function demo(): Promise<void> {
     print(`A real MCP client drives the real Claude Code (${programs.claude}).`);
     print('The model is scripted and runs on this machine, so no account or network is used.');
     const { client } = await user.connect();
-    await Promise.race([perform(new Stage(client), user), interruption.happened]).finally(() =>
-      client.close(),
-    );
+    await Promise.race([perform(new Stage(client), user), interruption.happened]).finally(() => client.close());
   } catch (error) {
     // Ctrl+C also reaches the MCP server, and the call that then fails is no news.
     if (!interruption.signal.aborted) throw error;

@@ -28,29 +28,60 @@ export async function showTeamwork(stage: Stage, user: ThrowawayUser): Promise<v
   const repository = join(user.root, 'repository');
   const git = (...args: string[]) => localHost.run(['git', '-C', repository, ...args], { env: user.env });
   await localHost.writeFiles({ [join(repository, 'README.txt')]: 'A demo.\n' });
-  if ((await git('init', '-b', 'main')).code !== 0) return print('\nThe rest of the demo needs git, which is not installed.');
+  if ((await git('init', '-b', 'main')).code !== 0)
+    return print('\nThe rest of the demo needs git, which is not installed.');
   await git('add', '.');
   await git('-c', 'user.name=Demo', '-c', 'user.email=demo@example.com', 'commit', '-m', 'Start');
   await user.trust(repository);
 
   stage.scene('Give three tasks to two agents, each in a git worktree');
   const session_id = 'team';
-  const order = { root_path: repository, session_name: session_id, check_command: '! grep TODO *.txt', auto_merge: true };
-  await stage.call('create_session', order, ({ check_command: check }) => `merges work by itself, once \`${check}\` passes`);
+  const order = {
+    root_path: repository,
+    session_name: session_id,
+    check_command: '! grep TODO *.txt',
+    auto_merge: true,
+  };
+  await stage.call(
+    'create_session',
+    order,
+    ({ check_command: check }) => `merges work by itself, once \`${check}\` passes`,
+  );
   const tasks = TASKS.map(({ file, ...task }) => ({ ...task, description: `Put it in ${file}` }));
-  await stage.call('add_tasks', { session_id, tasks }, (added) => `${added.task_count} tasks; TASK_3 waits for ${added.tasks[2]?.waiting_for.join(' and ')}`);
+  await stage.call(
+    'add_tasks',
+    { session_id, tasks },
+    (added) => `${added.task_count} tasks; TASK_3 waits for ${added.tasks[2]?.waiting_for.join(' and ')}`,
+  );
   const claude_config = { permission_mode: 'acceptEdits' as const, allowed_tools: ['Bash'] };
   for (let count = 0; count < 2; count++) {
-    await stage.call('create_agent', { session_id, worktree: true, take_tasks: true, claude_config }, (agent) => `${agent.agent_name}, on ${agent.branch}`);
+    await stage.call(
+      'create_agent',
+      { session_id, worktree: true, take_tasks: true, claude_config },
+      (agent) => `${agent.agent_name}, on ${agent.branch}`,
+    );
   }
-  const { messages } = await stage.call('wait_for_agents', { since: '0', timeout_seconds: 45 }, () => 'both have done all that they can');
-  const board = await stage.call('list_tasks', { session_id }, (listed) => listed.tasks.map((task) => `${task.task_id} ${task.status}`).join(', '));
+  const { messages } = await stage.call(
+    'wait_for_agents',
+    { since: '0', timeout_seconds: 45 },
+    () => 'both have done all that they can',
+  );
+  const board = await stage.call('list_tasks', { session_id }, (listed) =>
+    listed.tasks.map((task) => `${task.task_id} ${task.status}`).join(', '),
+  );
 
-  stage.confirm(messages.some(({ text }) => text.includes('check failed')), 'One check failed, and went back to its agent');
+  stage.confirm(
+    messages.some(({ text }) => text.includes('check failed')),
+    'One check failed, and went back to its agent',
+  );
   const merged = readdirSync(repository);
   stage.confirm(
     board.tasks.every(({ status }) => status === 'COMPLETE') && TASKS.every(({ file }) => merged.includes(file)),
     `main has ${TASKS.map(({ file }) => file).join(', ')}`,
   );
-  await stage.call('delete_session', { session_id }, ({ deleted_agents: names }) => `deleted ${names.join(' and ')}, with their worktrees`);
+  await stage.call(
+    'delete_session',
+    { session_id },
+    ({ deleted_agents: names }) => `deleted ${names.join(' and ')}, with their worktrees`,
+  );
 }

@@ -3,7 +3,16 @@ import { counted } from '../../domain/limits.ts';
 import { byteLength } from '../../domain/message-text.ts';
 import { nameKey, quoted } from '../../domain/names.ts';
 import type { Session } from '../../domain/session.ts';
-import { findCycle, newTask, TASK_LIMITS, taskIdIn, taskNumber, type Priority, type Task, type TaskId } from '../../domain/task.ts';
+import {
+  findCycle,
+  newTask,
+  TASK_LIMITS,
+  taskIdIn,
+  taskNumber,
+  type Priority,
+  type Task,
+  type TaskId,
+} from '../../domain/task.ts';
 import { findSession } from '../roster.ts';
 import type { Records } from '../team.ts';
 import { saveTasks } from './board.ts';
@@ -23,7 +32,10 @@ export interface Draft {
 
 export function addTasks(records: Records, sessionId: string, orders: readonly TaskOrder[]): Task[] {
   const session = findSession(records, sessionId);
-  const numbered = orders.map((order, index) => ({ ...order, id: `TASK_${session.lastTaskNumber + 1 + index}` as const }));
+  const numbered = orders.map((order, index) => ({
+    ...order,
+    id: `TASK_${session.lastTaskNumber + 1 + index}` as const,
+  }));
   const byTitle = titleIndex(numbered);
   const drafts = numbered.map(({ id, title, description = '', priority = 'MEDIUM', depends_on: needs = [] }) => {
     const dependsOn = resolveDependencies(records, session, needs, byTitle);
@@ -39,14 +51,22 @@ export function titleIndex(tasks: readonly { id: TaskId; title: string }[]): Map
   return index;
 }
 
-export function resolveDependencies({ store }: Records, session: Session, needs: readonly string[], sameCall = titleIndex([])): TaskId[] {
+export function resolveDependencies(
+  { store }: Records,
+  session: Session,
+  needs: readonly string[],
+  sameCall = titleIndex([]),
+): TaskId[] {
   const ids = needs.map((text) => {
     // A bare number may be a title, but TASK_7 is always an id.
     const id = taskIdIn(text);
     if (id && (/^task/i.test(text.trim()) || !sameCall.has(nameKey(text)))) return id;
-    const [found, second] = sameCall.get(nameKey(text)) ?? titleIndex(store.tasks.all(session.id)).get(nameKey(text)) ?? [];
+    const [found, second] =
+      sameCall.get(nameKey(text)) ?? titleIndex(store.tasks.all(session.id)).get(nameKey(text)) ?? [];
     if (found && !second) return found;
-    throw validationError(`depends_on has ${quoted(text)}, which is the title of ${found ? 'several tasks' : 'no task'}. Give a task's id or its exact title.`);
+    throw validationError(
+      `depends_on has ${quoted(text)}, which is the title of ${found ? 'several tasks' : 'no task'}. Give a task's id or its exact title.`,
+    );
   });
   return [...new Set(ids)];
 }
@@ -57,23 +77,35 @@ export function putOnBoard(records: Records, session: Session, drafts: readonly 
   const tasks = drafts.map(({ task }) => task);
   const graph = new Map([...store.tasks.all(session.id), ...tasks].map(({ id, dependsOn }) => [id, dependsOn]));
   if (graph.size > TASK_LIMITS.perSession) {
-    throw resourceError(`A session holds at most ${counted(TASK_LIMITS.perSession, 'task')}. Put these in another session.`);
+    throw resourceError(
+      `A session holds at most ${counted(TASK_LIMITS.perSession, 'task')}. Put these in another session.`,
+    );
   }
   const cycle = findCycle(graph);
   if (cycle) {
     const titles = new Map(tasks.map(({ id, title }) => [id, ` ${quoted(title)}`]));
     const names = cycle.slice(0, 20).map((id) => id + (titles.get(id) ?? ''));
-    throw validationError(`These tasks would wait for each other for ever: ${names.join(' → ')}. Remove one of those dependencies. Nothing was changed.`);
+    throw validationError(
+      `These tasks would wait for each other for ever: ${names.join(' → ')}. Remove one of those dependencies. Nothing was changed.`,
+    );
   }
-  const unfit = drafts.find(({ description = '' }) => byteLength(description) > TASK_LIMITS.descriptionBytes || /\p{Cs}/u.test(description));
+  const unfit = drafts.find(
+    ({ description = '' }) => byteLength(description) > TASK_LIMITS.descriptionBytes || /\p{Cs}/u.test(description),
+  );
   if (unfit) {
-    throw validationError(`The description of ${quoted(unfit.task.title)} must be whole Unicode text of at most ${counted(TASK_LIMITS.descriptionBytes, 'byte')}.`);
+    throw validationError(
+      `The description of ${quoted(unfit.task.title)} must be whole Unicode text of at most ${counted(TASK_LIMITS.descriptionBytes, 'byte')}.`,
+    );
   }
   const mentioned = tasks.flatMap(({ id, dependsOn }) => [id, ...dependsOn]);
   store.transaction(() => {
     saveTasks(records, session.id, tasks);
-    for (const { task, description } of drafts) if (description !== undefined) store.tasks.setDescription(task, description);
-    store.sessions.save({ ...session, lastTaskNumber: mentioned.reduce((last, id) => Math.max(last, taskNumber(id)), session.lastTaskNumber) });
+    for (const { task, description } of drafts)
+      if (description !== undefined) store.tasks.setDescription(task, description);
+    store.sessions.save({
+      ...session,
+      lastTaskNumber: mentioned.reduce((last, id) => Math.max(last, taskNumber(id)), session.lastTaskNumber),
+    });
   });
   return tasks;
 }

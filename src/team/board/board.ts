@@ -18,7 +18,12 @@ export function saveTasks({ store, changes }: Records, sessionId: SessionId, tas
   store.transaction(() => {
     for (const task of tasks) store.tasks.save(task);
     // Any change to the board can give any of its agents something to do.
-    store.afterCommit(() => changes.announceSession(sessionId, store.agents.inSession(sessionId).map(({ id }) => id)));
+    store.afterCommit(() =>
+      changes.announceSession(
+        sessionId,
+        store.agents.inSession(sessionId).map(({ id }) => id),
+      ),
+    );
   });
 }
 
@@ -34,7 +39,9 @@ export const unfinishedDependencies = ({ store }: Records, task: Task): TaskId[]
 export function heldBy({ store }: Records, agent: Agent, task: Task): Task {
   const other = store.tasks.heldBy(agent.id);
   if (other && other.id !== task.id) {
-    throw operationError(`${agent.name} already has ${other.id}, which is ${other.status}, and takes one task at a time.`);
+    throw operationError(
+      `${agent.name} already has ${other.id}, which is ${other.status}, and takes one task at a time.`,
+    );
   }
   const fresh = { awaitsCheck: false, failedRounds: 0, cutOffTurns: 0, briefedTick: store.lastTick() };
   return { ...task, ...fresh, status: 'IN_PROGRESS', holder: agent.id, assignee: agent.name };
@@ -63,9 +70,19 @@ export function blockTask(records: Records, task: Task, why: string): void {
 export function failRound(records: Records, task: Task, cause: string, feedback: string): void {
   const failedRounds = task.failedRounds + 1;
   if (failedRounds >= MOST_FAILED_ROUNDS) {
-    return blockTask(records, { ...task, failedRounds }, `${task.assignee} did not finish it in ${failedRounds} rounds. In the last, ${cause}`);
+    return blockTask(
+      records,
+      { ...task, failedRounds },
+      `${task.assignee} did not finish it in ${failedRounds} rounds. In the last, ${cause}`,
+    );
   }
-  saveTask(records, { ...task, status: 'IN_PROGRESS', awaitsCheck: false, failedRounds, due: { type: 'feedback', text: feedback } });
+  saveTask(records, {
+    ...task,
+    status: 'IN_PROGRESS',
+    awaitsCheck: false,
+    failedRounds,
+    due: { type: 'feedback', text: feedback },
+  });
 }
 
 /** For an agent whose turn was cut off by something other than its own doing. */
@@ -77,11 +94,24 @@ export function remindOfTask(records: Records, agent: Agent): void {
 /** Gives a deleted agent's tasks back to the others. */
 export function releaseTasksOf(records: Records, agent: Agent, keptBranch: string | null): void {
   const { tasks } = records.store;
-  const own = tasks.all(agent.sessionId).filter(({ holder, status, assignee }) => holder === agent.id || (status === 'NOT_STARTED' && assignee === agent.name));
+  const own = tasks
+    .all(agent.sessionId)
+    .filter(
+      ({ holder, status, assignee }) => holder === agent.id || (status === 'NOT_STARTED' && assignee === agent.name),
+    );
   const note = keptBranch && `${agent.name}'s work on it is on branch ${keptBranch}.`;
-  saveTasks(records, agent.sessionId, own.map((task) => ({ ...released(task, 'NOT_STARTED'), note: (task.holder && note) || task.note })));
+  saveTasks(
+    records,
+    agent.sessionId,
+    own.map((task) => ({ ...released(task, 'NOT_STARTED'), note: (task.holder && note) || task.note })),
+  );
 }
 
 function audit({ store }: Records, operation: string, task: Task, success: boolean): void {
-  store.audit.add({ operation, resource_id: task.id, success, metadata: { session_id: task.sessionId, agent_name: task.assignee } });
+  store.audit.add({
+    operation,
+    resource_id: task.id,
+    success,
+    metadata: { session_id: task.sessionId, agent_name: task.assignee },
+  });
 }

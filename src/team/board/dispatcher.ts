@@ -58,11 +58,13 @@ async function perform(team: Team, agent: Agent, duty: Duty): Promise<void> {
     case 'verify':
       return verify(team, agent, task);
     case 'recover':
-      if (task.cutOffTurns + 1 >= MOST_CUT_OFF_TURNS) return blockTask(team, task, `${agent.name}'s turns on it keep failing: ${last?.error}`);
+      if (task.cutOffTurns + 1 >= MOST_CUT_OFF_TURNS)
+        return blockTask(team, task, `${agent.name}'s turns on it keep failing: ${last?.error}`);
       return void saveTask(team, { ...task, cutOffTurns: task.cutOffTurns + 1, due: { type: 'brief_again' } });
     case 'nudge':
       // A turn spent on someone else's message is no failure at the task.
-      if (last?.source !== 'task') return void saveTask(team, { ...task, due: { type: 'feedback', text: unfinishedText(task) } });
+      if (last?.source !== 'task')
+        return void saveTask(team, { ...task, due: { type: 'feedback', text: unfinishedText(task) } });
       return failRound(team, task, `its turn ended with: ${agent.lastReply ?? 'no reply'}`, unfinishedText(task));
   }
 }
@@ -94,8 +96,13 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
     const isKnown = (agent.conversation?.startedTick ?? 0) <= task.briefedTick;
     const feedback = task.due?.type === 'feedback' ? task.due.text : null;
     const extra = [...notes, task.note, feedback].filter((text) => text !== null);
-    const text = feedback && isKnown ? feedback : briefText(task, store.tasks.description(task), { again: !isFirst, notes: extra });
-    enqueue(team, agent, prepareText(text, adderHeader(agent.name, agent.sessionId, task.priority)), { source: 'task' });
+    const text =
+      feedback && isKnown
+        ? feedback
+        : briefText(task, store.tasks.description(task), { again: !isFirst, notes: extra });
+    enqueue(team, agent, prepareText(text, adderHeader(agent.name, agent.sessionId, task.priority)), {
+      source: 'task',
+    });
     saveTask(team, { ...task, due: null, briefedTick: store.lastTick() });
   });
 }

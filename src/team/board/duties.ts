@@ -18,10 +18,12 @@ export function nextDuty(records: Records, agent: Agent): Duty | null {
     const { handed, delivered } = store.messages.countOpen(agent.id);
     return task.awaitsCheck && handed + delivered === 0 ? { type: 'verify', task } : null;
   }
-  const isFree = !agent.step && (agent.activity === 'idle' || (agent.status === 'STOPPED' && agent.parked && !agent.wanted));
+  const isFree =
+    !agent.step && (agent.activity === 'idle' || (agent.status === 'STOPPED' && agent.parked && !agent.wanted));
   if (!isFree) return null;
   if (task) return task.due ? { type: 'tell', task } : followUp(records, agent, task);
-  const ready = store.tasks.readyFor(agent) ?? (agent.takeTasks ? store.tasks.readyForAnyone(agent.sessionId) : undefined);
+  const ready =
+    store.tasks.readyFor(agent) ?? (agent.takeTasks ? store.tasks.readyForAnyone(agent.sessionId) : undefined);
   return ready ? { type: 'give', task: ready } : null;
 }
 

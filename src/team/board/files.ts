@@ -7,7 +7,8 @@ import { newTask, taskNumber, type Task, type TaskSheet } from '../../domain/tas
 import { localHost } from '../../host/local-host.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { exportTaskFiles } from '../../task-files/export.ts';
-import { parseTaskFiles, type ImportedTask } from '../../task-files/parse.ts';
+import { parseApart } from '../../task-files/parse-apart.ts';
+import type { ImportedTask } from '../../task-files/parse.ts';
 import { readTaskFiles } from '../../task-files/read.ts';
 import { checkWithinRoots } from '../policy.ts';
 import { findSession } from '../roster.ts';
@@ -17,13 +18,14 @@ import { released } from './board.ts';
 
 const FIELDS = ['title', 'description', 'status', 'priority', 'dependsOn', 'assignee'] as const;
 
-const digestOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 12);
+const digestOf = (value: unknown): string =>
+  createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 12);
 
 export async function readImport(team: Team, session: Session, importPath: string) {
   const { host, home } = team.runner.machine;
   const path = resolve(session.rootPath, expandHome(importPath, home));
   checkWithinRoots(team, path);
-  return parseTaskFiles(await readTaskFiles(host, path));
+  return parseApart(await readTaskFiles(host, path));
 }
 
 export function importTasks(records: Records, sessionId: SessionId, imported: readonly ImportedTask[]): Task[] {
@@ -55,19 +57,32 @@ function draftOf(sessionId: SessionId, sheet: TaskSheet, known: Task | undefined
     );
   }
   const isNews = (field: (typeof FIELDS)[number]) => known.imported?.[field] !== imported[field];
-  const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) => (isNews(field) ? sheet[field] : known[field]);
+  const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) =>
+    isNews(field) ? sheet[field] : known[field];
   // A file's progress counts only where it was seen to change, and never against an agent that is at work.
   const moves = known.imported && isNews('status') && (!known.holder || sheet.status === 'CANCELLED');
   const task = moves ? released(known, sheet.status) : known;
   const assignee = known.imported && isNews('assignee') && !task.holder ? sheet.assignee : task.assignee;
   return {
-    task: { ...task, title: pick('title'), priority: pick('priority'), dependsOn: pick('dependsOn'), assignee, imported },
+    task: {
+      ...task,
+      title: pick('title'),
+      priority: pick('priority'),
+      dependsOn: pick('dependsOn'),
+      assignee,
+      imported,
+    },
     description: isNews('description') ? sheet.description : undefined,
   };
 }
 
 /** Writes on this machine, wherever the session is. Returns the number of tasks. */
-export async function exportTasks({ store }: Records, session: Session, folder: string, force: boolean): Promise<number> {
+export async function exportTasks(
+  { store }: Records,
+  session: Session,
+  folder: string,
+  force: boolean,
+): Promise<number> {
   const sheets = store.tasks.all(session.id).map((task) => {
     const { id, title, status, priority, dependsOn, assignee } = task;
     return { id, title, status, priority, dependsOn, assignee, description: store.tasks.description(task) };
@@ -75,7 +90,8 @@ export async function exportTasks({ store }: Records, session: Session, folder: 
   const files = Object.entries(exportTaskFiles(sheets)).map(([name, text]) => [join(folder, name), text] as const);
   for (const [path, text] of force ? [] : files) {
     const [present] = await localHost.readFiles([path]).catch(() => []);
-    if (present && present.toString() !== text) throw operationError(`${path} exists and differs. Choose another folder, or pass force to overwrite.`);
+    if (present && present.toString() !== text)
+      throw operationError(`${path} exists and differs. Choose another folder, or pass force to overwrite.`);
   }
   for (const [path, text] of files) await localHost.writeFiles({ [path]: text });
   return sheets.length;

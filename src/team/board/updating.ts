@@ -23,7 +23,11 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
   const dependsOn = needs ? resolveDependencies(records, session, needs) : before.dependsOn;
   const task = reassigned(records, session, { ...before, title, priority, dependsOn }, change);
   // Its holder would otherwise go on with the old text.
-  const isNews = task.holder && task.status === 'IN_PROGRESS' && description !== undefined && description !== records.store.tasks.description(before);
+  const isNews =
+    task.holder &&
+    task.status === 'IN_PROGRESS' &&
+    description !== undefined &&
+    description !== records.store.tasks.description(before);
   const changed = isNews && !task.due ? { ...task, due: { type: 'brief_again' as const } } : task;
   putOnBoard(records, session, [{ task: changed, description }]);
   return changed;
@@ -37,14 +41,22 @@ function reassigned(records: Records, session: Session, task: Task, { status, as
   const named = chosen === undefined ? {} : { assignee: chosen?.name ?? null };
   if (next === 'REVIEW' && !changesHands) return { ...task, status: next, due: null };
   if (next !== 'IN_PROGRESS') return { ...released(task, next), ...named };
-  const agent = chosen === undefined ? records.store.agents.inSession(session.id).find(({ name }) => name === task.assignee) : chosen;
+  const agent =
+    chosen === undefined
+      ? records.store.agents.inSession(session.id).find(({ name }) => name === task.assignee)
+      : chosen;
   if (!agent) return { ...released(task, next), ...named };
-  return { ...heldBy(records, agent, task), dispatched: true, due: { type: agent.name === task.assignee && task.status !== 'NOT_STARTED' ? 'brief_again' : 'brief' } };
+  return {
+    ...heldBy(records, agent, task),
+    dispatched: true,
+    due: { type: agent.name === task.assignee && task.status !== 'NOT_STARTED' ? 'brief_again' : 'brief' },
+  };
 }
 
 function agentIn(records: Records, session: Session, name: string): Agent | null {
   if (/^(none|nobody|unassigned|)$/i.test(name.trim())) return null;
   const agent = findAgent(records, name);
-  if (agent.sessionId !== session.id) throw validationError(`${agent.name} is in another session. Choose an agent of ${session.name}.`);
+  if (agent.sessionId !== session.id)
+    throw validationError(`${agent.name} is in another session. Choose an agent of ${session.name}.`);
   return agent;
 }

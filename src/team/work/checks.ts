@@ -1,7 +1,7 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Agent } from '../../domain/agent.ts';
 import type { Session } from '../../domain/session.ts';
 import { endOf, showControls } from '../../domain/text.ts';
-import { stripVTControlCharacters } from 'node:util';
 import { endProcesses, findMarked, listProcesses, treeOf } from '../../host/processes.ts';
 import type { Team } from '../team.ts';
 
@@ -16,7 +16,13 @@ export interface CheckResult {
 }
 
 /** Runs the session's check in a folder, after its set-up if the folder is new. */
-export async function runCheck(team: Team, session: Session, agent: Agent, folder: string, { isNew = false } = {}): Promise<CheckResult> {
+export async function runCheck(
+  team: Team,
+  session: Session,
+  agent: Agent,
+  folder: string,
+  { isNew = false } = {},
+): Promise<CheckResult> {
   const { runner } = team;
   const env = { ...(await runner.environment()), MUSTER_PORT: String(agent.port ?? ''), [CHECK_MARK]: agent.id };
   const commands = { setup_command: isNew ? session.setupCommand : null, check_command: session.checkCommand };
@@ -26,7 +32,11 @@ export async function runCheck(team: Team, session: Session, agent: Agent, folde
     for (const [name, command] of Object.entries(commands)) {
       if (!command) continue;
       const argv = ['/bin/sh', '-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command];
-      const { code, stdout, stderr, timedOut } = await runner.machine.host.run(argv, { cwd: folder, env, timeoutMs: CHECK_TIMEOUT_MS });
+      const { code, stdout, stderr, timedOut } = await runner.machine.host.run(argv, {
+        cwd: folder,
+        env,
+        timeoutMs: CHECK_TIMEOUT_MS,
+      });
       if (code === 0) continue;
       const output = showControls(stripVTControlCharacters(endOf(stdout + stderr, LOG_CHARACTERS))).trimEnd();
       const verdict = timedOut ? `did not end within ${CHECK_TIMEOUT_MS / 60_000} minutes` : `exited with code ${code}`;
@@ -42,5 +52,9 @@ export async function endChecks({ runner }: Team, agent: Agent): Promise<void> {
   const { host } = runner.machine;
   const marked = await findMarked(host, CHECK_MARK, agent.id);
   if (marked.length === 0) return;
-  await endProcesses(host, treeOf(await listProcesses(host), marked, process.pid).map(({ pid }) => pid), 1000);
+  await endProcesses(
+    host,
+    treeOf(await listProcesses(host), marked, process.pid).map(({ pid }) => pid),
+    1000,
+  );
 }

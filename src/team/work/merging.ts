@@ -17,7 +17,16 @@ const SHOWN_CONFLICTS = 200;
 
 /** Writes the merge down. The dispatcher carries it out, under this daemon or the next. */
 export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
-  agent.lastMerge = { state: 'checking', strategy, at: Date.now(), commit: null, conflicts: [], error: null, log: null, awaited: false };
+  agent.lastMerge = {
+    state: 'checking',
+    strategy,
+    at: Date.now(),
+    commit: null,
+    conflicts: [],
+    error: null,
+    log: null,
+    awaited: false,
+  };
 }
 
 export async function requestMerge(team: Team, call: Call, name: string, strategy: MergeStrategy): Promise<Merge> {
@@ -28,22 +37,34 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
         if (agent.lastMerge?.state === 'checking' || agent.lastMerge?.awaited) return;
         const { handed, delivered } = team.store.messages.countOpen(agent.id);
         if (handed + delivered > 0) {
-          throw operationError(`${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`);
+          throw operationError(
+            `${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`,
+          );
         }
         beginMerge(agent, strategy);
       }).id,
   );
   call.progress(30, 'Merging and checking');
   await team.changes.until([id], () => agentWithId(team, id).lastMerge?.state !== 'checking', call);
-  const { lastMerge: merge } = changeAgent(team, id, ({ lastMerge }) => lastMerge && (lastMerge.awaited = lastMerge.state === 'checking'));
+  const { lastMerge: merge } = changeAgent(
+    team,
+    id,
+    ({ lastMerge }) => lastMerge && (lastMerge.awaited = lastMerge.state === 'checking'),
+  );
   if (merge?.state === 'checking' || merge?.state === 'merged') return merge;
-  throw operationError(`${merge?.error}`, merge?.state === 'conflict' ? { conflicts: merge.conflicts } : { log: merge?.log ?? undefined });
+  throw operationError(
+    `${merge?.error}`,
+    merge?.state === 'conflict' ? { conflicts: merge.conflicts } : { log: merge?.log ?? undefined },
+  );
 }
 
 export async function finishMerge(team: Team, agent: Agent): Promise<void> {
   const { store } = team;
   const submitted = store.tasks.heldBy(agent.id);
-  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => ({ state: 'failed' as const, error: messageOf(error) }));
+  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => ({
+    state: 'failed' as const,
+    error: messageOf(error),
+  }));
   if (!store.agents.get(agent.id)) return;
   changeAgent(team, agent.id, (current) => {
     if (!current.lastMerge || !current.worktree) return;
@@ -65,7 +86,9 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
   const worktree = worktreeOf(agent);
   const result = await mergeWork(await gitSiteOf(team, session), worktree, {
     strategy: agent.lastMerge?.strategy ?? 'merge',
-    message: task ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n') : `Merge ${agent.name}'s work from ${worktree.branch}`,
+    message: task
+      ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n')
+      : `Merge ${agent.name}'s work from ${worktree.branch}`,
     scratchPath: `${worktree.path}-check`,
     check: session.checkCommand ? (folder) => runCheck(team, session, agent, folder, { isNew: true }) : undefined,
   });
@@ -85,9 +108,20 @@ function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge): v
   // A merge that a caller asked for is the caller's to follow up.
   if (!task.awaitsCheck) return;
   if (merge.state === 'conflict') {
-    return failRound(team, task, `its work conflicted in ${merge.conflicts.slice(0, 10).join(', ')}.`, conflictText(task, worktree, merge.conflicts));
+    return failRound(
+      team,
+      task,
+      `its work conflicted in ${merge.conflicts.slice(0, 10).join(', ')}.`,
+      conflictText(task, worktree, merge.conflicts),
+    );
   }
-  if (merge.log !== null) return failRound(team, task, `the check failed: ${endOf(merge.log, 500)}`, failedCheckText(task, worktree, merge.log));
+  if (merge.log !== null)
+    return failRound(
+      team,
+      task,
+      `the check failed: ${endOf(merge.log, 500)}`,
+      failedCheckText(task, worktree, merge.log),
+    );
   // Nothing that the agent could mend, such as the user's own uncommitted edits.
   saveTask(team, { ...task, awaitsCheck: false, note: `It could not be merged: ${merge.error} Then use merge_work.` });
 }

@@ -12,9 +12,18 @@ export async function review(team: Team, agent: Agent, path: string | undefined)
     // Another agent's broken folder is no reason to withhold this review.
     return { name: other.name, files: await changedFiles(theirs, worktreeOf(other)).catch(() => []) };
   };
-  const neighbours = team.store.agents.all().filter((other) => other.id !== agent.id && other.worktree?.made && other.worktree.commonDir === worktree.commonDir);
-  const [work, others] = await Promise.all([reviewWork(site, worktree, { path }), Promise.all(neighbours.map(filesOf))]);
+  const neighbours = team.store.agents
+    .all()
+    .filter(
+      (other) => other.id !== agent.id && other.worktree?.made && other.worktree.commonDir === worktree.commonDir,
+    );
+  const [work, others] = await Promise.all([
+    reviewWork(site, worktree, { path }),
+    Promise.all(neighbours.map(filesOf)),
+  ]);
   const own = new Set(work.files.map((file) => file.path));
-  const overlaps = others.map(({ name, files }) => ({ name, files: files.filter((file) => own.has(file)) })).filter(({ files }) => files.length > 0);
+  const overlaps = others
+    .map(({ name, files }) => ({ name, files: files.filter((file) => own.has(file)) }))
+    .filter(({ files }) => files.length > 0);
   return { ...work, worktree, overlaps };
 }

@@ -16,7 +16,12 @@ import type { Team } from '../team.ts';
 
 export async function gitSiteOf({ runner }: Team, { securityLevel }: Session): Promise<GitSite> {
   const hardened = isAtLeast(securityLevel, 'HIGH');
-  return { host: runner.machine.host, env: await runner.environment(), hardened, placeholders: hardened ? SANDBOX_PLACEHOLDERS : [] };
+  return {
+    host: runner.machine.host,
+    env: await runner.environment(),
+    hardened,
+    placeholders: hardened ? SANDBOX_PLACEHOLDERS : [],
+  };
 }
 
 export function worktreeOf({ name, worktree }: Agent): AgentWorktree {
@@ -36,7 +41,12 @@ export function worktreesFolder({ settings, runner }: Team): string {
 }
 
 /** Changes nothing. The folder's name has the agent's id, so it is never one that Muster did not make. */
-export async function planFor(team: Team, session: Session, { id, name }: { id: AgentId; name: AgentName }, base?: string) {
+export async function planFor(
+  team: Team,
+  session: Session,
+  { id, name }: { id: AgentId; name: AgentName },
+  base?: string,
+) {
   const project = basename(session.rootPath).replaceAll(/[^\w.-]/g, '_');
   const path = join(worktreesFolder(team), `${project}-${id.slice('agent_'.length)}`);
   const wish = { root: session.rootPath, path, branch: `muster/${name.toLowerCase()}`, base };
@@ -66,7 +76,11 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
     if (current.worktree) current.worktree.workFor = task.id;
     warn(current, 'worktree', warning);
     const left = earlier && shelvedOn && team.store.tasks.get(sessionId, earlier);
-    if (left) team.store.tasks.save({ ...left, note: `${left.note ?? ''} ${agent.name}'s work on it is on branch ${shelvedOn}.`.trim() });
+    if (left)
+      team.store.tasks.save({
+        ...left,
+        note: `${left.note ?? ''} ${agent.name}'s work on it is on branch ${shelvedOn}.`.trim(),
+      });
   });
   return warning ? [warning] : [];
 }
@@ -81,5 +95,9 @@ export async function putAwayWorktree(team: Team, { id, name, sessionId, worktre
   if (!worktree) return { keptBranch: null, kept: [] };
   const rescueDir = join(worktree.path, '../kept', `${name}-${id.slice('agent_'.length)}`);
   const site = await gitSiteOf(team, findSession(team, sessionId));
-  return removeWorktree(site, worktree, { rescueDir, readyAt: worktree.readyAt ?? Date.now(), discard: worktree.readyAt === null });
+  return removeWorktree(site, worktree, {
+    rescueDir,
+    readyAt: worktree.readyAt ?? Date.now(),
+    discard: worktree.readyAt === null,
+  });
 }
