@@ -86,6 +86,12 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (session_id, id)
   ) STRICT;
 
+  CREATE TABLE timeline (
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    since INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    PRIMARY KEY (agent_id, since)
+  ) STRICT, WITHOUT ROWID;
   CREATE TABLE deleted_agents (id TEXT PRIMARY KEY, session_id TEXT NOT NULL, time INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
   `,
 ];

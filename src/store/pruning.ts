@@ -7,6 +7,7 @@ export interface Retention {
   settledRequests: number;
   auditEntries: number;
   callMs: number;
+  timelineMs: number;
 }
 
 export const RETENTION: Retention = {
@@ -15,6 +16,7 @@ export const RETENTION: Retention = {
   settledRequests: 1000,
   auditEntries: 500_000,
   callMs: 86_400_000,
+  timelineMs: 7 * 86_400_000,
 };
 
 const BATCH = 100;
@@ -32,6 +34,7 @@ export function prune(db: Database, counters: Counters, keep: Retention): void {
     );
     db.run('DELETE FROM calls WHERE time < ?', Date.now() - keep.callMs);
     db.run('DELETE FROM deleted_agents WHERE time < ?', Date.now() - keep.callMs);
+    db.run('DELETE FROM timeline WHERE since < ?', Date.now() - keep.timelineMs);
     const first = counters.get('audit_last') - keep.auditEntries + 1;
     if (first > Math.max(counters.get('audit_first'), 1)) {
       db.run('DELETE FROM audit WHERE seq < ?', first);

@@ -8,6 +8,7 @@ import { prune, RETENTION, type Retention } from './pruning.ts';
 import { Requests } from './requests.ts';
 import { Sessions } from './sessions.ts';
 import { Tasks } from './tasks.ts';
+import { Timeline } from './timeline.ts';
 
 export function openStore(path: string) {
   const db = new Database(path);
@@ -18,6 +19,7 @@ export function openStore(path: string) {
     messages: new Messages(db),
     requests: new Requests(db),
     tasks: new Tasks(db),
+    timeline: new Timeline(db),
     calls: new Calls(db),
     audit: new Audit(db, counters),
     /** Ticks number the events that can end a wait, and a cursor is a tick. */

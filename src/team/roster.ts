@@ -51,6 +51,7 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
     if (agent.status !== before.status || agent.activity !== before.activity) {
       agent.since = Date.now();
       agent.tick = store.nextTick();
+      store.timeline.add(agent);
     }
     store.agents.save(agent);
     store.afterCommit(() => changes.announce(id));
