@@ -1,4 +1,4 @@
-import { stateWords } from '../domain/status.ts';
+import { stateWords, toneOf } from '../domain/status.ts';
 import { briefDuration } from '../domain/text.ts';
 import { shellWord } from '../host/shell-words.ts';
 import type { AgentView, MessageView, RequestView } from '../operations/views.ts';
@@ -12,13 +12,15 @@ export const hint = (text: string): string => colour.dim(text);
 
 export const warnings = (texts: string[]): string[] => texts.map((text) => warning(inCommandWords(text)));
 
-export function stateOf(agent: AgentView): string {
-  const words = stateWords(agent);
-  if (agent.status === 'ERROR' || agent.status === 'UNKNOWN') return colour.red(words);
-  if (agent.activity === 'idle') return colour.green(words);
-  if (agent.activity === 'working') return colour.cyan(words);
-  return agent.activity || agent.requests.length > 0 ? colour.yellow(words) : colour.dim(words);
-}
+const PAINTS = {
+  ready: colour.green,
+  busy: colour.cyan,
+  waiting: colour.yellow,
+  failed: colour.red,
+  quiet: colour.dim,
+};
+
+export const stateOf = (agent: AgentView): string => PAINTS[toneOf(agent, agent.requests.length)](stateWords(agent));
 
 function doing({
   current_tool: tool,

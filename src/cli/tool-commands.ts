@@ -10,7 +10,8 @@ import { descriptionOf, examplesText, helpOf } from './help.ts';
 import { wholeResult } from './pages.ts';
 import { RENDERERS } from './render.ts';
 import { withSpinner } from './spinner.ts';
-import { print, printError, printJson } from './style.ts';
+import { print, printError, printJson, warning } from './style.ts';
+import { watch } from './watch.ts';
 
 type Input = Record<string, unknown>;
 
@@ -43,10 +44,13 @@ export function addToolCommands(program: Command): void {
       }
     }
     command.option('--json', "Print the tool's result");
+    if (descriptor.name === 'get_session_status')
+      command.addOption(new Option('--watch', 'Keep it up to date, until Ctrl+C').conflicts('json'));
     command.action(async () => {
       const given = positionals.map((name, index): [string, unknown] => [name, command.processedArgs[index]]);
       const present = given.filter(([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0));
       const input = await localised({ ...Object.fromEntries(present), ...fromFlags });
+      if (command.opts().watch) await watch(() => viewOf(descriptor, input));
       await runTool(descriptor, input, Boolean(command.optsWithGlobals().json));
     });
   }
@@ -104,6 +108,14 @@ async function localised(input: Input): Promise<Input> {
   }
 }
 
+const render = (name: string, result: object): string =>
+  (RENDERERS[name as keyof typeof RENDERERS] as (given: object) => string)(result);
+
+async function viewOf({ name }: Descriptor, input: Input): Promise<string> {
+  const outcome = await wholeResult((operation, given) => callDaemon(operation, given, { caller: 'cli' }), name, input);
+  return outcome.success ? render(name, outcome) : warning(inCommandWords(outcome.error));
+}
+
 async function runTool(descriptor: Descriptor, input: Input, json: boolean): Promise<void> {
   const { name, title } = descriptor;
   const outcome = await withSpinner(title, (say) => {
@@ -114,6 +126,6 @@ async function runTool(descriptor: Descriptor, input: Input, json: boolean): Pro
   const isUnanswered = name === 'send_message_to_agent' && 'state' in outcome && UNANSWERED.includes(outcome.state);
   if (!outcome.success || isUnanswered) process.exitCode = 1;
   if (json) printJson(outcome);
-  else if (outcome.success) print((RENDERERS[name as keyof typeof RENDERERS] as (result: object) => string)(outcome));
+  else if (outcome.success) print(render(name, outcome));
   else printError(inCommandWords(inFlagWords(outcome.error, descriptor)));
 }

@@ -10,6 +10,7 @@ import { tryLock } from '../store/lock.ts';
 import { startDispatcher } from '../team/board/dispatcher.ts';
 import { bridgeHandlers } from '../team/bridge-link.ts';
 import { auditOrphans, startHousekeeping } from '../team/housekeeping.ts';
+import { startNotifier } from '../team/notifier.ts';
 import { keepTabsLabelled } from '../team/tab-labels.ts';
 import { startTimers } from '../team/timers.ts';
 import { assembleTeam } from './assemble.ts';
@@ -50,6 +51,7 @@ async function serve(): Promise<void> {
   const dismissWatchdog = () =>
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
+  startNotifier(team);
   await listenOn(
     bridgeServer(
       bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call)),

@@ -39,3 +39,15 @@ export const isCleared = (status: Status): boolean =>
 /** The state as people read it: an active agent's activity, or else its status. */
 export const stateWords = ({ status, activity }: { status: Status; activity: Activity | null }): string =>
   (activity ?? status).toLowerCase().replace('conversation_', '').replace('_', ' ');
+
+export type Tone = 'ready' | 'busy' | 'waiting' | 'failed' | 'quiet';
+
+/** What colour a state has, wherever it is shown. */
+export function toneOf(
+  { status, activity }: { status: Status; activity: Activity | null },
+  openRequests: number,
+): Tone {
+  if (status === 'ERROR' || status === 'UNKNOWN') return 'failed';
+  if (activity === 'idle' || activity === 'working') return activity === 'idle' ? 'ready' : 'busy';
+  return activity || openRequests > 0 ? 'waiting' : 'quiet';
+}

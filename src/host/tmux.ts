@@ -105,6 +105,12 @@ export class Tmux {
     await this.#run('set-option', '-t', paneOf(name), '@label', label.replaceAll(/[\p{Cc};#]/gu, ''));
   }
 
+  /** Writes straight to each terminal that shows the session. */
+  async sendToClients(name: string, bytes: string): Promise<void> {
+    const script = 'bytes=$1; shift; for tty; do printf %s "$bytes" > "$tty"; done';
+    await this.host.run(['/bin/sh', '-c', script, 'sh', bytes, ...(await this.attachedTtys(name))]);
+  }
+
   async attachedTtys(name: string): Promise<string[]> {
     const { stdout } = await this.#run('list-clients', '-t', `=${name}`, '-F', '#{client_tty}');
     return stdout.split('\n').filter(Boolean);

@@ -80,7 +80,11 @@ export const statusTool = defineOperation({
       if (session) shown.push({ ...session, agents: [] });
       if (agent) shown.at(-1)?.agents.push(agent);
     }
-    return { sessions: shown, next_offset: page.nextOffset };
+    return {
+      sessions: shown,
+      next_offset: page.nextOffset,
+      dashboard: 'The user can watch and answer agents live by running: muster dashboard',
+    };
   },
 });
 

@@ -34,6 +34,10 @@ export const settingsSchema = z.strictObject({
     .describe(
       "Where agents' worktrees go. By default `MUSTER_HOME` plus `-worktrees`: outside the state folder, which HIGH hides.",
     ),
+  notifications: z
+    .boolean()
+    .default(true)
+    .describe('Show a desktop notification when an agent needs you, fails, or finishes with no one waiting.'),
   park_after_minutes: z
     .number()
     .positive()

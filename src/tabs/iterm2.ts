@@ -44,6 +44,10 @@ export class Iterm2Terminal implements Terminal {
     return this.#calls.run(undefined, async () => ((await this.#tabs()) ?? []).map(({ id }) => id));
   }
 
+  paint(_tabId: string, colour: string, send: (bytes: string) => Promise<void>): Promise<void> {
+    return send(`\u001b]1337;SetColors=tab=${colour}\u0007`);
+  }
+
   focus(tabId: string): Promise<void> {
     return this.#calls.run(undefined, async () => {
       const wasFound = await this.#scripting.call({ action: 'focus', id: tabId }, z.boolean());

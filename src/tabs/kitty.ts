@@ -54,6 +54,15 @@ export class KittyTerminal implements Terminal {
     return this.#calls.run(undefined, async () => [...((await this.#snapshot())?.windowIds.keys() ?? [])]);
   }
 
+  /** Outside the queue of calls, and without a listing: a colour is not worth holding up a tab. */
+  async paint(tabId: string, colour: string): Promise<void> {
+    const [instanceId, windowId] = tabId.split(':');
+    if (instanceId !== (await this.#instance.runningId())) return;
+    const colours = [`active_bg=#${colour}`, `inactive_bg=#${colour}`, 'active_fg=#ffffff', 'inactive_fg=#e5e7eb'];
+    const ran = await this.#instance.remoteControl('set-tab-color', '--match', `window_id:${windowId}`, ...colours);
+    if (ran.code !== 0) throw errorFor('colour the tab', ran);
+  }
+
   async focus(tabId: string): Promise<void> {
     if (!(await this.#actOn(tabId, 'focus'))) throw tabGoneError();
   }

@@ -16,6 +16,8 @@ export interface Terminal {
   open(request: TabRequest): Promise<string>;
   /** The ids of the open tabs. It never starts the terminal program. */
   list(): Promise<string[]>;
+  /** `colour` is RRGGBB. `send` writes to the terminal that the tab's command runs on, past tmux. */
+  paint(tabId: string, colour: string, send: (bytes: string) => Promise<void>): Promise<void>;
   focus(tabId: string): Promise<void>;
   /** Closes this tab and no other. A tab that is already gone is no error. */
   close(tabId: string): Promise<void>;

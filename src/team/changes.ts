@@ -7,6 +7,8 @@ export class Changes {
 
   readonly #sessionSubscribers = new Set<(sessionId: SessionId) => void>();
 
+  readonly #watches = new Set<AgentId[]>();
+
   constructor(private readonly onDefect: (error: unknown) => void) {}
 
   subscribe(subscriber: (agentId: AgentId) => void): () => void {
@@ -37,6 +39,25 @@ export class Changes {
         this.onDefect(error);
       }
     }
+  }
+
+  /** Like `until`, for a caller who will hear how these agents' work ends. */
+  async watch<Value>(
+    agentIds: readonly AgentId[],
+    probe: () => Value | undefined | null | false,
+    patience: Patience,
+  ): Promise<Value | undefined> {
+    const watched = [...agentIds];
+    this.#watches.add(watched);
+    try {
+      return await this.until(agentIds, probe, patience);
+    } finally {
+      this.#watches.delete(watched);
+    }
+  }
+
+  isWatched(agentId: AgentId): boolean {
+    return [...this.#watches].some((agentIds) => agentIds.includes(agentId));
   }
 
   /** The probe's first truthy value, tried now and after each change to these agents; undefined if patience ends. */

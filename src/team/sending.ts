@@ -89,7 +89,7 @@ export async function followMessage(
   const { agentId } = findMessage(team, id);
   // A timeout of 0 means "do not wait for the reply", not "do not even see it delivered".
   const limit = within(patience, forResponse ? timeoutMs : Math.max(timeoutMs, DELIVERY_MS));
-  return !(await team.changes.until([agentId], probe, limit));
+  return !(await team.changes[forResponse ? 'watch' : 'until']([agentId], probe, limit));
 }
 
 const DELIVERY_MS = 5000;

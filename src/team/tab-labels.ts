@@ -1,26 +1,37 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
-import { stateWords } from '../domain/status.ts';
+import { stateWords, toneOf, type Tone } from '../domain/status.ts';
 import type { Team } from './team.ts';
 
 /** A turn that is over in an instant changes no title, and costs no process. */
 const SETTLE_MS = 150;
 
+const COLOURS: Record<Tone, string> = {
+  ready: '2e7d4f',
+  busy: '2f6fb3',
+  waiting: 'c77d0a',
+  failed: 'c0392b',
+  quiet: '6b7280',
+};
+
 const labelOf = (agent: Agent): string => `${agent.name} · ${stateWords(agent)}`;
 
-/** Keeps every tab's title at its agent's name and state. */
-export function keepTabsLabelled({ store, changes, runner, log }: Team): void {
+/** Keeps every tab's title at its agent's name and state, and its colour at that state. */
+export function keepTabsLabelled(team: Team): void {
+  const { store, changes, tabs, log } = team;
   const shown = new Map<AgentId, string>();
   const pending = new Set<AgentId>();
 
   const update = async (id: AgentId) => {
     const agent = store.agents.get(id);
     if (!agent?.attachCommand) return void shown.delete(id);
-    // The run is part of the key, because a new tmux session has no label yet.
-    const key = `${agent.run?.id} ${labelOf(agent)}`;
+    const colour = COLOURS[toneOf(agent, store.requests.countOpen(id))];
+    // A new tmux session has no label yet, and a new tab no colour.
+    const key = [agent.run?.id, agent.tab?.id, labelOf(agent), colour].join();
     if (shown.get(id) === key) return;
+    await (await team.runner.machine.tmux()).label(id, labelOf(agent));
     shown.set(id, key);
-    await (await runner.machine.tmux()).label(id, labelOf(agent));
+    await tabs.paint(agent, colour);
     await update(id);
   };
   const schedule = (id: AgentId) => {

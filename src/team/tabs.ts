@@ -62,6 +62,12 @@ export class Tabs {
     this.#update(id, (agent) => (agent.tab = null));
   }
 
+  async paint({ id, tab }: Agent, colour: string): Promise<void> {
+    if (!tab) return;
+    const tmux = await this.team.runner.machine.tmux();
+    await (await this.#terminal(tab.terminal)).paint(tab.id, colour, (bytes) => tmux.sendToClients(id, bytes));
+  }
+
   /** Forgets the tabs that the user has closed. */
   async refresh(agents: Agent[]): Promise<void> {
     const shown = agents.filter(({ tab, step }) => tab && !step);

@@ -63,7 +63,7 @@ export async function waitFor(records: Records, patience: Patience, watch: Watch
     if (items.length === 0) return true;
     return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
   };
-  const timedOut = !(await records.changes.until(agentIds, isOver, patience));
+  const timedOut = !(await records.changes.watch(agentIds, isOver, patience));
 
   const agents = agentIds.flatMap((id) => store.agents.get(id) ?? []);
   const outcome = { timedOut, agents, cursor: store.lastTick() };

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bash, createRig, failure, isRunning } from '../support/harness.ts';
@@ -38,6 +39,9 @@ test('in kitty each session has a window and each agent a tab, titled with its n
   await expect
     .poll(titles, { timeout: 60_000, interval: 500 })
     .toEqual([['Agent_1 · idle', 'Agent_2 · needs input'], ['Agent_3 · idle']]);
+
+  // kitty does not list a tab's colour, but it does refuse a command that it cannot carry out.
+  expect(readFileSync(join(rig.state, 'daemon.log'), 'utf8')).not.toContain('could not');
 
   await rig.ok('clear_agent_conversation', AGENT);
   await rig.ok('delete_session', { session_id: 'second' });
@@ -146,4 +150,18 @@ test('with no terminal to be had, the agent runs and show gives the command', as
   const agent = await rig.agent();
   expect(agent.warnings).toEqual([]);
   expect((await rig.control('show')).warnings).toEqual([expect.stringContaining(agent.attach_command)]);
+});
+
+test("a tab's colour follows its agent's state, also in a tab that is opened later", async () => {
+  const { rig, iterm, tabOf } = await rigWithIterm2();
+  await rig.agent();
+  const first = await tabOf();
+  await expect.poll(() => iterm.colour(first)).toBe('2e7d4f');
+  await rig.ask('Agent_1', rig.model.cue(bash('touch x')));
+  await expect.poll(() => iterm.colour(first)).toBe('c77d0a');
+  iterm.closeTab(first);
+  await expect.poll(rig.status).toMatchObject({ iterm_tab_id: null });
+  await rig.control('show');
+  const second = await tabOf();
+  await expect.poll(() => iterm.colour(second)).toBe('c77d0a');
 });

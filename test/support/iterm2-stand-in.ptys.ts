@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const CONFIG = 'set -s exit-empty off\nset -g status off\nset -g default-terminal xterm-256color\n';
@@ -14,7 +14,29 @@ export class Ptys {
   /** Returns the tty's path. */
   start(id: string, argv: string[]): string {
     const command = ['/usr/bin/env', '-u', 'TMUX', '-u', 'TMUX_PANE', ...argv];
-    return this.#tmux('new-session', '-d', '-s', id, '-x', '120', '-y', '40', '-P', '-F', '#{pane_tty}', ...command);
+    const record = [';', 'pipe-pane', `cat > '${join(this.folder, `${id}.out`)}'`];
+    return this.#tmux(
+      'new-session',
+      '-d',
+      '-s',
+      id,
+      '-x',
+      '120',
+      '-y',
+      '40',
+      '-P',
+      '-F',
+      '#{pane_tty}',
+      ...command,
+      ...record,
+    );
+  }
+
+  /** The colour that a pty was last told to give its tab. */
+  colour(id: string): string | undefined {
+    return readFileSync(join(this.folder, `${id}.out`), 'utf8')
+      .match(/(?<=\]1337;SetColors=tab=)\w{6}/g)
+      ?.at(-1);
   }
 
   /** The title of each pty whose command still runs, by id. */

@@ -23,6 +23,7 @@ export interface Iterm2StandIn {
   /** The tab in front, or null until something has activated iTerm2. */
   focused(): string | null;
   isRunning(): boolean;
+  colour(id: string): string | undefined;
   /** The argv of every `osascript` and `open` so far, including those that hang. */
   calls(): string[][];
   /** Opens a tab as the user would, and returns its id. */
@@ -69,6 +70,7 @@ export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
 
   return {
     binDir,
+    colour: (id) => ptys.colour(id),
     windows() {
       app.refresh();
       const open = app.windows.filter(({ tabs }) => tabs.length > 0);

@@ -51,7 +51,7 @@ export async function createThrowawayUser({
     CLAUDE_CODE_TMPDIR: folders.temp,
     DISABLE_AUTOUPDATER: '1',
   };
-  const settings = { claude_command: claude, agent_env: agentEnv, tabs: 'none' };
+  const settings = { claude_command: claude, agent_env: agentEnv, tabs: 'none', notifications: false };
   const projects: Record<string, object> = {};
   /** Spares this user Claude Code's first-run dialogs. Call it while no agent runs. */
   const trust = (folder: string) => {

@@ -1,0 +1,52 @@
+import type { Agent } from '../domain/agent.ts';
+import { heldReason } from '../domain/hold.ts';
+import type { SessionId } from '../domain/names.ts';
+import { nextDuty } from './board/duties.ts';
+import type { Records } from './team.ts';
+
+/** Something that the user would want to hear of. It keeps its key for as long as it is true. */
+export interface News {
+  key: string;
+  headline: string;
+  detail: string;
+  /** A call that is waiting for the agent reports this itself. */
+  onlyIfUnwatched?: boolean;
+}
+
+const HOLDS = { usage_limit: 'has met a usage limit', login: 'needs you to log in', budget: 'has used its budget' };
+const MOST_BLOCKED = 200;
+
+export function newsOfAgent(records: Records, agent: Agent): News[] {
+  const { store } = records;
+  const { id, name } = agent;
+  const news: News[] = store.requests
+    .open(id)
+    .map((request) => ({ key: request.id, headline: `${name} needs you`, detail: request.summary }));
+  if (agent.status === 'ERROR')
+    return [{ key: `error ${agent.since}`, headline: `${name} has failed`, detail: agent.error ?? '' }];
+  const held = heldReason(agent);
+  if (held) return [...news, { key: held, headline: `${name} ${HOLDS[held]}`, detail: 'Its messages wait.' }];
+
+  const last = store.messages.lastEnded(id, 0);
+  // The person who typed a prompt, or cut a turn short, knows how it went.
+  if (!last || last.source === 'person') return news;
+  if (last.stage === 'failed')
+    news.push({
+      key: last.id,
+      headline: `A message to ${name} failed`,
+      detail: last.error ?? '',
+      onlyIfUnwatched: true,
+    });
+  if (last.stage === 'answered' && agent.activity === 'idle' && !nextDuty(records, agent)) {
+    news.push({ key: last.id, headline: `${name} has finished`, detail: agent.lastReply ?? '', onlyIfUnwatched: true });
+  }
+  return news;
+}
+
+export const newsOfSession = ({ store }: Records, id: SessionId): News[] =>
+  store.tasks
+    .withStatus(id, 'BLOCKED', MOST_BLOCKED)
+    // One that the user blocked has no note.
+    .flatMap((task) =>
+      task.note ? { key: `${task.id} ${task.briefedTick}`, headline: `${task.id} is blocked`, detail: task.note } : [],
+    );

@@ -1,0 +1,64 @@
+import { oneLine, showControls, startOf } from '../domain/text.ts';
+import { notify, type Notice } from '../host/notifications.ts';
+import { newsOfAgent, newsOfSession, type News } from './news.ts';
+import type { Team } from './team.ts';
+
+/** News is gathered for this long, so a burst is one notification and a request that is answered at once is none. */
+const GATHER_MS = 1500;
+const BODY_CHARACTERS = 240;
+/** Enough that news which comes and goes, such as an agent being idle, is not told twice. */
+const REMEMBERED = 250;
+
+const brief = (text: string): string => startOf(showControls(oneLine(text)), BODY_CHARACTERS);
+
+function noticeOf([first, ...rest]: [News, ...News[]]): Notice {
+  if (rest.length === 0) return { title: first.headline, body: brief(first.detail) };
+  return {
+    title: `Muster: ${rest.length + 1} updates`,
+    body: brief([...new Set([first, ...rest].map(({ headline }) => headline))].join('; ')),
+  };
+}
+
+/** Start it before the bridges are heard, so that what happened while there was no daemon is news. */
+export function startNotifier(team: Team): void {
+  const { store, changes, settings, log } = team;
+  const told = new Map<string, string[]>();
+  let gathered: { key: string; read(): News[] }[] = [];
+
+  const show = async () => {
+    const due = gathered;
+    gathered = [];
+    const [first, ...rest] = due.flatMap((item) => item.read().filter(({ key }) => key === item.key));
+    if (first && settings.lastGood().notifications) await notify(team.runner.machine, noticeOf([first, ...rest]));
+  };
+
+  const consider = (id: string, read: () => News[], isWatched: boolean) => {
+    const known = told.get(id) ?? [];
+    const current = read();
+    const fresh = current.filter(({ key }) => !known.includes(key));
+    // A hold can come again, and has no id of its own.
+    const lasting = known.filter((key) => key.startsWith('msg_') || current.some((news) => news.key === key));
+    told.set(id, [...lasting, ...fresh.map(({ key }) => key)].slice(-REMEMBERED));
+    for (const { key } of fresh.filter(({ onlyIfUnwatched }) => !onlyIfUnwatched || !isWatched)) {
+      if (gathered.push({ key, read }) > 1) continue;
+      setTimeout(() => void show().catch((error: unknown) => log('A notification failed', error)), GATHER_MS).unref();
+    }
+  };
+
+  for (const agent of store.agents.all())
+    told.set(
+      agent.id,
+      newsOfAgent(team, agent).map(({ key }) => key),
+    );
+  for (const { id } of store.sessions.all())
+    told.set(
+      id,
+      newsOfSession(team, id).map(({ key }) => key),
+    );
+  changes.subscribe((id) => {
+    const read = () => [store.agents.get(id) ?? []].flat().flatMap((agent) => newsOfAgent(team, agent));
+    consider(id, read, changes.isWatched(id));
+    if (told.get(id)?.length === 0) told.delete(id);
+  });
+  changes.subscribeToSessions((id) => consider(id, () => newsOfSession(team, id), false));
+}
