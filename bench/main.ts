@@ -1,10 +1,11 @@
 // `npm run bench [name…]` prints the table in docs/figures.md. Run it on an idle machine.
 import { cpus } from 'node:os';
 import { startRig } from '../test/support/rig.ts';
+import { taskImport } from './import.ts';
 import { oneAgent } from './one-agent.ts';
 import { crash } from './recovery.ts';
 
-const SCENARIOS = { oneAgent, crash };
+const SCENARIOS = { oneAgent, crash, taskImport };
 const wanted = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`);

@@ -24,3 +24,10 @@ export const under = (work, value, limit) => ({
   target: `under ${ms(limit)}`,
   holds: value < limit,
 });
+
+export const times = (work, value, base, limit, baseName = 'the floor') => ({
+  work,
+  measured: `${ms(value)} against ${ms(base)}: ${(value / base).toFixed(2)}×`,
+  target: `at most ${limit}× ${baseName}`,
+  holds: value / base <= limit,
+});

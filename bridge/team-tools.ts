@@ -15,7 +15,7 @@ export async function registerTeamTools($: EngineInterface): Promise<void> {
 
 export function answerTeamTools(on: On): void {
   on('tool.call', { tool: /^mcp__muster-team__/ }, async ($, event, next) => {
-    const { tool, tool_use_id: callId = crypto.randomUUID(), agentId: _, ...input } = event;
+    const { tool, tool_use_id: callId, agentId: _, ...input } = event;
     // The daemon has to know of this turn before it hears what the turn does.
     await session.channel.flush();
     for (let failures = 1; !next.signal.aborted; failures++) {

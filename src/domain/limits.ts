@@ -7,6 +7,8 @@ export const LIMITS = {
   sessions: 100,
   /** What one agent may send its teammates between two messages from the user or the board. */
   teammateMessages: 10,
+  /** Tasks that a session's agents may set each other before a caller has looked at the board again. */
+  tasksByAgents: 20,
   /** About what one tool result holds, as JSON. */
   resultCharacters: 50_000,
   previewCharacters: 200,

@@ -11,6 +11,8 @@ export interface Session {
   autoMerge: boolean;
   /** The highest that any task here has had or named. */
   lastTaskNumber: number;
+  /** How many tasks agents have added since a caller last changed the board. */
+  tasksByAgents: number;
   createdAt: number;
   /** Its agents are being deleted, and it takes no new ones. */
   closing: boolean;

@@ -9,7 +9,7 @@ import { directoryIn, populate } from './populate.ts';
 import { inChangeQueue, inMergeQueue } from './queues.ts';
 import { commitTree, type Tip } from './refs.ts';
 import { dismantle, locate, openRepository, type Repository } from './repository.ts';
-import { requirePublishedGitlinks } from './submodules.ts';
+import { repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
 import { missingBase, readWork, type Work } from './work.ts';
 
 type Check = (directory: string) => Promise<{ passed: boolean; log: string }>;
@@ -19,6 +19,10 @@ export interface MergeOptions {
   message: string;
   scratchPath: string;
   check?: Check | undefined;
+  /** Throws to call the merge off. Asked around the reading of the work, and last of all before the base moves. */
+  confirm?(stage: 'reading' | 'landing'): void;
+  /** While the agent works, its checkout is left as it is. */
+  isInUse?(): boolean;
 }
 
 export type MergeResult =
@@ -27,6 +31,9 @@ export type MergeResult =
   | { outcome: 'check_failed'; log: string };
 
 const MAX_ATTEMPTS = 5;
+
+/** A fault in the agent's checkout, which the agent can mend. */
+const untidy = (message: string) => operationError(message, { untidy: true });
 
 export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptions): Promise<MergeResult> {
   const change = <Result>(job: () => Promise<Result>) => inChangeQueue(site, worktree, job);
@@ -39,8 +46,9 @@ export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptio
       const log = options.check ? await logOfFailedCheck(work, result, options.scratchPath, options.check) : null;
       if (log !== null) return { outcome: 'check_failed', log };
       const landed = await change(async () => {
+        options.confirm?.('landing');
         if (!(await land(work, result))) return false;
-        await follow(work, result);
+        if (!options.isInUse?.()) await follow(work, result);
         return true;
       });
       if (landed) return { outcome: 'merged', commit: result.commit };
@@ -54,30 +62,44 @@ export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptio
 async function propose(
   repository: Repository,
   worktree: Worktree,
-  { strategy, message, scratchPath }: MergeOptions,
+  options: MergeOptions,
 ): Promise<MergeResult | { work: Work; result: Tip }> {
+  const { strategy, message, scratchPath } = options;
   await removeScratch(repository, scratchPath);
+  options.confirm?.('reading');
   const work = await readWork(repository, worktree);
+  options.confirm?.('reading');
   const { base, tip, files } = work;
   if (!work.baseExists) throw missingBase(worktree);
   if (files?.snapshot.unresolved.length) return { outcome: 'conflict', conflicts: files.snapshot.unresolved };
   if (files?.snapshot.unfinished)
-    throw operationError(`A ${files.snapshot.unfinished} is unfinished in ${worktree.path}. Finish or abort it first.`);
+    throw untidy(`A ${files.snapshot.unfinished} is unfinished in ${worktree.path}. Finish or abort it first.`);
   if (await strandedWork(work))
-    throw operationError(
+    throw untidy(
       `${worktree.path} is not on ${worktree.branch}, and lacks work from that branch. Check it out or merge it there first.`,
     );
   const difference = await compareWithBase(work);
   if (!difference) {
+    await requireNothingApart(work);
     await follow(work, base);
     return { outcome: 'nothing', commit: base.commit };
   }
   const conflicts = await conflictsOf(work, difference);
   if (conflicts.length > 0) return { outcome: 'conflict', conflicts };
   await requirePublishedGitlinks(work, difference.mergedTree);
+  await requireNothingApart(work);
   const parents = strategy === 'merge' ? [base.commit, tip.commit] : [base.commit];
   const text = message.trim() || `Merge ${worktree.branch}`;
   return { work, result: await commitTree(repository.git, difference.mergedTree, parents, text) };
+}
+
+async function requireNothingApart(work: Work): Promise<void> {
+  // A hardened site cannot look inside a submodule, and would have to take every one for work.
+  const apart = work.repository.site.hardened ? (work.files?.snapshot.nested ?? []) : await repositoriesWithWork(work);
+  if (apart.length === 0) return;
+  throw untidy(
+    `The work in ${apart.slice(0, 10).join(', ')} is in a repository of its own, which a merge would leave behind. For a submodule, commit and push it; otherwise remove its .git.`,
+  );
 }
 
 /** The merge stands even if the checkout cannot follow: the record of it keeps later merges clean. */

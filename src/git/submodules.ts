@@ -74,6 +74,7 @@ export async function requirePublishedGitlinks({ repository, files, base }: Work
     if (repository.site.hardened)
       throw operationError(`${change}, which cannot be verified at this security level. Merge it yourself.`, {
         paths: [path],
+        untidy: true,
       });
     const args = ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/remotes'];
     const answers = await Promise.all(

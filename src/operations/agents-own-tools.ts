@@ -6,10 +6,10 @@ import { checkInput, jsonSchemaOf } from '../domain/checked-input.ts';
 import { messageOf, MusterError, validationError } from '../domain/errors.ts';
 import { stateWords } from '../domain/status.ts';
 import { pageOfList } from '../domain/text.ts';
-import { addTasks, dependencyWarnings } from '../team/board/adding.ts';
-import { findTask } from '../team/board/board.ts';
+import { dependencyWarnings } from '../team/board/adding.ts';
+import { findTask, released, saveTask } from '../team/board/board.ts';
 import type { Team } from '../team/team.ts';
-import { claimTask, messageTeammate, submitTask } from '../team/teammates.ts';
+import { claimTask, messageTeammate, proposeTask, submitTask } from '../team/teammates.ts';
 import { prepareWorktreeFor } from '../team/work/worktrees.ts';
 import { identifier, offset, taskOrder } from './arguments.ts';
 import { taskView, wholeTaskView } from './task-views.ts';
@@ -71,7 +71,7 @@ const TOOLS = {
       const task = findTask(
         team,
         agent.sessionId,
-        once(() => addTasks(team, agent.sessionId, [input])[0]?.id ?? ''),
+        once(() => proposeTask(team, agent, input).id),
       );
       return { ...taskView(team, task), warnings: dependencyWarnings(team, [task]) };
     },
@@ -86,7 +86,13 @@ const TOOLS = {
         agent.sessionId,
         once(() => claimTask(team, agent, input.task_id).id),
       );
-      const warnings = agent.worktree?.workFor === task.id ? [] : await prepareWorktreeFor(team, agent, task);
+      const warnings =
+        agent.worktree?.workFor === task.id
+          ? []
+          : await prepareWorktreeFor(team, agent, task).catch((error: unknown) => {
+              saveTask(team, released(task, 'NOT_STARTED'));
+              throw error;
+            });
       return { ...wholeTaskView(team, task, 0), warnings };
     },
   ),

@@ -6,7 +6,7 @@ import { counted, LIMITS } from '../domain/limits.ts';
 import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../domain/task.ts';
 import { pageOfList } from '../domain/text.ts';
 import { expandHome } from '../settings/paths.ts';
-import { addTasks, dependencyWarnings } from '../team/board/adding.ts';
+import { addTasks, dependencyWarnings, strandedWarnings } from '../team/board/adding.ts';
 import { findTask } from '../team/board/board.ts';
 import { exportTasks, importTasks, readImport } from '../team/board/files.ts';
 import { updateTask } from '../team/board/updating.ts';
@@ -69,7 +69,7 @@ export const addTasksTool = defineOperation({
       tasks: page.content,
       task_count: tasks.length,
       next_offset: page.nextOffset && board.indexOf(tasks[page.nextOffset] as Task),
-      warnings: firstOf([...(files?.warnings ?? []), ...dependencyWarnings(team, tasks)]),
+      warnings: firstOf([...strandedWarnings(tasks), ...(files?.warnings ?? []), ...dependencyWarnings(team, tasks)]),
     };
   },
 });
@@ -126,7 +126,10 @@ export const updateTaskTool = defineOperation({
       findSession(team, name).id,
       call.once(() => updateTask(team, name, taskId, change).id),
     );
-    return { ...taskView(team, task), warnings: firstOf(dependencyWarnings(team, [task])) };
+    return {
+      ...taskView(team, task),
+      warnings: firstOf([...strandedWarnings([task]), ...dependencyWarnings(team, [task])]),
+    };
   },
 });
 

@@ -61,7 +61,8 @@ export const MIGRATIONS: readonly string[] = [
   `,
   `
   UPDATE sessions SET data = json_set(data,
-    '$.setupCommand', NULL, '$.checkCommand', NULL, '$.autoMerge', json('false'), '$.lastTaskNumber', 0);
+    '$.setupCommand', NULL, '$.checkCommand', NULL, '$.autoMerge', json('false'), '$.lastTaskNumber', 0,
+    '$.tasksByAgents', 0);
   UPDATE agents SET data = json_set(data,
     '$.worktree', NULL, '$.takeTasks', json('false'), '$.port', NULL, '$.parked', json('false'),
     '$.lastMerge', NULL, '$.teammateMessages', 0);

@@ -61,7 +61,7 @@ export function markTaken(records: Records, agent: Agent, prompt: TakenPrompt, a
   if (!message) return;
   const queuedAt = 'commandId' in prompt ? message.queuedAt : at;
   records.store.messages.save({ ...message, stage: 'delivered', queuedAt, deliveredAt: Math.max(at, queuedAt) });
-  if (message.source !== 'teammate' && message.source !== 'background') agent.teammateMessages = 0;
+  if (message.source === 'caller' || message.source === 'person') agent.teammateMessages = 0;
   if (!agent.conversation) return;
   agent.conversation.lastActivityAt = at;
   if (message.source !== 'background') agent.conversation.messagesSent += 1;

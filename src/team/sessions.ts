@@ -55,6 +55,7 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
       checkCommand: order.checkCommand || null,
       autoMerge: order.autoMerge,
       lastTaskNumber: 0,
+      tasksByAgents: 0,
       createdAt: Date.now(),
       closing: false,
     };

@@ -6,6 +6,7 @@ import { LIMITS } from '../domain/limits.ts';
 import { prepareText } from '../domain/message-text.ts';
 import { parseAgentName, type MessageId } from '../domain/names.ts';
 import type { Task } from '../domain/task.ts';
+import { addTasks, type TaskOrder } from './board/adding.ts';
 import { completeTask, findTask, heldBy, saveTask, unfinishedDependencies } from './board/board.ts';
 import { changeAgent, findSession } from './roster.ts';
 import { enqueue } from './sending.ts';
@@ -26,6 +27,16 @@ export function messageTeammate(records: Records, sender: Agent, name: string, t
   }
   changeAgent(records, sender.id, (agent) => (agent.teammateMessages += 1));
   return enqueue(records, teammate, prepareText(text, teammateHeader(sender.name)), { source: 'teammate' });
+}
+
+/** Past the limit a task is still recorded, but waits for the user: agents could otherwise keep each other busy for ever. */
+export function proposeTask(records: Records, agent: Agent, order: TaskOrder): Task {
+  const count = findSession(records, agent.sessionId).tasksByAgents + 1;
+  const [task] = addTasks(records, agent.sessionId, [order]) as [Task];
+  records.store.sessions.save({ ...findSession(records, agent.sessionId), tasksByAgents: count });
+  if (count <= LIMITS.tasksByAgents) return task;
+  const note = `${agent.name} added it, after agents had added ${LIMITS.tasksByAgents} others. Set it to NOT_STARTED if it should be done.`;
+  return saveTask(records, { ...task, status: 'BLOCKED', note });
 }
 
 export function claimTask(records: Records, agent: Agent, taskId: string | undefined): Task {

@@ -62,6 +62,16 @@ test('an import is safe to repeat: it applies what the files changed, and keeps 
     { task_id: 'TASK_3', title: 'Tidy up' },
   ]);
 
+  for (const number of [1, 2])
+    writeFile(
+      join(rig.project, `development/tasks/TASK_${number}.md`),
+      `# TASK_${number}: Part ${number}\n\n**Status**: IN_PROGRESS\n`,
+    );
+  expect(await importAll()).toMatchObject({
+    tasks: [{ status: 'COMPLETE' }, { status: 'IN_PROGRESS' }, {}],
+    warnings: expect.arrayContaining([expect.stringContaining('No agent here has TASK_2')]),
+  });
+
   await rig.addTasks({ title: 'Made here' });
   sheet(4, 'LOW');
   expect(await rig.call('add_tasks', { ...MAIN, import_path: 'development' })).toMatchObject(

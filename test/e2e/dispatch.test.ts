@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, gate, say } from '../support/harness.ts';
-import { COMPLETE, runScript, withRepository } from '../support/repository.ts';
+import { createRig, gate, say, writeFile } from '../support/harness.ts';
+import { COMPLETE, runScript, teamTool, withRepository } from '../support/repository.ts';
 
 const MAIN = { session_id: 'main' };
 const AGENT = { agent_name: 'Agent_1' };
@@ -189,4 +189,56 @@ test('a task wakes a parked agent, and not one that was stopped', async () => {
     [{ status: 'COMPLETE', assignee: 'Agent_2' }],
     'STOPPED',
   ]);
+});
+
+test('a merge is called off when its task is cancelled or its agent deleted, and a later turn stays out of it', async () => {
+  const rig = await repoRig();
+  const go = join(rig.root, 'go');
+  await rig.session({
+    auto_merge: true,
+    check_command: `touch ${rig.root}/checking; until [ -e ${go} ]; do sleep 0.05; done`,
+  });
+  for (const number of [1, 2, 3]) {
+    await rig.addTasks(rig.task(`part ${number}`, `echo done > part-${number}`));
+    await rig.worker({ take_tasks: true });
+    await expect.poll(() => rig.status(`Agent_${number}`)).toMatchObject({ last_merge: { state: 'checking' } });
+  }
+  await expect.poll(() => existsSync(join(rig.root, 'checking'))).toBe(true);
+  await rig.ok('update_task', { ...MAIN, task_id: 'TASK_1', status: 'CANCELLED' });
+  await rig.control('stop');
+  await rig.ok('delete_agent', { agent_name: 'Agent_2', force: true });
+  await rig.ok('update_task', { ...MAIN, task_id: 'TASK_2', status: 'BLOCKED' });
+  const midTurn = gate(runScript(rig, 'rm experiment'));
+  await rig.send('Agent_3', rig.model.cue(runScript(rig, 'touch experiment'), midTurn));
+  await midTurn.reached;
+
+  writeFile(go, '');
+  await expect.poll(() => rig.status('Agent_3')).toMatchObject({ last_merge: { state: 'failed' } });
+  midTurn.open();
+  await rig.ok('wait_for_agents');
+  expect([await rig.statuses(), rig.git(rig.project, 'ls-files')]).toEqual([
+    ['CANCELLED', 'BLOCKED', 'COMPLETE'],
+    'part-3\nshared.txt',
+  ]);
+});
+
+test('work in a nested repository goes back to the agent, and is not passed as merged', async () => {
+  const rig = await repoRig({
+    fallback: onFeedback(() => ({ 'repository of its own': [runScript(rig, 'rm -rf app/.git'), COMPLETE] })),
+  });
+  await rig.session({ auto_merge: true });
+  await rig.addTasks(rig.task('scaffold', 'git init -q app; echo hello > app/index'));
+  await rig.worker({ take_tasks: true });
+  await rig.ok('wait_for_agents');
+  expect([await rig.statuses(), rig.read('app/index')]).toEqual([['COMPLETE'], 'hello\n']);
+});
+
+test('agents cannot keep themselves busy for ever with new tasks', async () => {
+  const rig = await repoRig({
+    fallback: onFeedback(() => ({ 'This task is yours': [teamTool('add_task', { title: 'One more' }), COMPLETE] })),
+  });
+  await rig.addTasks({ title: 'The first' });
+  await rig.agent({ take_tasks: true });
+  await expect.poll(async () => (await rig.ok('wait_for_agents')).timed_out, { timeout: 100_000 }).toBe(false);
+  expect(await rig.statuses()).toEqual([...Array(21).fill('COMPLETE'), 'BLOCKED']);
 });

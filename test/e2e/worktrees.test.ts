@@ -151,6 +151,9 @@ test('a failed check changes nothing; a slow one is joined, holds up no message,
   writeFile(join(rig.root, 'go'), '');
   expect(await rig.ok('merge_work', AGENT)).toMatchObject({ state: 'merged' });
   expect([rig.read('work.txt'), checks().length]).toEqual(['good\n', 3]);
+  writeFile(join(agent.working_directory, 'work.txt'), 'better\n');
+  await rig.ok('merge_work', AGENT);
+  expect(rig.read('work.txt')).toBe('better\n');
 });
 
 test('only a worktree agent that is not in a turn is merged', async () => {

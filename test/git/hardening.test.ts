@@ -33,6 +33,12 @@ test.each([
   await agent('two');
   await reviewWork(site, worktree, {});
   await unmergedWork(site, worktree);
+  if (!hardened) {
+    // Where it may look inside, the merge sees work that it would leave behind.
+    await expect(merge(worktree)).rejects.toThrow('repository of its own');
+    git(nested, 'checkout', 'file');
+    git(nested, 'update-ref', 'refs/remotes/origin/main', 'HEAD');
+  }
   await merge(worktree);
   await refreshWorktree(site, worktree, {});
   await remove(worktree);

@@ -23,6 +23,7 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
     checkCommand: null,
     autoMerge: false,
     lastTaskNumber: 0,
+    tasksByAgents: 0,
     ...fields,
   };
 }

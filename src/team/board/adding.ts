@@ -104,6 +104,7 @@ export function putOnBoard(records: Records, session: Session, drafts: readonly 
       if (description !== undefined) store.tasks.setDescription(task, description);
     store.sessions.save({
       ...session,
+      tasksByAgents: 0,
       lastTaskNumber: mentioned.reduce((last, id) => Math.max(last, taskNumber(id)), session.lastTaskNumber),
     });
   });
@@ -120,4 +121,15 @@ export function dependencyWarnings({ store }: Records, tasks: readonly Task[]): 
         return `${id} depends on ${needed}, which is ${status ? 'cancelled' : 'not on the board'}, so it waits. If it should not, change its depends_on with update_task.`;
       }),
     );
+}
+
+/** A file can say that a task is under way when no agent here has it, and then none ever will. */
+export function strandedWarnings(tasks: readonly Task[]): string[] {
+  const ids = tasks
+    .filter(({ status, holder }) => !holder && (status === 'IN_PROGRESS' || status === 'REVIEW'))
+    .map(({ id }) => id);
+  if (ids.length === 0) return [];
+  return [
+    `No agent here has ${ids.slice(0, 20).join(', ')}, though under way. To have one take a task, set it to NOT_STARTED with update_task.`,
+  ];
 }

@@ -91,21 +91,20 @@ export function remindOfTask(records: Records, agent: Agent): void {
   if (task?.status === 'IN_PROGRESS' && !task.due) saveTask(records, { ...task, due: { type: 'brief_again' } });
 }
 
-/** Gives a deleted agent's tasks back to the others. */
+/** Gives a deleted agent's tasks back to the others, and notes where its work is. */
 export function releaseTasksOf(records: Records, agent: Agent, keptBranch: string | null): void {
-  const { tasks } = records.store;
-  const own = tasks
-    .all(agent.sessionId)
-    .filter(
-      ({ holder, status, assignee }) => holder === agent.id || (status === 'NOT_STARTED' && assignee === agent.name),
-    );
-  const note = keptBranch && `${agent.name}'s work on it is on branch ${keptBranch}.`;
-  saveTasks(
-    records,
-    agent.sessionId,
-    own.map((task) => ({ ...released(task, 'NOT_STARTED'), note: (task.holder && note) || task.note })),
-  );
+  const changed = records.store.tasks.all(agent.sessionId).flatMap((task) => {
+    const isOwn = task.holder === agent.id || (task.status === 'NOT_STARTED' && task.assignee === agent.name);
+    const kept = keptBranch && task.id === agent.worktree?.workFor ? withWorkOn(task, agent, keptBranch) : task;
+    return isOwn ? released(kept, 'NOT_STARTED') : kept === task ? [] : kept;
+  });
+  saveTasks(records, agent.sessionId, changed);
 }
+
+export const withWorkOn = (task: Task, { name }: Agent, branch: string): Task => ({
+  ...task,
+  note: `${task.note ?? ''} ${name}'s work on it is on branch ${branch}.`.trim(),
+});
 
 function audit({ store }: Records, operation: string, task: Task, success: boolean): void {
   store.audit.add({

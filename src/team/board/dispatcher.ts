@@ -11,7 +11,7 @@ import type { Team } from '../team.ts';
 import { runCheck } from '../work/checks.ts';
 import { beginMerge, finishMerge } from '../work/merging.ts';
 import { prepareWorktreeFor } from '../work/worktrees.ts';
-import { blockTask, completeTask, failRound, heldBy, saveTask } from './board.ts';
+import { blockTask, completeTask, failRound, heldBy, released, saveTask } from './board.ts';
 import { BACKGROUND_PATIENCE_MS, nextDuty, type Duty } from './duties.ts';
 
 const RETRY_MS = 5000;
@@ -52,7 +52,10 @@ async function perform(team: Team, agent: Agent, duty: Duty): Promise<void> {
   const last = team.store.messages.lastEnded(agent.id, task.briefedTick);
   switch (duty.type) {
     case 'give':
-      return void saveTask(team, { ...heldBy(team, agent, task), dispatched: true, due: { type: 'brief' } });
+      return void changeAgent(team, agent.id, (current) => {
+        current.teammateMessages = 0;
+        saveTask(team, { ...heldBy(team, agent, task), dispatched: true, due: { type: 'brief' } });
+      });
     case 'tell':
       return tell(team, agent, task);
     case 'verify':
@@ -88,7 +91,7 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
       current.warnings.task = `Its worktree could not be brought up to date, so it takes no more tasks: ${messageOf(error)}`;
     });
     const task = stillHeld(team, agent, told);
-    return task && void saveTask(team, { ...task, status: 'NOT_STARTED', holder: null, assignee: null, due: null });
+    return task && void saveTask(team, released(task, 'NOT_STARTED'));
   }
   store.transaction(() => {
     const task = stillHeld(team, agent, told);

@@ -59,10 +59,12 @@ function draftOf(sessionId: SessionId, sheet: TaskSheet, known: Task | undefined
   const isNews = (field: (typeof FIELDS)[number]) => known.imported?.[field] !== imported[field];
   const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) =>
     isNews(field) ? sheet[field] : known[field];
-  // A file's progress counts only where it was seen to change, and never against an agent that is at work.
-  const moves = known.imported && isNews('status') && (!known.holder || sheet.status === 'CANCELLED');
+  // A file's progress counts only where it was seen to change, and where the board has made none of its own.
+  const isUntouched = !known.holder && known.imported?.status === digestOf(known.status);
+  const isEnding = sheet.status === 'CANCELLED' || (sheet.status === 'COMPLETE' && !known.holder);
+  const moves = known.imported && isNews('status') && (isUntouched || (isEnding && known.status !== 'COMPLETE'));
   const task = moves ? released(known, sheet.status) : known;
-  const assignee = known.imported && isNews('assignee') && !task.holder ? sheet.assignee : task.assignee;
+  const assignee = known.imported && isNews('assignee') && isUntouched ? sheet.assignee : task.assignee;
   return {
     task: {
       ...task,

@@ -39,7 +39,11 @@ function reassigned(records: Records, session: Session, task: Task, { status, as
   const next = status ?? (changesHands && task.holder ? 'NOT_STARTED' : task.status);
   if (next === task.status && !changesHands) return task;
   const named = chosen === undefined ? {} : { assignee: chosen?.name ?? null };
-  if (next === 'REVIEW' && !changesHands) return { ...task, status: next, due: null };
+  if (next === 'REVIEW' && !changesHands) {
+    // Without a worktree there is nothing to merge, and only the check can end a review.
+    const holder = task.holder && records.store.agents.get(task.holder);
+    return { ...task, status: next, due: null, awaitsCheck: Boolean(holder && !holder.worktree) };
+  }
   if (next !== 'IN_PROGRESS') return { ...released(task, next), ...named };
   const agent =
     chosen === undefined

@@ -1,6 +1,6 @@
-import { conflictText, failedCheckText } from '../../claude/task-prompts.ts';
+import { conflictText, failedCheckText, unmergeableText } from '../../claude/task-prompts.ts';
 import type { Agent } from '../../domain/agent.ts';
-import { messageOf, operationError } from '../../domain/errors.ts';
+import { messageOf, MusterError, operationError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
 import type { Merge, MergeStrategy, Worktree } from '../../domain/worktree.ts';
@@ -14,6 +14,7 @@ import { runCheck } from './checks.ts';
 import { gitSiteOf, worktreeOf } from './worktrees.ts';
 
 const SHOWN_CONFLICTS = 200;
+const OWED_MS = 60_000;
 
 /** Writes the merge down. The dispatcher carries it out, under this daemon or the next. */
 export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
@@ -29,14 +30,24 @@ export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
   };
 }
 
+function isInTurn({ store }: Team, { id }: Agent): boolean {
+  const { handed, delivered } = store.messages.countOpen(id);
+  return handed + delivered > 0;
+}
+
+/** A failure that came between two calls. Running the check again instead could leave the caller never hearing of it. */
+function isOwed({ store }: Team, { id, lastMerge: merge }: Agent): boolean {
+  if (!merge?.awaited || merge.state === 'merged' || Date.now() - merge.at > OWED_MS) return false;
+  return (store.messages.lastEnded(id, 0)?.endedAt ?? 0) < merge.at;
+}
+
 export async function requestMerge(team: Team, call: Call, name: string, strategy: MergeStrategy): Promise<Merge> {
   const id = call.once(
     () =>
       changeAgent(team, agentIdFor(team, call, name), (agent) => {
         worktreeOf(agent);
-        if (agent.lastMerge?.state === 'checking' || agent.lastMerge?.awaited) return;
-        const { handed, delivered } = team.store.messages.countOpen(agent.id);
-        if (handed + delivered > 0) {
+        if (agent.lastMerge?.state === 'checking' || isOwed(team, agent)) return;
+        if (isInTurn(team, agent)) {
           throw operationError(
             `${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`,
           );
@@ -61,10 +72,11 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
 export async function finishMerge(team: Team, agent: Agent): Promise<void> {
   const { store } = team;
   const submitted = store.tasks.heldBy(agent.id);
-  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => ({
-    state: 'failed' as const,
-    error: messageOf(error),
-  }));
+  let fault: Record<string, unknown> = {};
+  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => {
+    if (error instanceof MusterError) fault = error.details;
+    return { state: 'failed' as const, error: messageOf(error) };
+  });
   if (!store.agents.get(agent.id)) return;
   changeAgent(team, agent.id, (current) => {
     if (!current.lastMerge || !current.worktree) return;
@@ -77,7 +89,8 @@ export async function finishMerge(team: Team, agent: Agent): Promise<void> {
       const metadata = { agent_name: agent.name, task_id: task.id, commit: merge.commit, cause: merge.state };
       store.audit.add({ operation: 'auto_merged', resource_id: agent.id, success: merge.state === 'merged', metadata });
     }
-    settleTask(team, task, current.worktree, merge);
+    // One that a turn got in the way of is tried again when that turn has ended.
+    if (!fault.inTurn) settleTask(team, task, current.worktree, merge, Boolean(fault.untidy));
   });
 }
 
@@ -89,6 +102,8 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
     message: task
       ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n')
       : `Merge ${agent.name}'s work from ${worktree.branch}`,
+    confirm: (stage) => confirm(team, agent, task, stage),
+    isInUse: () => isInTurn(team, agent),
     scratchPath: `${worktree.path}-check`,
     check: session.checkCommand ? (folder) => runCheck(team, session, agent, folder, { isNew: true }) : undefined,
   });
@@ -103,7 +118,22 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
   return { state: 'check_failed', log: result.log, error };
 }
 
-function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge): void {
+/** A merge can wait long for its turn and its check, and what it was begun for may be over by then. */
+function confirm(team: Team, agent: Agent, task: Task | undefined, stage: 'reading' | 'landing'): void {
+  const current = team.store.agents.get(agent.id);
+  if (!current || current.step?.type === 'delete')
+    throw operationError(`The merge was called off, since ${agent.name} was deleted.`);
+  if (task?.status === 'REVIEW' && team.store.tasks.heldBy(agent.id)?.id !== task.id) {
+    throw operationError(`The merge was called off, since ${task.id} is no longer ${agent.name}'s.`);
+  }
+  if (stage === 'reading' && isInTurn(team, agent)) {
+    throw operationError(`${agent.name} began a turn before its work was read. Wait for it, then merge again.`, {
+      inTurn: true,
+    });
+  }
+}
+
+function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge, isUntidy: boolean): void {
   if (merge.state === 'merged') return completeTask(team, task);
   // A merge that a caller asked for is the caller's to follow up.
   if (!task.awaitsCheck) return;
@@ -122,6 +152,7 @@ function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge): v
       `the check failed: ${endOf(merge.log, 500)}`,
       failedCheckText(task, worktree, merge.log),
     );
+  if (isUntidy) return failRound(team, task, `${merge.error}`, unmergeableText(task, `${merge.error}`));
   // Nothing that the agent could mend, such as the user's own uncommitted edits.
   saveTask(team, { ...task, awaitsCheck: false, note: `It could not be merged: ${merge.error} Then use merge_work.` });
 }

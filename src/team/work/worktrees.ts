@@ -11,6 +11,7 @@ import type { GitSite } from '../../git/git.ts';
 import { removeWorktree, unmergedWork } from '../../git/removal.ts';
 import { createWorktree, planWorktree, refreshWorktree } from '../../git/worktrees.ts';
 import { expandHome } from '../../settings/paths.ts';
+import { saveTask, withWorkOn } from '../board/board.ts';
 import { changeAgent, findSession } from '../roster.ts';
 import type { Team } from '../team.ts';
 
@@ -76,11 +77,7 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
     if (current.worktree) current.worktree.workFor = task.id;
     warn(current, 'worktree', warning);
     const left = earlier && shelvedOn && team.store.tasks.get(sessionId, earlier);
-    if (left)
-      team.store.tasks.save({
-        ...left,
-        note: `${left.note ?? ''} ${agent.name}'s work on it is on branch ${shelvedOn}.`.trim(),
-      });
+    if (left) saveTask(team, withWorkOn(left, agent, shelvedOn));
   });
   return warning ? [warning] : [];
 }
