@@ -1,12 +1,25 @@
 import { defineConfig } from 'vitest/config';
 
+/** What must work wherever an agent is. These run on this machine, and again on another over ssh. */
+const CONTRACT_SUITE = ['messages', 'requests', 'conversations', 'control', 'worktrees', 'board', 'teammates'];
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     // Tests wait for events, so these limits only end a test that has already gone wrong.
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 3,
+    projects: [
+      { extends: true, test: { name: 'local', include: ['test/**/*.test.ts'] } },
+      {
+        extends: true,
+        test: {
+          name: 'ssh',
+          include: CONTRACT_SUITE.map((name) => `test/e2e/${name}.test.ts`),
+          provide: { remote: true },
+        },
+      },
+    ],
   },
 });

@@ -9,9 +9,10 @@ import { watchWork } from './watch-work.ts';
 
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
-    const [socketPath, runId, conversationId, { transcriptPath }, { cost }] = await Promise.all([
+    const [socketPath, runId, pollMs, conversationId, { transcriptPath }, { cost }] = await Promise.all([
       $.env.get('MUSTER_BRIDGE_SOCKET'),
       $.env.get('MUSTER_RUN_ID'),
+      $.env.get('MUSTER_POLL_MS'),
       $.session.id(),
       $.session.info(),
       $.session.usage(),
@@ -19,7 +20,7 @@ export function register(on: On): void {
     // Without a socket a fetch would go to the network.
     if (!socketPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
-    session.channel.sender.runId = runId;
+    Object.assign(session.channel.sender, { runId, pollMs: Number(pollMs) || undefined });
     await registerTeamTools($);
     session.emit({ type: 'hello', conversationId, transcriptPath });
     // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.

@@ -14,6 +14,8 @@ export interface Sender {
   runId: string;
   /** When this copy of the mod was loaded. The latest copy speaks for the run. */
   instance: number;
+  /** How long to hold its polls, if not POLL_MS. */
+  pollMs?: number;
 }
 
 export interface Control {

@@ -1,6 +1,6 @@
 // npm runs this after an install in a clone, before packing, and in the temporary clone of a git URL.
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
 // For `npm link` in a new clone, and for a global install from git, npm installs none of the build's tools.
@@ -21,6 +21,11 @@ if (isGlobal === 'true' && prefix && /[/\\]git-clone[^/\\]*$/.test(process.cwd()
   ) {
     rmSync(installed);
     mkdirSync(installed);
+    // Making the link has also removed the dependencies that npm had unpacked there.
+    const { packages } = JSON.parse(readFileSync('package-lock.json', 'utf8'));
+    for (const [path, { dev }] of Object.entries(packages)) {
+      if (path && !dev && existsSync(path)) cpSync(path, join(installed, path), { recursive: true });
+    }
   }
 }
 

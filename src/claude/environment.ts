@@ -12,7 +12,7 @@ const PARENT_SESSION =
 /** What describes the terminal or shell that Muster happened to be started from. */
 const OTHER_TERMINAL =
   /^(TMUX(_PANE)?|STY|TERM(INFO|_PROGRAM\w*|_SESSION_ID)?|ITERM_\w+|LC_TERMINAL\w*|KITTY_\w+|COLUMNS|LINES|SHLVL|(OLD)?PWD|_)$/;
-const OWN = /^MUSTER_(AGENT_ID|RUN_ID|BRIDGE_SOCKET|PORT)$/;
+const OWN = /^MUSTER_(AGENT_ID|RUN_ID|BRIDGE_SOCKET|POLL_MS|PORT)$/;
 
 export const withoutSessionVariables = (env: NodeJS.ProcessEnv): Environment =>
   Object.fromEntries(
@@ -28,7 +28,8 @@ export function agentEnvironment(login: Environment, additions: Environment): En
   const hasLocale = Boolean(login.LC_ALL || login.LC_CTYPE || login.LANG);
   return {
     ...withoutSessionVariables(login),
-    ...(hasLocale ? {} : { LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8' }),
+    // Older Macs lack C.UTF-8, and a Linux machine may lack any other.
+    ...(hasLocale ? {} : { LANG: login.HOME?.startsWith('/Users/') ? 'en_US.UTF-8' : 'C.UTF-8' }),
     TERM: 'xterm-256color',
     COLORTERM: 'truecolor',
     ...additions,

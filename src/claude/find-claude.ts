@@ -14,7 +14,7 @@ export async function findClaude(machine: Machine, env: Environment, configured?
   if (command.includes('/')) {
     if (command.startsWith('/') && (await firstExecutable(host, [command]))) return command;
     throw operationError(
-      `claude_command in config.json is ${command}, which is not the absolute path of a program. Correct or remove it.`,
+      `claude_command in config.json is ${command}, which is not the absolute path of a program${machine.where}. Correct or remove it.`,
     );
   }
   const lookIn = (folders: string[]) =>
@@ -28,7 +28,7 @@ export async function findClaude(machine: Machine, env: Environment, configured?
     (await lookIn(usual)) ?? (await lookIn((await versionFolders(host, nvm)).map((folder) => join(folder, 'bin'))));
   if (found) return found;
   throw operationError(
-    `Claude Code was not found: there is no ${command} in ${[...new Set(usual), `${nvm}/*/bin`].join(', ')}. ` +
+    `Claude Code was not found${machine.where}: there is no ${command} in ${[...new Set(usual), `${nvm}/*/bin`].join(', ')}. ` +
       'Install it (https://code.claude.com/docs/en/setup), or set claude_command in config.json.',
   );
 }

@@ -6,7 +6,7 @@ import type { AgentId } from '../domain/names.ts';
 import type { SecurityLevel } from '../domain/security.ts';
 import type { Environment } from '../host/host.ts';
 import { markByLimit } from '../host/processes.ts';
-import { shellLine, shellWord } from '../host/shell-words.ts';
+import { exportLines, shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
 import { limitMarkOf } from './environment.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
@@ -59,10 +59,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
       [script]: [
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',
-        // With `command`, a variable that the shell keeps read-only does not end the script.
-        ...Object.entries({ ...env, ...confinement.env }).map(
-          ([name, value]) => `command export ${name}=${shellWord(value)} 2>/dev/null`,
-        ),
+        ...exportLines({ ...env, ...confinement.env }),
         markByLimit(limitMarkOf(launch.agentId), '$$'),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
         ...(launch.setupCommand ? setupLines(launch.setupCommand, join(agentDir, 'setup.log')) : []),

@@ -22,6 +22,8 @@ export interface ClaudeSettings {
 
 const CLAUDE_GRACE_MS = 3000;
 const CHILD_GRACE_MS = 1000;
+/** A frozen link holds a poll open, so a bridge on another machine has to give its polls up soon. */
+const REMOTE_POLL_MS = 10_000;
 const KEY_EFFECT_MS = 10_000;
 
 /** Starts, watches and ends Claude Code on one machine. */
@@ -64,6 +66,7 @@ export class ClaudeRunner {
     const own = {
       [AGENT_MARK]: launch.agentId,
       MUSTER_PORT: String(launch.port),
+      ...(this.machine.name && { MUSTER_POLL_MS: String(REMOTE_POLL_MS) }),
       MUSTER_RUN_ID: launch.runId,
       MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
     };
@@ -78,7 +81,7 @@ export class ClaudeRunner {
     });
     await host.writeFiles(files);
     const pid = await tmux.start(launch.agentId, command, { reuse });
-    return { pid, warnings, attachCommand: tmux.attachCommand(launch.agentId) };
+    return { pid, warnings, attachCommand: host.interactive(tmux.attachCommand(launch.agentId)) };
   }
 
   canResume(transcriptPath: string): Promise<boolean> {

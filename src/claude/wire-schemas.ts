@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { NumberedEvent, Routes, Sender } from '../../bridge/wire.ts';
+import { POLL_MS, type NumberedEvent, type Routes, type Sender } from '../../bridge/wire.ts';
 import { MODEL_NAME } from '../domain/agent.ts';
 
 const id = z.string().min(1).max(200);
@@ -59,7 +59,7 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
   ]),
 );
 
-const sender = z.object({ runId: id, instance: z.number() });
+const sender = z.object({ runId: id, instance: z.number(), pollMs: z.number().min(1000).max(POLL_MS).optional() });
 
 export const WIRE_SCHEMAS: { [Route in keyof Routes]: z.ZodType<Sender & Routes[Route]['request']> } = {
   events: sender.extend({ events: z.array(event) }),

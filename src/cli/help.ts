@@ -36,6 +36,10 @@ const ARGUMENTS: Record<string, string> = {
   message_ids: 'Wait for these messages instead',
   until: 'How many of them must finish',
   request_id: 'As `muster status` shows it',
+  tasks: 'The tasks, as a JSON list of {title, description, priority, depends_on}',
+  import_path: 'A TASK_<n>.md, a TODO.md or a folder of them. Safe to repeat',
+  title: 'One line',
+  description: 'All that an agent needs to know',
   disallowed_tools: 'Rules for what it may never use',
 };
 

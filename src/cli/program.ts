@@ -31,6 +31,10 @@ export function buildProgram(): Command {
     .command('session')
     .description('Create or delete a session: a project folder in which agents work')
     .addHelpText('after', examplesText(['muster session create .', 'muster session delete shop']));
+  program
+    .command('tasks')
+    .description("Add to, list, change or export a session's task board")
+    .addHelpText('after', examplesText(['muster tasks add shop development', 'muster tasks list shop']));
   addToolCommands(program);
   program
     .command('attach')

@@ -9,6 +9,9 @@ import { colour, indent, safe, safeLine, table, tick } from './style.ts';
 const agentNews = (agent: AgentView, news = '') =>
   lines(tick(`${colour.bold(agent.agent_name)}: ${stateOf(agent)}${news}`), ...agentNotes(agent));
 
+const placeOf = ({ host, root_path: path }: { host: string | null; root_path: string }) =>
+  safe(host ? `${host}:${path}` : path);
+
 const keptLines = (branches: string[], notes: string[]) =>
   [...branches.map((branch) => `Unmerged work is kept on branch ${branch}.`), ...notes].map(safe);
 
@@ -21,7 +24,7 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
   create_session: (session) =>
     lines(
       tick(
-        `Session ${colour.bold(session.session_name)} is in ${safe(session.root_path)}, at security level ${session.security_level}`,
+        `Session ${colour.bold(session.session_name)} is in ${placeOf(session)}, at security level ${session.security_level}`,
       ),
       hint(`Next: muster create ${shellWord(session.session_name)}`),
     ),
@@ -31,14 +34,15 @@ export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (
     const sections = sessions.map(
       ({
         session_name: name,
-        root_path: root,
+        host,
+        root_path,
         security_level: level,
         agents,
         task_counts: counts,
         blocked_tasks: blocked,
       }) =>
         lines(
-          `${colour.bold(name)} ${hint(`${safe(root)}, ${level}`)}`,
+          `${colour.bold(name)} ${hint(`${placeOf({ host, root_path })}, ${level}`)}`,
           indent(agents.length > 0 ? agentTable(agents) : hint(`No agents. Next: muster create ${shellWord(name)}`)),
           Object.keys(counts).length > 0 && indent(`Tasks: ${countsText(counts)}`),
           ...warnings(blocked.map((task) => `${task.task_id} is blocked. ${task.note ?? ''}`)),

@@ -94,7 +94,9 @@ function addFlag(
 async function localised(input: Input): Promise<Input> {
   const local = { ...input };
   for (const [name, value] of Object.entries(input)) {
-    if (name.endsWith('_path') && typeof value === 'string' && /^[^~]/.test(value)) local[name] = resolve(value);
+    // A folder on another machine is not found from here.
+    if (name.endsWith('_path') && !input.host && typeof value === 'string' && /^[^~]/.test(value))
+      local[name] = resolve(value);
   }
   if (input.message !== '-') return local;
   const bytes = await buffer(process.stdin);

@@ -22,6 +22,7 @@ type Attempt = Pick<CallOptions, 'onProgress'> & { signal: AbortSignal };
 /** How long a client goes on trying when no daemon will take its call. */
 const UNREACHABLE_MS = 20_000;
 const RETRY_MS = 20;
+const RESTART_MS = 1000;
 
 let starting: Promise<void> | null = null;
 
@@ -65,18 +66,26 @@ export const reachDaemon = (): Promise<DaemonLine> =>
 /** Sends the line until some daemon answers it, or says that it has been stopped. */
 async function persist(paths: StatePaths, line: string, options: Attempt): Promise<DaemonLine> {
   const { signal } = options;
+  let nextStartAt = 0;
   for (let giveUpAt = Date.now() + UNREACHABLE_MS; Date.now() < giveUpAt;) {
     const attemptAt = Date.now();
     const reply = await exchange(paths, line, options);
     if (typeof reply !== 'string' && (reply.type !== 'leaving' || reply.stopped)) return reply;
-    if (reply === 'absent') await patiently(ensureStarted(paths), { signal, deadline: giveUpAt });
-    else giveUpAt += Date.now() - attemptAt;
+    const starts = reply === 'absent' && attemptAt >= nextStartAt;
+    if (starts) {
+      await patiently(ensureStarted(paths), { signal, deadline: giveUpAt });
+      // If another daemon has the lock, it is about to listen, and more contenders would only slow it.
+      nextStartAt = Date.now() + RESTART_MS;
+    } else if (reply !== 'absent') {
+      giveUpAt += Date.now() - attemptAt;
+      nextStartAt = 0;
+    }
     if (signal.aborted) {
       throw signal.reason instanceof MusterError
         ? signal.reason
         : operationError('The call was given up. Work that had begun goes on.');
     }
-    if (reply !== 'absent') await sleep(RETRY_MS);
+    if (!starts) await sleep(RETRY_MS);
   }
   throw timeoutError(`Muster's daemon does not answer. See ${paths.log}, and run \`muster doctor\`.`);
 }

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { withoutSessionVariables } from '../claude/environment.ts';
-import { ClaudeRunner } from '../claude/runner.ts';
 import { builtFile } from '../client/build.ts';
 import { Serial } from '../domain/serial.ts';
 import { localHost } from '../host/local-host.ts';
@@ -10,6 +9,7 @@ import type { StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
 import { openStore } from '../store/store.ts';
 import { Changes } from '../team/changes.ts';
+import { Hosts } from '../team/hosts.ts';
 import { Listeners } from '../team/listeners.ts';
 import { MemoryMeter } from '../team/memory.ts';
 import { Supervisor } from '../team/supervisor.ts';
@@ -19,18 +19,21 @@ import type { Log, Team } from '../team/team.ts';
 export function assembleTeam(paths: StatePaths, log: Log): Team {
   const settings = new SettingsFile(paths.config);
   const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  const parts: Omit<Team, 'tabs' | 'supervisor'> = {
+  const parts: Omit<Team, 'hosts' | 'memory' | 'tabs' | 'supervisor'> = {
     store: openStore(paths.database),
     changes: new Changes((error) => log('A reaction to a change failed', error)),
     listeners: new Listeners(),
     settings,
-    runner: new ClaudeRunner(machine, () => settings.current()),
     bridgeSource: `const TEAM_TOOLS = ${JSON.stringify(TEAM_TOOLS)};\n${readFileSync(builtFile('bridge.js'), 'utf8')}`,
-    memory: new MemoryMeter(localHost),
     steps: new Serial(),
     log,
   };
-  // These two work on the whole team, and do nothing until they are started.
+  // These work on the whole team, and do nothing until they are started.
   const team = parts as Team;
-  return Object.assign(team, { tabs: new Tabs(team), supervisor: new Supervisor(team) });
+  return Object.assign(team, {
+    hosts: new Hosts(team, machine),
+    memory: new MemoryMeter(team),
+    tabs: new Tabs(team),
+    supervisor: new Supervisor(team),
+  });
 }

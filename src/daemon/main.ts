@@ -1,4 +1,5 @@
 import { rmSync, writeSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { BUILD } from '../client/build.ts';
 import type { StartLine } from '../client/protocol.ts';
 import { messageOf, MusterError } from '../domain/errors.ts';
@@ -35,7 +36,7 @@ async function serve(): Promise<void> {
   // An agent may have started this daemon, and what the daemon starts must not pass for that agent's.
   await localHost.run(['/bin/sh', '-c', markByLimit('unlimited', process.pid)]);
   const team = assembleTeam(paths, log);
-  const watchdog = new Watchdog(team, team.runner.machine);
+  const watchdog = new Watchdog(team, team.hosts.local.machine);
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
   const exit = (why: string) => {
     log(`Daemon ${process.pid} is leaving (${why})`);
@@ -52,13 +53,14 @@ async function serve(): Promise<void> {
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
   startNotifier(team);
-  await listenOn(
-    bridgeServer(
-      bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call)),
-      log,
-    ),
-    paths.bridgeSocket,
-  );
+  const served = new Map<string | null, Promise<void>>();
+  const serveBridges = (host: string | null, socket: string) => {
+    const handlers = bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call), host);
+    if (!served.has(host)) served.set(host, listenOn(bridgeServer(handlers, log), resolve(paths.home, socket)));
+    return Promise.resolve(served.get(host));
+  };
+  await serveBridges(null, paths.bridgeSocket);
+  team.hosts.start(serveBridges);
   // No call is taken until the records agree with what is running.
   await Promise.all([team.supervisor.start(), watchdog.start()]);
   team.tabs.start();

@@ -70,6 +70,7 @@ export interface Agent {
   id: AgentId;
   name: AgentName;
   sessionId: SessionId;
+  host: string | null;
   specialization: string | null;
   claudeConfig: ClaudeConfig;
   workingDirectory: string;
@@ -81,6 +82,8 @@ export interface Agent {
 
   status: Status;
   activity: Activity | null;
+  /** Why its host cannot be reached. `status` is then the last that was known. */
+  outOfReach: string | null;
   /** When the status or activity last changed, as a time and as a place among all events. */
   since: number;
   tick: number;
@@ -121,8 +124,17 @@ export interface Load {
   requests: number;
 }
 
+/** It may be doing anything, since its host cannot be reached. Of one with no process that is not so. */
+export const isUnseen = ({ outOfReach, run, step }: Agent): boolean => Boolean(outOfReach && (run || step));
+
+/** The state that callers and people are shown. */
+export const shownState = (agent: Agent): Pick<Agent, 'status' | 'activity'> => ({
+  status: isUnseen(agent) ? 'UNKNOWN' : agent.status,
+  activity: agent.activity,
+});
+
 export function activityOf(agent: Agent, load: Load): Activity | null {
-  if (agent.status !== 'ACTIVE') return null;
+  if (agent.status !== 'ACTIVE' || agent.outOfReach) return null;
   // At a usage limit Claude Code may open a dialog of its own, which is part of the hold.
   if (load.requests > 0 || (agent.run?.live.dialog && !agent.hold)) return 'needs_input';
   // An Esc is announced before the turn ends, and the turn's end belongs to the same news.
@@ -141,7 +153,7 @@ export const needsSomeone = (agent: Agent, openRequests: number): boolean =>
 
 /** Nothing more will happen unless someone acts. */
 export const isAtRest = (agent: Agent): boolean =>
-  agent.step === null && !agent.wanted && !isStarting(agent.status) && agent.activity !== 'working';
+  !isUnseen(agent) && agent.step === null && !agent.wanted && !isStarting(agent.status) && agent.activity !== 'working';
 
 export function warn(agent: Agent, topic: WarningTopic, warning: string | null): void {
   if (warning) agent.warnings[topic] = warning;
@@ -178,6 +190,7 @@ type Role = Pick<
   | 'id'
   | 'name'
   | 'sessionId'
+  | 'host'
   | 'specialization'
   | 'claudeConfig'
   | 'workingDirectory'
@@ -192,6 +205,7 @@ export const newAgent = (role: Role, now: number, tick: number): Agent => ({
   createdAt: now,
   status: 'STARTING',
   activity: null,
+  outOfReach: null,
   since: now,
   tick,
   error: null,

@@ -4,6 +4,8 @@ import type { SecurityLevel } from './security.ts';
 export interface Session {
   id: SessionId;
   name: string;
+  /** Null for this machine. */
+  host: string | null;
   rootPath: string;
   securityLevel: SecurityLevel;
   setupCommand: string | null;

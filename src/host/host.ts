@@ -7,6 +7,8 @@ export interface RunOptions {
   input?: string;
   /** Defaults to 30 s. The program and its process group are then killed. */
   timeoutMs?: number;
+  /** Once both outputs have held this, the program has said all that it will, and is ended. */
+  endMark?: string;
 }
 
 export interface RunResult {
@@ -24,6 +26,8 @@ export interface Host {
   readFiles(paths: readonly string[]): Promise<Buffer[]>;
   /** Writes each path atomically, for the owner only, and makes the folders that it lacks. */
   writeFiles(files: Record<string, string>): Promise<void>;
+  /** The command, to run on this machine, that runs `argv` on that one at the user's terminal. */
+  interactive(argv: readonly string[]): string[];
   remove(path: string): Promise<void>;
 }
 

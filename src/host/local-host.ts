@@ -12,6 +12,7 @@ const PIPE_GRACE_MS = 200;
 
 export const localHost: Host = {
   run,
+  interactive: (argv) => [...argv],
   async readFiles(paths) {
     const contents: Buffer[] = [];
     for (const path of paths) contents.push(await readFile(path));
@@ -36,7 +37,7 @@ async function writeAtomically(path: string, content: string): Promise<void> {
 }
 
 function run([program = '', ...args]: readonly string[], options: RunOptions = {}): Promise<RunResult> {
-  const { cwd, env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { cwd, env, input, endMark, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   return new Promise((resolve) => {
     // In a session of its own the program cannot prompt on our terminal, and its group can be killed whole.
     const child = spawn(program, args, { cwd, env, detached: true });
@@ -53,6 +54,10 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
       child.stderr.destroy();
       resolve({ code, stdout: stdout(), stderr: stderr() + failure, timedOut });
     };
+    if (endMark)
+      void Promise.all([child.stdout, child.stderr].map((stream) => reaches(stream, endMark))).then(() =>
+        killGroup(child.pid),
+      );
     child.on('error', (error) => finish(127, `${program} could not be run: ${error.message}`));
     child.on('exit', (exitCode, signal) => {
       const code = exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
@@ -77,6 +82,16 @@ function collect(stream: Readable): () => string {
     while (size > MAX_OUTPUT_BYTES) size -= chunks.shift()?.length ?? size;
   });
   return () => Buffer.concat(chunks).toString();
+}
+
+function reaches(stream: Readable, mark: string): Promise<void> {
+  let tail = '';
+  return new Promise((resolve) => {
+    stream.on('data', (chunk: Buffer) => {
+      tail = tail.slice(-mark.length) + chunk.toString('latin1');
+      if (tail.includes(mark)) resolve();
+    });
+  });
 }
 
 function killGroup(pid: number | undefined): void {

@@ -40,11 +40,13 @@ async function ask(host: Host, shell: string[], base: Environment): Promise<Envi
   const start = stdout.indexOf(`${MARK}\n`);
   const end = stdout.lastIndexOf(`\0${MARK}`);
   if (start < 0 || end < start) return null;
-  const found: Environment = {};
-  for (const entry of stdout.slice(start + MARK.length + 1, end).split('\0')) {
-    const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(entry) ?? [];
-    if (name && value !== undefined && name !== 'MUSTER_READING_ENVIRONMENT') found[name] = value;
-  }
+  const { MUSTER_READING_ENVIRONMENT: _, ...found } = parseEnvironment(stdout.slice(start + MARK.length + 1, end));
   // Debian's /etc/profile starts PATH afresh, which would lose what the caller had on it.
   return { ...found, PATH: [...new Set([...foldersOf(found.PATH), ...foldersOf(base.PATH)])].join(':') };
+}
+
+/** From the output of `env -0`. */
+export function parseEnvironment(text: string): Environment {
+  const entries = text.split('\0').map((entry) => /^([A-Za-z_]\w*)=(.*)$/s.exec(entry) ?? []);
+  return Object.fromEntries(entries.flatMap(([, name, value = '']) => (name ? [[name, value]] : [])));
 }

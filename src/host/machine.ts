@@ -17,7 +17,14 @@ export class Machine {
     readonly host: Host,
     readonly stateDir: string,
     readonly baseEnv: Environment,
+    /** Null for this machine. */
+    readonly name: string | null = null,
   ) {}
+
+  /** For errors. */
+  get where(): string {
+    return this.name ? ` on host ${this.name}` : '';
+  }
 
   get home(): string {
     return this.baseEnv.HOME ?? '/';
@@ -54,7 +61,10 @@ export class Machine {
 
   async #findTmux(): Promise<Tmux> {
     const program = await this.findProgram('tmux');
-    if (!program) throw operationError('tmux is not installed. Run `brew install tmux` or `sudo apt install tmux`.');
+    if (!program)
+      throw operationError(
+        `tmux is not installed${this.where}. Run \`brew install tmux\` or \`sudo apt install tmux\`.`,
+      );
     return new Tmux(this.host, program, this.stateDir, this.baseEnv);
   }
 }

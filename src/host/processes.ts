@@ -41,9 +41,14 @@ else
 fi`;
 
 /** The processes that have this variable, which a child keeps however far it detaches. */
-export async function findMarked(host: Host, name: string, value: string): Promise<number[]> {
-  const { stdout } = await host.run(['/bin/sh', '-c', LIST_MARKED, 'sh', name, value]);
-  return stdout.split('\n').filter(Boolean).map(Number);
+export const findMarked = (host: Host, name: string, value: string): Promise<number[]> =>
+  pidsFrom(host, LIST_MARKED, name, value);
+
+/** A search that was cut short must not pass for one that found nothing. */
+async function pidsFrom(host: Host, script: string, ...args: string[]): Promise<number[]> {
+  const result = await host.run(['/bin/sh', '-c', script, 'sh', ...args]);
+  if (result.code !== 0) throw operationError(`Processes could not be listed: ${complaintOf(result)}`);
+  return result.stdout.split('\n').filter(Boolean).map(Number);
 }
 
 /**
@@ -53,11 +58,8 @@ export async function findMarked(host: Host, name: string, value: string): Promi
 export const markByLimit = (mark: number | 'unlimited', pid: number | '$$'): string =>
   `prlimit --pid ${pid} --locks=${mark}: 2>/dev/null`;
 
-export async function findMarkedByLimit(host: Host, mark: number): Promise<number[]> {
-  const script = 'grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits | cut -d/ -f3';
-  const { stdout } = await host.run(['/bin/sh', '-c', script, 'sh', String(mark)]);
-  return stdout.split('\n').filter(Boolean).map(Number);
-}
+export const findMarkedByLimit = (host: Host, mark: number): Promise<number[]> =>
+  pidsFrom(host, 'grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits | cut -d/ -f3', String(mark));
 
 /** Asks them to end, then forces those that have not. */
 export async function endProcesses(

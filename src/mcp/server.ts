@@ -1,5 +1,5 @@
 import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { AGENT_MARK } from '../claude/environment.ts';
 import { BUILD } from '../client/build.ts';
 import { callDaemon } from '../client/client.ts';
@@ -8,6 +8,8 @@ import { failureOf } from '../domain/outcome.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
 
 const HEARTBEAT_MS = 5000;
+/** The SDK hangs up on a longer line. Well above our own limits, so that passing those gets an answer. */
+const MOST_LINE_BYTES = 128 * 1024 * 1024;
 
 const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool => ({
   name,
@@ -20,25 +22,35 @@ const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool 
 export function serveMcp(): void {
   // An agent that has Muster among its own MCP servers could otherwise approve itself or make more agents.
   const insideAgent = Boolean(process.env[AGENT_MARK]);
-  serveStdio(() => {
-    // The low-level server, because the high-level one answers schema violations itself, in another shape and unaudited.
-    const server = new Server(
-      { name: 'muster', title: 'Muster', version: BUILD.version },
-      { capabilities: { tools: {} } },
-    );
-    server.setRequestHandler('tools/list', () => ({
-      tools: insideAgent ? [] : DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(toolOf),
-    }));
-    server.setRequestHandler('tools/call', async ({ params: { name, arguments: input } }, context) => {
-      const progress = progressOf(context);
-      const outcome = insideAgent
-        ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, Date.now())
-        : await callDaemon(name, input, { caller: 'mcp', signal: context.mcpReq.signal, onProgress: progress?.report });
-      progress?.stop();
-      return { content: [{ type: 'text', text: JSON.stringify(outcome) }], ...(!outcome.success && { isError: true }) };
-    });
-    return server;
-  });
+  serveStdio(
+    () => {
+      // The low-level server, because the high-level one answers schema violations itself, in another shape and unaudited.
+      const server = new Server(
+        { name: 'muster', title: 'Muster', version: BUILD.version },
+        { capabilities: { tools: {} } },
+      );
+      server.setRequestHandler('tools/list', () => ({
+        tools: insideAgent ? [] : DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(toolOf),
+      }));
+      server.setRequestHandler('tools/call', async ({ params: { name, arguments: input } }, context) => {
+        const progress = progressOf(context);
+        const outcome = insideAgent
+          ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, Date.now())
+          : await callDaemon(name, input, {
+              caller: 'mcp',
+              signal: context.mcpReq.signal,
+              onProgress: progress?.report,
+            });
+        progress?.stop();
+        return {
+          content: [{ type: 'text', text: JSON.stringify(outcome) }],
+          ...(!outcome.success && { isError: true }),
+        };
+      });
+      return server;
+    },
+    { transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MOST_LINE_BYTES }) },
+  );
   // A wait in progress would keep the process alive after its client has gone.
   process.stdin.on('end', () => process.exit(0));
 }

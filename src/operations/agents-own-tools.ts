@@ -1,7 +1,7 @@
 // The tools that an agent has, as mcp__muster-team__<name>. Every request to the model pays for their words.
 import { z } from 'zod';
 import type { TeamTool } from '../../bridge/wire.ts';
-import type { Agent } from '../domain/agent.ts';
+import { shownState, type Agent } from '../domain/agent.ts';
 import { checkInput, jsonSchemaOf } from '../domain/checked-input.ts';
 import { messageOf, MusterError, validationError } from '../domain/errors.ts';
 import { stateWords } from '../domain/status.ts';
@@ -38,7 +38,7 @@ const TOOLS = {
         agent_name: member.name,
         you: member.id === agent.id || undefined,
         specialization: member.specialization,
-        state: stateWords(member),
+        state: stateWords(shownState(member)),
         task_id: store.tasks.heldBy(member.id)?.id ?? null,
         branch: member.worktree?.branch ?? null,
       })),

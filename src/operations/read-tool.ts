@@ -73,7 +73,7 @@ function readRequest(team: Team, agent: Agent, id: string, from: number) {
 }
 
 async function readScreen(team: Team, agent: Agent, from: number) {
-  const screen = agent.attachCommand && (await team.runner.screen(agent.id));
+  const screen = agent.attachCommand && (await team.hosts.runner(agent).screen(agent.id));
   if (screen === null)
     throw operationError(`${agent.name} is ${agent.status} and has no screen. Leave screen out to read its messages.`);
   const page = pageOfText(

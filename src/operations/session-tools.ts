@@ -26,6 +26,9 @@ export const createSessionTool = defineOperation({
       .describe(
         "MEDIUM: the user's own Claude Code permissions. LOW: bypassPermissions may be asked for. HIGH: a sandbox without network. MAXIMUM: no shell or web",
       ),
+    host: identifier
+      .optional()
+      .describe('One of the hosts that the user has set up, to run on that machine. root_path is then a folder there'),
     setup_command: shellCommand.optional().describe('Readies a new worktree, such as npm ci'),
     check_command: shellCommand
       .optional()
@@ -33,8 +36,8 @@ export const createSessionTool = defineOperation({
     auto_merge: z.boolean().default(false).describe("Merge a worktree agent's work as soon as it completes a task"),
   }),
   returns:
-    '`session_id`, `session_name`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
-  audited: ['root_path', 'session_name', 'security_level', 'setup_command', 'check_command'],
+    '`session_id`, `session_name`, `host`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
+  audited: ['root_path', 'session_name', 'host', 'security_level', 'setup_command', 'check_command'],
   command: {
     words: 'session create',
     positionals: ['root_path', 'session_name'],
@@ -44,6 +47,7 @@ export const createSessionTool = defineOperation({
     const order = {
       rootPath: input.root_path,
       name: input.session_name,
+      host: input.host,
       securityLevel: input.security_level,
       setupCommand: input.setup_command,
       checkCommand: input.check_command,
@@ -65,7 +69,7 @@ export const statusTool = defineOperation({
     '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
-    await team.supervisor.verify(call);
+    await Promise.all([team.supervisor.verify(call), team.hosts.firstContact(call)]);
     const sessions = input.session_id === undefined ? team.store.sessions.all() : [findSession(team, input.session_id)];
     const running = team.store.agents.all();
     await Promise.all([team.memory.prepare(running), team.tabs.refresh(running)]);
@@ -83,6 +87,7 @@ export const statusTool = defineOperation({
     return {
       sessions: shown,
       next_offset: page.nextOffset,
+      hosts: Object.keys(team.settings.current().hosts),
       dashboard: 'The user can watch and answer agents live by running: muster dashboard',
     };
   },

@@ -1,5 +1,5 @@
 // The public shapes of results. A field, once released, stays.
-import type { Agent } from '../domain/agent.ts';
+import { isUnseen, shownState, type Agent } from '../domain/agent.ts';
 import { heldReason, type HeldReason } from '../domain/hold.ts';
 import { publicState, type Message } from '../domain/message.ts';
 import type { Request } from '../domain/request.ts';
@@ -21,6 +21,7 @@ const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(t
 export const sessionView = ({ store }: Team, session: Session) => ({
   session_id: session.id,
   session_name: session.name,
+  host: session.host,
   root_path: session.rootPath,
   security_level: session.securityLevel,
   setup_command: session.setupCommand,
@@ -48,10 +49,9 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     agent_name: agent.name,
     session_id: agent.sessionId,
     specialization: agent.specialization,
-    status: agent.status,
-    activity: agent.activity,
+    ...shownState(agent),
     since: isoTime(agent.since),
-    error: agent.error,
+    error: isUnseen(agent) ? agent.outOfReach : agent.error,
     held_reason: held,
     held_until: held === 'usage_limit' ? isoTimeOrNull(agent.hold?.until ?? null) : null,
     current_tool: tool?.name ?? null,
@@ -119,6 +119,8 @@ const HOLD_ADVICE: Record<HeldReason, string> = {
 /** Why messages do not move, where neither the status nor a request says what to do about it. */
 export function obstacleOf(agent: Agent, queued: number): string | null {
   const { name, status, activity, run, wanted } = agent;
+  if (agent.outOfReach)
+    return queued > 0 ? `${name}'s host cannot be reached, so its messages wait until it can.` : null;
   const held = activity === 'held' && heldReason(agent);
   if (held) return `${name} ${HOLD_ADVICE[held]}`;
   if (activity === 'paused') {

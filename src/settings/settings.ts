@@ -11,6 +11,14 @@ const environment = z.record(
   { error: 'a variable needs a name of letters, digits and underscores, and a text value' },
 );
 
+const host = z.strictObject({
+  ssh: z.string().regex(/^[^\s-]\S*$/, 'give what you would type after ssh, such as me@build-box'),
+  ssh_args: z.array(z.string()).default([]),
+  claude_command: z.string().min(1).optional(),
+  agent_env: environment.default({}),
+  max_agents: z.int().min(1).optional(),
+});
+
 export const settingsSchema = z.strictObject({
   claude_command: z
     .string()
@@ -34,6 +42,10 @@ export const settingsSchema = z.strictObject({
     .describe(
       "Where agents' worktrees go. By default `MUSTER_HOME` plus `-worktrees`: outside the state folder, which HIGH hides.",
     ),
+  hosts: z
+    .record(z.string().regex(/^\w[\w.-]{0,63}$/), host)
+    .default({})
+    .describe('Other machines that sessions can be on, by name. See [Hosts](hosts.md).'),
   notifications: z
     .boolean()
     .default(true)
@@ -68,6 +80,14 @@ export const settingsSchema = z.strictObject({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
+
+/** A path on this machine means nothing on another, so only the variables carry over. */
+export function claudeSettingsFor(
+  { hosts, agent_env: common }: Settings,
+  name: string,
+): Pick<Settings, 'claude_command' | 'agent_env'> {
+  return { claude_command: hosts[name]?.claude_command, agent_env: { ...common, ...hosts[name]?.agent_env } };
+}
 
 /** `config.json`, read again whenever it has changed. */
 export class SettingsFile {

@@ -39,8 +39,12 @@ export class Agents {
     );
   }
 
+  reserve(name: AgentName): void {
+    this.db.run('INSERT OR IGNORE INTO agent_numbers VALUES (?)', agentNumberOf(name));
+  }
+
   add(agent: Agent): void {
-    this.db.run('INSERT OR IGNORE INTO agent_numbers VALUES (?)', agentNumberOf(agent.name));
+    this.reserve(agent.name);
     this.db.run(
       'INSERT INTO agents VALUES (?, ?, ?, NULL, ?)',
       agent.id,

@@ -62,10 +62,11 @@ export const MIGRATIONS: readonly string[] = [
   `
   UPDATE sessions SET data = json_set(data,
     '$.setupCommand', NULL, '$.checkCommand', NULL, '$.autoMerge', json('false'), '$.lastTaskNumber', 0,
-    '$.tasksByAgents', 0);
+    '$.tasksByAgents', 0, '$.host', NULL);
   UPDATE agents SET data = json_set(data,
     '$.worktree', NULL, '$.takeTasks', json('false'), '$.port', NULL, '$.parked', json('false'),
-    '$.lastMerge', NULL, '$.teammateMessages', 0);
+    '$.lastMerge', NULL, '$.teammateMessages', 0, '$.host', NULL, '$.outOfReach', NULL);
+  INSERT INTO counters VALUES ('installation', random() & 0xffffffffffff);
 
   CREATE TABLE tasks (
     session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

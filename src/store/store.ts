@@ -25,6 +25,8 @@ export function openStore(path: string) {
     /** Ticks number the events that can end a wait, and a cursor is a tick. */
     lastTick: () => counters.get('tick'),
     nextTick: () => counters.next('tick'),
+    /** Tells this Muster from another that uses the same host. */
+    installationId: () => counters.get('installation'),
     transaction: <Result>(work: () => Result) => db.transaction(work),
     afterCommit: (callback: () => void) => db.afterCommit(callback),
     prune: (keep: Retention = RETENTION) => prune(db, counters, keep),

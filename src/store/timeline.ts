@@ -1,4 +1,4 @@
-import type { Agent } from '../domain/agent.ts';
+import { shownState, type Agent } from '../domain/agent.ts';
 import { stateWords } from '../domain/status.ts';
 import type { Database } from './database.ts';
 
@@ -12,7 +12,12 @@ export class Timeline {
   constructor(private readonly db: Database) {}
 
   add(agent: Agent): void {
-    this.db.run('INSERT OR REPLACE INTO timeline VALUES (?, ?, ?)', agent.id, agent.since, stateWords(agent));
+    this.db.run(
+      'INSERT OR REPLACE INTO timeline VALUES (?, ?, ?)',
+      agent.id,
+      agent.since,
+      stateWords(shownState(agent)),
+    );
   }
 
   /** Oldest first, from the state that the agent was in at `time`. Past the limit, the oldest are left out. */

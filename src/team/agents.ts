@@ -2,7 +2,6 @@ import { newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.t
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { counted } from '../domain/limits.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
-import { Serial } from '../domain/serial.ts';
 import type { Session } from '../domain/session.ts';
 import type { Remains } from '../domain/worktree.ts';
 import { realFolder } from '../host/files.ts';
@@ -27,13 +26,10 @@ export interface AgentOrder {
   takeTasks: boolean;
 }
 
-/** A name has to stay free from when it is picked, through planning a branch for it, until it is recorded. */
-const enrolments = new Serial();
-
 export async function createAgent(team: Team, call: Call, order: AgentOrder): Promise<Agent> {
   call.progress(10, 'Checking the session and its capacity');
   if (!call.effect) await checkSite(team, call, findSession(team, order.session), order);
-  const id = (call.effect as AgentId | undefined) ?? (await enrolments.run(undefined, () => enrol(team, call, order)));
+  const id = (call.effect as AgentId | undefined) ?? (await enrol(team, call, order));
   call.progress(25, 'Launching Claude Code');
   team.changes.announce(id);
   const agent = await awaitStart(team, call, id);
@@ -50,26 +46,33 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
 async function checkSite(team: Team, call: Call, session: Session, order: AgentOrder): Promise<void> {
   if (order.name !== undefined) parseAgentName(order.name);
   if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
+  const { machine } = await team.hosts.reach(session);
   checkLaunch(team, call, session, order.config);
-  const [folder] = await Promise.all([realFolder(team.runner.machine.host, session.rootPath), readMethod(team)]);
+  const [folder] = await Promise.all([realFolder(machine.host, session.rootPath), readMethod(team)]);
   if (!folder) {
     throw validationError(
-      `The session's folder, ${session.rootPath}, is gone or cannot be entered. Restore it, or make a new session.`,
+      `The session's folder, ${session.rootPath}, is gone or cannot be entered${machine.where}. Restore it, or make a new session.`,
     );
   }
 }
 
 async function enrol(team: Team, call: Call, order: AgentOrder): Promise<AgentId> {
   const { store } = team;
+  checkCapacity(team, findSession(team, order.session));
   const identity = { id: newId('agent'), name: freeName(team, order.name) };
+  // No other call is to pick this name while a branch is planned for it.
+  if (order.worktree) store.agents.reserve(identity.name);
   const plan = order.worktree ? await planFor(team, findSession(team, order.session), identity, order.base) : null;
+  // Checked and recorded in one transaction, so that two calls cannot both take the last place or one name.
   return call.once(() => {
+    freeName(team, identity.name);
     const session = findSession(team, order.session);
     if (session.closing) throw operationError(`Session ${session.name} is being deleted. Use another session.`);
     checkCapacity(team, session);
     const role = {
       ...identity,
       sessionId: session.id,
+      host: session.host,
       specialization: order.specialization || null,
       claudeConfig: order.config,
       workingDirectory: plan?.worktree.directory ?? session.rootPath,
@@ -98,6 +101,10 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
   const full = (what: string, setting: string) =>
     resourceError(`${what}, which is the limit. Delete one, or raise ${setting} in config.json.`);
   if (agents.length >= most) throw full(`Muster has ${counted(agents.length, 'agent')}`, 'max_agents');
+  const onHost = agents.filter(({ host }) => host === session.host).length;
+  if (session.host && onHost >= (settings.current().hosts[session.host]?.max_agents ?? Infinity)) {
+    throw full(`Host ${session.host} has ${counted(onHost, 'agent')}`, "that host's max_agents");
+  }
   const inSession = agents.filter(({ sessionId }) => sessionId === session.id).length;
   if (inSession >= mostInSession) {
     throw full(`Session ${session.name} has ${counted(inSession, 'agent')}`, 'max_agents_per_session');
@@ -114,8 +121,14 @@ export function workInProgress({ store }: Team, agent: Agent): string | null {
     : null;
 }
 
+/** With force, what is on a host that the user has taken out of config.json is forgotten. */
+export async function reachToDelete({ hosts }: Team, place: Pick<Session, 'host'>, force: boolean): Promise<void> {
+  if (!force || !hosts.isRemoved(place)) await hosts.reach(place);
+}
+
 export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<Remains> {
   const id = agentIdFor(team, call, name);
+  if (!call.effect) await reachToDelete(team, agentWithId(team, id), force);
   const unmerged = force || call.effect ? null : await describeUnmerged(team, agentWithId(team, id));
   await takeStep(team, call, id, (agent) => {
     const work = force ? null : workInProgress(team, agent);

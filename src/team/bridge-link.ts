@@ -13,21 +13,22 @@ export type BridgeHandlers = {
   ) => Promise<Routes[Route]['reply'] | null>;
 };
 
-export function speaker({ store }: Records, { runId, instance }: Sender): Agent | undefined {
+/** A host's socket speaks for that host's agents only, whatever run it names. */
+function speaker({ store }: Records, host: string | null, { runId, instance }: Sender): Agent | undefined {
   const agent = store.agents.withRun(runId);
-  return agent && instance >= (agent.run?.bridge?.instance ?? 0) ? agent : undefined;
+  return agent?.host === host && instance >= (agent.run?.bridge?.instance ?? 0) ? agent : undefined;
 }
 
 type ToolUser = (agent: Agent, call: Routes['tool']['request']) => Promise<Routes['tool']['reply']>;
 
-export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandlers => ({
+export const bridgeHandlers = (records: Records, useTool: ToolUser, host: string | null = null): BridgeHandlers => ({
   async tool(call) {
-    const agent = speaker(records, call);
+    const agent = speaker(records, host, call);
     return agent ? useTool(agent, call) : null;
   },
 
   async events({ events, ...sender }) {
-    const id = speaker(records, sender)?.id;
+    const id = speaker(records, host, sender)?.id;
     if (!id) return null;
     const { run } = changeAgent(records, id, (agent) => {
       if (!agent.run) return;
@@ -45,7 +46,7 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandl
   },
 
   async commands({ known, ...sender }, signal) {
-    const id = speaker(records, sender)?.id;
+    const id = speaker(records, host, sender)?.id;
     if (!id) return null;
     const hangUp = records.listeners.add(sender);
     try {
@@ -53,12 +54,15 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandl
       if (records.store.messages.countOpen(id).waiting > 0)
         changeAgent(records, id, ({ run }) => run && (run.missedMessage &&= run.exiting !== null));
       const probe = () => {
-        const agent = speaker(records, sender);
+        const agent = speaker(records, host, sender);
         if (!agent) return 'gone';
         const commands = agent.run?.bridge?.instance === sender.instance ? pendingCommands(records, agent, known) : [];
         return commands.length > 0 && commands;
       };
-      const found = await records.changes.until([id], probe, { signal, deadline: Date.now() + POLL_MS });
+      const found = await records.changes.until([id], probe, {
+        signal,
+        deadline: Date.now() + (sender.pollMs ?? POLL_MS),
+      });
       return found === 'gone' ? null : { commands: found ?? [] };
     } finally {
       hangUp();
@@ -66,17 +70,20 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser): BridgeHandl
   },
 
   async decision({ requestId, ...sender }, signal) {
-    const id = speaker(records, sender)?.id;
+    const id = speaker(records, host, sender)?.id;
     if (!id) return null;
     const probe = () => {
-      if (!speaker(records, sender)) return 'gone';
+      if (!speaker(records, host, sender)) return 'gone';
       // The event that opens the request travels separately, and may come later than this.
       const request = records.store.requests.get(requestId);
       if (request?.agentId !== id) return undefined;
       if (request.settled) return { decision: null, closed: true };
       return request.answer && { decision: decisionOf(request.subject, request.answer), closed: false };
     };
-    const found = await records.changes.until([id], probe, { signal, deadline: Date.now() + POLL_MS });
+    const found = await records.changes.until([id], probe, {
+      signal,
+      deadline: Date.now() + (sender.pollMs ?? POLL_MS),
+    });
     return found === 'gone' ? null : (found ?? { decision: null, closed: false });
   },
 });

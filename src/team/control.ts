@@ -103,6 +103,7 @@ async function sendControl(team: Team, call: Call, name: string, add: (agent: Ag
     () =>
       changeAgent(team, agentIdFor(team, call, name), (agent) => {
         refuseIfCleared(agent);
+        team.hosts.runner(agent);
         warn(agent, 'control', null);
         add(agent);
       }).id,

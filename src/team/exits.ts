@@ -38,7 +38,7 @@ export async function handleExit(team: Team, agent: Agent, pane: Pane | undefine
   }
   const { code, signal } = pane.exit;
   const how = code === null ? `was killed by ${signal ? `signal ${signal}` : 'a signal'}` : `exited with code ${code}`;
-  const output = tidyScreen((await team.runner.screen(agent.id, { history: 200 })) ?? '');
+  const output = tidyScreen((await team.hosts.runner(agent).screen(agent.id, { history: 200 })) ?? '');
   if (isStarting(agent.status) && agent.conversation?.id && hasNothingToResume(output)) {
     changeAgent(team, agent.id, (current) => {
       current.run = null;

@@ -29,7 +29,7 @@ export function startNotifier(team: Team): void {
     const due = gathered;
     gathered = [];
     const [first, ...rest] = due.flatMap((item) => item.read().filter(({ key }) => key === item.key));
-    if (first && settings.lastGood().notifications) await notify(team.runner.machine, noticeOf([first, ...rest]));
+    if (first && settings.lastGood().notifications) await notify(team.hosts.local.machine, noticeOf([first, ...rest]));
   };
 
   const consider = (id: string, read: () => News[], isWatched: boolean) => {

@@ -20,7 +20,7 @@ import type { Team } from './team.ts';
 /** Before an agent is launched with these options. */
 export function checkLaunch(team: Team, call: Call, session: Session, config: ClaudeConfig): void {
   checkLevel(session.securityLevel, team.settings.current().min_security_level);
-  checkWithinRoots(team, session.rootPath);
+  checkWithinRoots(team, session, session.rootPath);
   checkClaudeConfig(config, session.securityLevel);
   const grant = grantIn(config, session.securityLevel);
   if (grant) checkMayApprove(team, call, `pass ${grant}`, 'Leave it out, or ask them to use the command line.');
@@ -51,12 +51,13 @@ export function checkAnswer(team: Team, call: Call, answer: Answer): void {
   );
 }
 
-/** Before a file or folder on this machine is used for a session or an import. */
-export function checkWithinRoots({ settings, runner }: Team, path: string): void {
+/** Before a file or folder is used for a session or an import. A path on another host has its links resolved already. */
+export function checkWithinRoots({ settings, hosts }: Team, place: Pick<Session, 'host'>, path: string): void {
   const roots = settings.current().allowed_roots;
   if (!roots) return;
-  const real = realPath(path);
-  const realRoots = roots.flatMap((root) => realPath(expandHome(root, runner.machine.home)) ?? []);
+  const resolved = place.host === null ? realPath : (given: string) => given;
+  const real = resolved(path);
+  const realRoots = roots.flatMap((root) => resolved(expandHome(root, hosts.runner(place).machine.home)) ?? []);
   if (real && realRoots.some((root) => isWithin(real, root))) return;
   throw securityError(
     `${real ?? path} is not within allowed_roots (${roots.join(', ') || 'an empty list'}). ` +

@@ -5,7 +5,7 @@ import { within } from '../domain/patience.ts';
 import type { Request } from '../domain/request.ts';
 import type { Call } from './call.ts';
 import { checkAnswer } from './policy.ts';
-import { changeAgent } from './roster.ts';
+import { agentWithId, changeAgent } from './roster.ts';
 import type { Records, Team } from './team.ts';
 
 const SETTLE_MS = 45_000;
@@ -41,7 +41,7 @@ export async function respond(team: Team, call: Call, requestId: string, reply: 
   const probe = () => {
     const request = team.store.requests.get(id);
     if (!request) throw tooLate(WHY_SETTLED.agent_ended);
-    return request.settled && request;
+    return Boolean(request.settled || team.store.agents.get(agentId)?.outOfReach) && request;
   };
   const request = await team.changes.until([agentId], probe, within(call, SETTLE_MS));
   if (!request?.settled) {
@@ -60,7 +60,7 @@ export async function answerDialog(team: Team, request: Request): Promise<void> 
   const update = (change: Partial<Request>) =>
     changeAgent(team, agentId, () => team.store.requests.save({ ...findRequest(team, request.id), ...change }));
   try {
-    const chosen = await team.runner.choose(agentId, subject.text, answer.label);
+    const chosen = await team.hosts.runner(agentWithId(team, agentId)).choose(agentId, subject.text, answer.label);
     update({ settled: chosen ? 'answered' : 'elsewhere' });
   } catch (error) {
     update({ answer: null });

@@ -1,4 +1,4 @@
-import { activityOf, type Agent } from '../domain/agent.ts';
+import { activityOf, shownState, type Agent } from '../domain/agent.ts';
 import { validationError } from '../domain/errors.ts';
 import { parseAgentName, quoted, type AgentId } from '../domain/names.ts';
 import type { Request } from '../domain/request.ts';
@@ -38,7 +38,7 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
   const { store, changes } = records;
   return store.transaction(() => {
     const agent = agentWithId(records, id);
-    const before = { status: agent.status, activity: agent.activity };
+    const before = shownState(agent);
     change(agent);
     if (isStarting(agent.status) && !agent.step && agent.run?.bridge) moveTo(agent, 'ACTIVE');
     handOverNext(records, agent);
@@ -48,7 +48,7 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
       inFlight: handed + delivered,
       requests: store.requests.countOpen(id),
     });
-    if (agent.status !== before.status || agent.activity !== before.activity) {
+    if (shownState(agent).status !== before.status || agent.activity !== before.activity) {
       agent.since = Date.now();
       agent.tick = store.nextTick();
       store.timeline.add(agent);

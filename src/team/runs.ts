@@ -20,7 +20,8 @@ import { makeWorktree } from './work/worktrees.ts';
 
 /** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
 export async function startRun(team: Team, agent: Agent): Promise<void> {
-  const { store, runner } = team;
+  const { store } = team;
+  const runner = team.hosts.runner(agent);
   if (agent.run) await endRun(team, agent, 'The agent was restarted.');
   await makeWorktree(team, agent);
   const port = agent.port ?? (await assignPort(team, agent));
@@ -111,7 +112,8 @@ export async function endRun(team: Team, agent: Agent, cause: string): Promise<v
 }
 
 export async function endProcesses(team: Team, agent: Agent): Promise<{ forced: boolean }> {
-  const { store, runner } = team;
+  const { store } = team;
+  const runner = team.hosts.runner(agent);
   const ending = await runner.end(agent.id);
   const { securityLevel, rootPath } = findSession(team, agent.sessionId);
   if (securityLevel !== 'HIGH') return ending;
@@ -120,6 +122,7 @@ export async function endProcesses(team: Team, agent: Agent): Promise<{ forced: 
     .all()
     .filter(
       (session) =>
+        session.host === agent.host &&
         session.securityLevel === 'HIGH' &&
         (isWithin(session.rootPath, rootPath) || isWithin(rootPath, session.rootPath)),
     )

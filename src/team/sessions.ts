@@ -6,7 +6,7 @@ import { checkLevel, type SecurityLevel } from '../domain/security.ts';
 import type { Session } from '../domain/session.ts';
 import { realFolder } from '../host/files.ts';
 import { expandHome } from '../settings/paths.ts';
-import { workInProgress } from './agents.ts';
+import { reachToDelete, workInProgress } from './agents.ts';
 import type { Call } from './call.ts';
 import { checkMayPassCommand, checkWithinRoots } from './policy.ts';
 import { changeAgent, findSession } from './roster.ts';
@@ -17,6 +17,7 @@ import { describeUnmerged } from './work/worktrees.ts';
 export interface SessionOrder {
   rootPath: string;
   name?: string;
+  host?: string;
   securityLevel: SecurityLevel;
   setupCommand?: string;
   checkCommand?: string;
@@ -24,17 +25,21 @@ export interface SessionOrder {
 }
 
 export async function createSession(team: Team, call: Call, order: SessionOrder): Promise<Session> {
-  const { store, settings, runner } = team;
+  const { store, settings, hosts } = team;
+  const host = order.host === undefined ? null : hosts.named(order.host);
   checkLevel(order.securityLevel, settings.current().min_security_level);
   if (order.setupCommand) checkMayPassCommand(team, call, order.securityLevel, 'setup_command');
   if (order.checkCommand) checkMayPassCommand(team, call, order.securityLevel, 'check_command');
+  const runner = await hosts.reach({ host });
   const path = expandHome(order.rootPath, runner.machine.home);
   if (!isAbsolute(path))
     throw validationError(`root_path must be an absolute path or start with ~, not ${quoted(path)}.`);
   const rootPath = await realFolder(runner.machine.host, path);
   if (!rootPath)
-    throw validationError(`root_path ${quoted(path)} is not a folder that can be entered. Create it, or give another.`);
-  checkWithinRoots(team, rootPath);
+    throw validationError(
+      `root_path ${quoted(path)} is not a folder that can be entered${runner.machine.where}. Create it, or give another.`,
+    );
+  checkWithinRoots(team, { host }, rootPath);
   const name = parseSessionName(order.name ?? (basename(rootPath) || 'root'));
   const id = call.once(() => {
     const taken = store.sessions.find(name);
@@ -49,6 +54,7 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
     const session: Session = {
       id: newId('session'),
       name,
+      host,
       rootPath,
       securityLevel: order.securityLevel,
       setupCommand: order.setupCommand || null,
@@ -70,6 +76,8 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
 
 export async function deleteSession(team: Team, call: Call, idOrName: string, force: boolean) {
   const { store } = team;
+  if (!call.effect && store.agents.inSession(findSession(team, idOrName).id).length > 0)
+    await reachToDelete(team, findSession(team, idOrName), force);
   const doomed = force || call.effect ? [] : store.agents.inSession(findSession(team, idOrName).id);
   const unmerged = (await Promise.all(doomed.map((agent) => describeUnmerged(team, agent)))).filter(
     (text) => text !== null,
@@ -112,5 +120,6 @@ export async function finishClosing(team: Team, id: SessionId): Promise<void> {
     throw failure.reason;
   }
   store.sessions.remove(id);
+  if (session) team.hosts.letGoIfUnused(session);
   team.changes.announceSession(id);
 }

@@ -14,7 +14,7 @@ export async function awaitStart(team: Team, call: Call, id: AgentId): Promise<A
   call.progress(50, 'Waiting for Claude Code');
   const outcome = () => {
     const agent = agentWithId(team, id);
-    return (!isStarting(agent.status) || team.store.requests.countOpen(id) > 0) && agent;
+    return (!isStarting(agent.status) || agent.outOfReach !== null || team.store.requests.countOpen(id) > 0) && agent;
   };
   const agent = await team.changes.until([id], outcome, call);
   if (agent?.run) {

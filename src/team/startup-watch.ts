@@ -33,7 +33,9 @@ export class StartupWatch {
     // The daemon that was given this answer may have died before it pressed a key.
     if (open?.answer) return answerDialog(team, open);
 
-    const screen: StartupScreen = pane.drawn ? await team.runner.startupScreen(agent.id) : { kind: 'blank' };
+    const screen: StartupScreen = pane.drawn
+      ? await team.hosts.runner(agent).startupScreen(agent.id)
+      : { kind: 'blank' };
     const stillStarting = () => isStarting(team.store.agents.get(agent.id)?.status ?? 'STOPPED');
     if (!stillStarting()) return;
     const text = 'text' in screen ? screen.text : '';
@@ -75,11 +77,12 @@ export class StartupWatch {
   }
 
   /** Shared, since on a busy machine many agents can sit at a silent prompt together. */
-  #whyModsAreOff({ workingDirectory }: Agent): Promise<string | null> {
-    let verdict = this.#verdicts.get(workingDirectory);
+  #whyModsAreOff(agent: Agent): Promise<string | null> {
+    const place = `${agent.host}:${agent.workingDirectory}`;
+    let verdict = this.#verdicts.get(place);
     if (!verdict || Date.now() - verdict.askedAt > MODS_VERDICT_MS) {
-      verdict = { askedAt: Date.now(), reason: this.team.runner.whyModsAreOff(workingDirectory) };
-      this.#verdicts.set(workingDirectory, verdict);
+      verdict = { askedAt: Date.now(), reason: this.team.hosts.runner(agent).whyModsAreOff(agent.workingDirectory) };
+      this.#verdicts.set(place, verdict);
     }
     return verdict.reason;
   }

@@ -3,6 +3,7 @@ import { messageOf, operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Remains } from '../domain/worktree.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
 import { releaseTasksOf } from './board/board.ts';
 import type { Call } from './call.ts';
 import { cancelWaiting } from './delivery.ts';
@@ -43,6 +44,8 @@ export function takeStep(
   begin: (agent: Agent) => void,
 ): Promise<Agent | undefined> {
   return team.steps.run(id, async () => {
+    const agent = team.store.agents.get(id);
+    if (agent && !call.effect && !team.hosts.isRemoved(agent)) await team.hosts.reach(agent);
     call.once(() => changeAgent(team, id, begin).id);
     await finishStep(team, id);
     return team.store.agents.get(id);
@@ -63,10 +66,18 @@ async function launch(team: Team, agent: Agent): Promise<void> {
   try {
     await startRun(team, agent);
   } catch (error) {
+    // The step stays written down, and is taken up again when the host is back.
+    if (error instanceof Unreachable) throw error;
     team.log(`${agent.name} could not be launched`, error);
     // It may have got as far as a process.
-    await team.runner.end(agent.id).catch(() => {});
-    await team.runner.removeFiles(agent.id).catch(() => {});
+    await team.hosts
+      .runner(agent)
+      .end(agent.id)
+      .catch(() => {});
+    await team.hosts
+      .runner(agent)
+      .removeFiles(agent.id)
+      .catch(() => {});
     changeAgent(team, agent.id, (current) => {
       closeRun(team, current, 'The agent could not be launched.', { onPurpose: false });
       moveTo(current, 'ERROR');
@@ -77,13 +88,20 @@ async function launch(team: Team, agent: Agent): Promise<void> {
 
 async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'launch' }>): Promise<void> {
   const cause = CAUSES[step.type];
+  if (step.type === 'delete' && team.hosts.isRemoved(agent)) {
+    return forget(team, agent, {
+      keptBranch: agent.worktree?.branch ?? null,
+      kept: [`Whatever ${agent.name} has on host ${agent.host} is still there, and may be running.`],
+    });
+  }
   try {
     await endRun(team, agent, cause);
     if (step.type === 'clear') putAwayConversation(team, agent.id, step.preserve);
-    if (agent.attachCommand || agent.run) await team.runner.closeTerminal(agent.id);
-    await team.runner.removeFiles(agent.id);
+    if (agent.attachCommand || agent.run) await team.hosts.runner(agent).closeTerminal(agent.id);
+    await team.hosts.runner(agent).removeFiles(agent.id);
     await team.tabs.close(agent.id);
   } catch (error) {
+    if (error instanceof Unreachable) throw postponed(error);
     const problem = `${agent.name}'s terminal would not close: ${messageOf(error).replace(/\.$/, '')}. Repeat the call to try again.`;
     changeAgent(team, agent.id, (current) => {
       moveTo(current, 'UNKNOWN');
@@ -107,6 +125,7 @@ async function remove(team: Team, agent: Agent): Promise<void> {
     if (findSession(team, agent.sessionId).checkCommand) await endChecks(team, agent);
     remains = await putAwayWorktree(team, agent);
   } catch (error) {
+    if (error instanceof Unreachable) throw postponed(error);
     changeAgent(team, agent.id, (current) => {
       current.step = null;
       if (!isCleared(current.status)) moveTo(current, 'STOPPED');
@@ -115,8 +134,18 @@ async function remove(team: Team, agent: Agent): Promise<void> {
       `${agent.name} was stopped but not deleted, because its work could not be put away safely: ${messageOf(error)}`,
     );
   }
+  forget(team, agent, remains);
+}
+
+const postponed = ({ message }: Unreachable) =>
+  operationError(`${message} This is recorded, and is finished when the host is back.`);
+
+function forget(team: Team, agent: Agent, remains: Remains): void {
   team.store.transaction(() => {
-    changeAgent(team, agent.id, (current) => cancelWaiting(team, current, CAUSES.delete));
+    changeAgent(team, agent.id, (current) => {
+      closeRun(team, current, CAUSES.delete, { onPurpose: true });
+      cancelWaiting(team, current, CAUSES.delete);
+    });
     team.store.agents.remove(agent, remains);
     releaseTasksOf(team, agent, remains.keptBranch);
   });

@@ -1,8 +1,10 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
-import { patiently, within, type Patience } from '../domain/patience.ts';
+import { forAtMost, patiently, within, type Patience } from '../domain/patience.ts';
+import { Serial } from '../domain/serial.ts';
 import { isStarting } from '../domain/status.ts';
 import { poll } from '../host/poll.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
 import { handleExit } from './exits.ts';
 import { changeAgent } from './roster.ts';
@@ -18,6 +20,7 @@ const CALM_MS = 15_000;
 /** After a step failed for a reason that may pass, such as a full disk. */
 const RETRY_MS = 5000;
 const VERIFY_MS = 2000;
+const EXAMINE_MS = 1000;
 const CATCH_UP_MS = 1500;
 
 const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !== null;
@@ -26,7 +29,8 @@ const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !
 export class Supervisor {
   readonly #startup: StartupWatch;
   readonly #advancing = new Set<AgentId>();
-  readonly #checks = new Set<Promise<void>>();
+  /** Each host is looked at by itself, so a slow one holds up no other. */
+  readonly #checks = new Serial<string | null>();
   #next: { at: number; timer: NodeJS.Timeout } | null = null;
 
   constructor(private readonly team: Team) {
@@ -38,10 +42,7 @@ export class Supervisor {
     const { store, changes, listeners } = this.team;
     listeners.onHangUp = () => this.#checkWithin(ALERT_MS);
     changes.subscribe((id) => this.#advance(id));
-    await this.#check();
-    // What happened while there was no daemon is still in the bridges' outboxes.
-    const hasReported = (agent: Agent) => agent.status !== 'ACTIVE' || !isLaunched(agent) || listeners.has(agent);
-    await poll(async () => store.agents.all().every(hasReported), CATCH_UP_MS);
+    await this.catchUp(null);
     for (const { id } of store.agents.all()) this.#advance(id);
     for (const session of store.sessions.all().filter(({ closing }) => closing)) {
       finishClosing(this.team, session.id).catch((error: unknown) =>
@@ -50,12 +51,23 @@ export class Supervisor {
     }
   }
 
-  /** Looks now at any agent that may have died unnoticed, so that a status is not a moment behind. */
+  /** After a time without a daemon or a link, looks at a host's agents and hears what their bridges have kept. */
+  async catchUp(host: string | null): Promise<void> {
+    const { store, listeners } = this.team;
+    await this.#check(host);
+    const hasReported = (agent: Agent) =>
+      agent.host !== host || agent.status !== 'ACTIVE' || !isLaunched(agent) || listeners.has(agent);
+    await poll(async () => store.agents.all().every(hasReported), CATCH_UP_MS);
+    this.#checkWithin(ALERT_MS);
+  }
+
+  /** Looks now at any agent on this machine that may have died unnoticed, so that a status is not a moment behind. */
   async verify(patience: Patience): Promise<void> {
     const { store, listeners } = this.team;
-    const isDoubtful = (agent: Agent) => agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
+    const isDoubtful = (agent: Agent) =>
+      agent.host === null && agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
     if (!store.agents.all().some(isDoubtful)) return;
-    await patiently(Promise.all([...this.#checks, this.#check()]), within(patience, VERIFY_MS));
+    await patiently(this.#check(null), within(patience, VERIFY_MS));
   }
 
   #advance(id: AgentId): void {
@@ -64,6 +76,7 @@ export class Supervisor {
     if (!agent) return;
     if (isLaunched(agent) && isStarting(agent.status)) this.#checkWithin(ALERT_MS);
     if ((!agent.step && !agent.wanted) || this.#advancing.has(id)) return;
+    if (agent.step && team.hosts.upFor(agent) === null) return;
     this.#advancing.add(id);
     const again = (delayMs: number) => {
       this.#advancing.delete(id);
@@ -81,7 +94,7 @@ export class Supervisor {
       })
       .then(again, (error: unknown) => {
         team.log(`A step of ${agent.name} failed`, error);
-        again(RETRY_MS);
+        again(team.hosts.upFor(agent) === null ? 0 : RETRY_MS);
       });
   }
 
@@ -91,32 +104,38 @@ export class Supervisor {
     clearTimeout(this.#next?.timer);
     const timer = setTimeout(() => {
       this.#next = null;
-      void this.#check({ routine: ms >= CALM_MS });
+      this.#checkAll({ routine: ms >= CALM_MS });
     }, ms);
     this.#next = { at, timer: timer.unref() };
   }
 
-  #check({ routine = false } = {}): Promise<void> {
-    const check = this.#examineAll(routine).finally(() => this.#checks.delete(check));
-    this.#checks.add(check);
-    return check;
+  #checkAll({ routine }: { routine: boolean }): void {
+    const { store, listeners, hosts } = this.team;
+    // An agent that cannot be seen is left alone: nothing is known of it, least of all that it has died.
+    const launched = store.agents.all().filter((agent) => isLaunched(agent) && hosts.upFor(agent) !== null);
+    const silent = launched.filter((agent) => !listeners.has(agent));
+    this.#startup.keepOnly(silent.flatMap(({ run }) => run?.id ?? []));
+    if (launched.length > 0) this.#checkWithin(silent.length > 0 ? ALERT_MS : CALM_MS);
+    for (const host of new Set((routine ? launched : silent).map((agent) => agent.host))) {
+      if (!this.#checks.isBusy(host)) void this.#check(host, { routine });
+    }
   }
 
-  async #examineAll(routine: boolean): Promise<void> {
-    const { store, listeners, runner, steps, log } = this.team;
-    try {
-      const launched = store.agents.all().filter(isLaunched);
-      const doubtful = launched.filter((agent) => routine || !listeners.has(agent));
-      this.#startup.keepOnly(doubtful.flatMap(({ run }) => run?.id ?? []));
-      if (launched.length > 0) this.#checkWithin(launched.every((agent) => listeners.has(agent)) ? CALM_MS : ALERT_MS);
+  #check(host: string | null, { routine = false } = {}): Promise<void> {
+    const { store, listeners, hosts, steps, log } = this.team;
+    const examineAll = async () => {
+      const doubtful = store.agents
+        .all()
+        .filter((agent) => agent.host === host && isLaunched(agent) && (routine || !listeners.has(agent)));
       const free = doubtful.filter(({ id }) => !steps.isBusy(id));
       if (free.length === 0) return;
-      const panes = await (await runner.machine.tmux()).panes();
-      await Promise.all(free.map((agent) => steps.run(agent.id, () => this.#examine(agent, panes.get(agent.id)))));
-    } catch (error) {
-      log('The agents could not be checked', error);
-      this.#checkWithin(RETRY_MS);
-    }
+      const panes = await (await hosts.runner({ host }).machine.tmux()).panes();
+      const examined = free.map((agent) => steps.run(agent.id, () => this.#examine(agent, panes.get(agent.id))));
+      // Ending one agent's processes, or asking why its mod is silent, must not delay news of the next death.
+      await patiently(Promise.all(examined.map((each) => each.catch(report))), forAtMost(EXAMINE_MS));
+    };
+    const report = (error: unknown) => error instanceof Unreachable || log('The agents could not be checked', error);
+    return this.#checks.run(host, () => examineAll().catch((error: unknown) => void report(error)));
   }
 
   async #examine(listed: Agent, pane: Pane | undefined): Promise<void> {

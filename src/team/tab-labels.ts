@@ -25,11 +25,13 @@ export function keepTabsLabelled(team: Team): void {
   const update = async (id: AgentId) => {
     const agent = store.agents.get(id);
     if (!agent?.attachCommand) return void shown.delete(id);
+    // Its label is on its host, and its tab says that it has lost the link.
+    if (agent.outOfReach) return void shown.delete(id);
     const colour = COLOURS[toneOf(agent, store.requests.countOpen(id))];
     // A new tmux session has no label yet, and a new tab no colour.
     const key = [agent.run?.id, agent.tab?.id, labelOf(agent), colour].join();
     if (shown.get(id) === key) return;
-    await (await team.runner.machine.tmux()).label(id, labelOf(agent));
+    await (await team.hosts.runner(agent).machine.tmux()).label(id, labelOf(agent));
     shown.set(id, key);
     await tabs.paint(agent, colour);
     await update(id);

@@ -8,11 +8,15 @@ import { poll } from '../host/poll.ts';
 import { shellLine } from '../host/shell-words.ts';
 import { chooseTerminal, createTerminal } from '../tabs/choose-terminal.ts';
 import { TerminalError, type Terminal, type TerminalKind } from '../tabs/terminal.ts';
+import { glanceAt } from './glance.ts';
 import { changeAgent } from './roster.ts';
+import { tabCommand, tabScriptOf } from './tab-command.ts';
 import type { Team } from './team.ts';
 
 const RETRY_DELAYS_MS = [250, 750];
 const ATTACH_MS = 5000;
+/** How long after a link is back its tabs may still be reconnecting. */
+const REATTACH_MS = 15_000;
 const CLOSE_MS = 3000;
 /** How long a clear or delete waits for a terminal program that does not answer. */
 const CLOSE_PATIENCE_MS = 10_000;
@@ -47,6 +51,8 @@ export class Tabs {
 
   /** Call it after the tmux session has ended, which closes the tab by itself in most cases. */
   async close(id: AgentId): Promise<void> {
+    const { machine } = this.team.hosts.local;
+    await machine.host.remove(tabScriptOf(machine, id));
     const tab = this.team.store.agents.get(id)?.tab;
     if (!tab) return;
     const closing = (async () => {
@@ -62,20 +68,24 @@ export class Tabs {
     this.#update(id, (agent) => (agent.tab = null));
   }
 
-  async paint({ id, tab }: Agent, colour: string): Promise<void> {
+  async paint(agent: Agent, colour: string): Promise<void> {
+    const { id, tab } = agent;
     if (!tab) return;
-    const tmux = await this.team.runner.machine.tmux();
+    const tmux = await this.team.hosts.runner(agent).machine.tmux();
     await (await this.#terminal(tab.terminal)).paint(tab.id, colour, (bytes) => tmux.sendToClients(id, bytes));
   }
 
   /** Forgets the tabs that the user has closed. */
   async refresh(agents: Agent[]): Promise<void> {
-    const shown = agents.filter(({ tab, step }) => tab && !step);
-    if (shown.length === 0) return;
-    const panes = await (await this.team.runner.machine.tmux()).panes();
-    for (const { id, tab } of shown.filter((agent) => panes.get(agent.id)?.attached === false)) {
-      this.#update(id, (agent) => agent.tab?.id === tab?.id && (agent.tab = null));
-    }
+    const { hosts } = this.team;
+    const shown = agents.filter((agent) => agent.tab && !agent.step && (hosts.upFor(agent) ?? 0) > REATTACH_MS);
+    const refreshOn = async (host: string | null) => {
+      const panes = await (await hosts.runner({ host }).machine.tmux()).panes();
+      for (const { id, tab } of shown.filter((agent) => panes.get(agent.id)?.attached === false)) {
+        this.#update(id, (agent) => agent.tab?.id === tab?.id && (agent.tab = null));
+      }
+    };
+    await glanceAt(shown, refreshOn);
   }
 
   #openIfDue(id: AgentId): void {
@@ -91,13 +101,13 @@ export class Tabs {
   }
 
   async #present(id: AgentId, { focus }: { focus: boolean }): Promise<void> {
-    const { store, settings, runner } = this.team;
+    const { store, settings, hosts } = this.team;
     const sessionId = store.agents.get(id)?.sessionId;
     if (!sessionId) return;
     let problem: string | null = null;
     try {
       const setting = settings.lastGood().tabs;
-      const env = setting === 'auto' ? (await runner.machine.login({ maxAgeMs: Infinity })).env : {};
+      const env = setting === 'auto' ? (await hosts.local.machine.login({ maxAgeMs: Infinity })).env : {};
       const kind = await chooseTerminal({ setting, env, platform: process.platform });
       if (kind) {
         await this.#windows.run(sessionId, async () => {
@@ -135,26 +145,30 @@ export class Tabs {
   }
 
   async #ensureTab(terminal: Terminal, id: AgentId): Promise<string | null> {
-    const { store, runner } = this.team;
+    const { store, hosts } = this.team;
     const agent = store.agents.get(id);
     if (!agent?.attachCommand) return null;
     if (agent.tab?.terminal === terminal.kind && (await terminal.list()).includes(agent.tab.id)) return agent.tab.id;
-    const tmux = await runner.machine.tmux();
+    const tmux = await hosts.runner(agent).machine.tmux();
     const attachedTtys = () => tmux.attachedTtys(id);
     // An attempt that seemed to fail may have opened one after all.
     if (agent.tabDue && (await attachedTtys()).length > 0) return null;
     const siblings = store.agents
       .inSession(agent.sessionId)
       .flatMap(({ tab }) => (tab?.terminal === terminal.kind ? tab.id : []));
-    const tabId = await terminal.open({ command: agent.attachCommand, siblings, attachedTtys });
+    const tabId = await terminal.open({
+      command: await tabCommand(hosts.local.machine, agent, agent.attachCommand),
+      siblings,
+      attachedTtys,
+    });
     // From here on, a session that nothing is attached to has lost its tab.
-    await poll(async () => (await attachedTtys()).length > 0, ATTACH_MS);
+    await poll(async () => (await attachedTtys()).length > 0, ATTACH_MS).catch(() => {});
     this.#update(id, (current) => current.attachCommand && (current.tab = { terminal: terminal.kind, id: tabId }));
     return tabId;
   }
 
   async #terminal(kind: TerminalKind): Promise<Terminal> {
-    const { machine } = this.team.runner;
+    const { machine } = this.team.hosts.local;
     const { env } = await machine.login({ maxAgeMs: Infinity });
     const terminal =
       this.#terminals.get(kind) ??

@@ -1,9 +1,9 @@
-import type { ClaudeRunner } from '../claude/runner.ts';
 import type { AgentId } from '../domain/names.ts';
 import type { Serial } from '../domain/serial.ts';
 import type { SettingsFile } from '../settings/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { Changes } from './changes.ts';
+import type { Hosts } from './hosts.ts';
 import type { Listeners } from './listeners.ts';
 import type { MemoryMeter } from './memory.ts';
 import type { Supervisor } from './supervisor.ts';
@@ -19,7 +19,7 @@ export interface Records {
 /** Everything that the rules in this folder work on. The daemon builds it once. */
 export interface Team extends Records {
   settings: SettingsFile;
-  runner: ClaudeRunner;
+  hosts: Hosts;
   /** The mod's code, as this daemon's build has it. */
   bridgeSource: string;
   tabs: Tabs;

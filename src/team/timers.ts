@@ -27,7 +27,7 @@ export function startTimers(team: Team): void {
     const agents = store.agents.all();
     anyHeld = agents.some(({ hold }) => hold);
     for (const agent of agents) {
-      if (agent.status !== 'ACTIVE' || agent.step || agent.run?.controls.length !== 0) continue;
+      if (agent.status !== 'ACTIVE' || agent.outOfReach || agent.step || agent.run?.controls.length !== 0) continue;
       // A small request of its own, because trying the next message would use that message up.
       if (agent.hold && agent.hold.probeAt <= now) send(agent, 'probe');
       const idleSince = Math.max(agent.since, lastAskedToPark.get(agent.id) ?? 0);

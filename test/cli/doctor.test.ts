@@ -32,7 +32,7 @@ test('setup adds the entry that --print shows, and then doctor finds all well', 
   expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ mcpServers: { other: { command: 'other' }, muster } });
   expect(await printed(rig, 'setup')).toContain('already in');
 
-  expect(await printed(rig, 'doctor')).toMatch(/^(✓ .*\n){11}$/);
+  expect(await printed(rig, 'doctor')).toMatch(/^(✓ .*\n){12}$/);
 });
 
 test('doctor names the fix for each prerequisite that fails', async () => {

@@ -51,7 +51,7 @@ test('--json prints what the tool returns, and a failure or a usage error exits 
     [['send', 'Agent_9'], /missing required argument 'message'/],
     [['send', 'Agent_9', '--wiat'], /unknown option '--wiat'.*Did you mean --wait/s],
     [['send', 'Agent_9', 'two', 'words'], /too many arguments/],
-    [['control', 'Agent_9', 'dance'], /show.*stop.*resume/],
+    [['control', 'Agent_9', 'dance'], /stop.*resume.*show/],
     [['session', 'create', 'read_agent'], /project\/read_agent/],
     [['stauts'], /Did you mean status/],
   ]) {

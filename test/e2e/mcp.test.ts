@@ -9,7 +9,7 @@ import { CHECKOUT, MUSTER } from '../support/rig.ts';
 
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
-  create_session: ['changes', 'root_path session_name security_level setup_command check_command auto_merge'],
+  create_session: ['changes', 'root_path session_name security_level host setup_command check_command auto_merge'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
   create_agent: [

@@ -96,7 +96,7 @@ test('a plan is data, and can be sent back or approved', async () => {
   const { rig } = await rigWithAgent({}, { claude_config: { permission_mode: 'plan' } });
   // Claude Code names the plan's file only after the turn's first tool call.
   const writePlan = ({ history }) =>
-    use('Write', { file_path: /\/[^\s"`]*\/plans\/[\w-]+\.md/.exec(history)[0], content: '1. Do it' });
+    use('Write', { file_path: join(rig.home, /\.claude\/plans\/[\w-]+\.md/.exec(history)[0]), content: '1. Do it' });
   const sent = await rig.ask(
     'Agent_1',
     rig.model.cue(bash('ls'), writePlan, use('ExitPlanMode', {}), use('ExitPlanMode', {}), say('approved')),

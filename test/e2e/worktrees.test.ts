@@ -39,7 +39,7 @@ test('messages wait for a slow set-up, which has the included files, outlasts th
   await expect.poll(() => existsSync(join(rig.root, 'runs'))).toBe(true);
   const sent = await rig.send('Agent_1', 'when you are ready');
   process.kill(await rig.daemonPid(), 'SIGKILL');
-  expect(await rig.status()).toMatchObject({ status: 'STARTING', requests: [], queued_messages: 1 });
+  await expect.poll(rig.status).toMatchObject({ status: 'STARTING', requests: [], queued_messages: 1 });
   writeFile(join(rig.root, 'go'), '');
   expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
   await rig.control('stop');
@@ -53,10 +53,10 @@ test('a set-up that fails shows its log, and leaves no branch or folder', async 
   expect(await rig.call('create_agent', { session_id: 'main', worktree: true })).toMatchObject(
     failure('OperationError', /setup_command failed[^]*no such package[^]*code 7/),
   );
-  expect([rig.git(rig.project, 'branch', '--format=%(refname:short)'), readdirSync(`${rig.state}-worktrees`)]).toEqual([
-    'main',
-    [],
-  ]);
+  expect([
+    rig.git(rig.project, 'branch', '--format=%(refname:short)'),
+    readdirSync(`${rig.agentsState()}-worktrees`),
+  ]).toEqual(['main', []]);
   expect(await rig.call('create_agent', { session_id: 'main', worktree: true, base: 'nowhere' })).toMatchObject(
     failure('ValidationError', /nowhere/),
   );

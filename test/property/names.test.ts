@@ -77,7 +77,7 @@ test('a picked name is the lowest that no agent has ever had, among chosen names
       const name = agentNameOf(chosen ?? lowest);
       const agent = store.agents.named(name) ?? storedAgent(store, { name });
       everUsed.add(name);
-      if (deleted) store.agents.remove(agent.id);
+      if (deleted) store.agents.remove(agent, { keptBranch: null, kept: [] });
     }
     throw undo;
   };

@@ -1,4 +1,4 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import { startRig } from './rig.ts';
 
 export { bash, gate, say, use } from './model.ts';
@@ -6,7 +6,7 @@ export { CLAUDE, isRunning, writeFile } from './rig.ts';
 
 /** A rig that ends with the running test. */
 export async function createRig(options = {}) {
-  const rig = await startRig(options);
+  const rig = await startRig({ remote: inject('remote'), ...options });
   onTestFinished(() => rig.close());
   return { ...rig, person: (agent) => personAt(rig, agent) };
 }

@@ -18,6 +18,7 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
     rootPath: '/project',
     securityLevel: 'MEDIUM',
     createdAt: 0,
+    host: null,
     closing: false,
     setupCommand: null,
     checkCommand: null,
@@ -30,6 +31,7 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
 
 const ROLE = {
   name: agentNameOf(1),
+  host: null,
   specialization: null,
   claudeConfig: {},
   workingDirectory: '/project',

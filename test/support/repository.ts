@@ -10,7 +10,7 @@ export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
 /** Makes the rig's project a git repository, and adds short forms for teamwork. */
 export function withRepository(rig, folder = rig.project) {
   const git = (cwd, ...args) =>
-    execFileSync('git', args, { cwd, env: rig.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+    execFileSync('git', args, { cwd, env: { ...rig.env, HOME: rig.home }, encoding: 'utf8', stdio: 'pipe' }).trim();
   const commit = (cwd, file, content) => {
     writeFile(join(cwd, file), content);
     git(cwd, 'add', '--', file);

@@ -1,30 +1,21 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { callTool } from '../../src/cli/demo/stage.ts';
 import { createThrowawayUser } from '../../src/cli/demo/throwaway-user.ts';
 import { localHost } from '../../src/host/local-host.ts';
-import { Machine } from '../../src/host/machine.ts';
 import { findMarked, listProcesses } from '../../src/host/processes.ts';
+import { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile } from './files.ts';
 import { say, startModel } from './model.ts';
+import { startSshd } from './sshd.ts';
 
-export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
-export const MUSTER = join(CHECKOUT, 'dist/muster.js');
-export const CLAUDE = join(CHECKOUT, 'node_modules/.bin/claude');
-export const TMUX = await new Machine(localHost, '/', { PATH: process.env.PATH }).findProgram('tmux');
+export { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile };
 
 export const isRunning = async (pid) => (await listProcesses(localHost, [pid])).length > 0;
 
-export function writeFile(path, content, mode = 0o644) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, content, { mode });
-  return path;
-}
-
 /** The tools of one MCP client, with short forms for the commonest calls. */
-function toolsOf({ client, pid }) {
-  const call = (name, input = {}) => callTool(client, name, input);
+function toolsOf({ client, pid }, sessionDefaults) {
+  const call = (name, input = {}) =>
+    callTool(client, name, name === 'create_session' ? { ...sessionDefaults, ...input } : input);
   const ok = async (name, input = {}) => {
     const outcome = await call(name, input);
     if (!outcome.success) throw new Error(`${name} failed with ${outcome.error_type}: ${outcome.error}`);
@@ -51,13 +42,15 @@ function toolsOf({ client, pid }) {
   };
 }
 
-/** The built product for a throwaway user, with the real Claude Code, a scripted model and an MCP client. */
+/** The built product for a throwaway user, with the real Claude Code, a scripted model and an MCP client.
+ * With `remote`, its sessions are on the host "box", and `home`, `project` and `tmux` are the ones there. */
 export async function startRig({
   settings = {},
   env = {},
   path = [],
   projectName = 'project',
   fallback = () => say('ok'),
+  remote = false,
 } = {}) {
   const model = await startModel(fallback);
   const user = await createThrowawayUser({
@@ -68,36 +61,48 @@ export async function startRig({
     path: [...path, dirname(TMUX)],
   });
   Object.assign(user.env, env);
-  const configure = (more) =>
-    writeFile(
+  const sshd = remote ? await startSshd(user) : null;
+  const { home, project } = sshd ?? user;
+  const agentsState = () => (sshd ? sshd.stateDir() : user.state);
+  const configure = (more) => {
+    const claude = { claude_command: CLAUDE, ...more, agent_env: { ...user.settings.agent_env, ...more.agent_env } };
+    const hosts = sshd && {
+      box: { ...sshd.entry(), claude_command: claude.claude_command, agent_env: claude.agent_env },
+    };
+    return writeFile(
       join(user.state, 'config.json'),
-      JSON.stringify({ ...user.settings, ...more, agent_env: { ...user.settings.agent_env, ...more.agent_env } }),
+      JSON.stringify({ ...user.settings, ...(hosts && { hosts }), ...claude }),
     );
+  };
   configure(settings);
 
-  const connect = async (moreEnv = {}) => toolsOf(await user.connect(moreEnv));
+  const connect = async (moreEnv = {}) => toolsOf(await user.connect(moreEnv), remote ? { host: 'box' } : {});
   const tools = await connect();
   const cli = (args, options = {}) =>
     localHost.run([process.execPath, MUSTER, ...args], {
       env: user.env,
-      cwd: user.project,
+      cwd: project,
       timeoutMs: 90_000,
       ...options,
     });
   const cliJson = async (...args) => JSON.parse((await cli([...args, '--json'])).stdout);
   const tmux = (...args) =>
-    execFileSync(TMUX, ['-u', '-S', join(user.state, 'tmux.sock'), ...args], {
+    execFileSync(TMUX, ['-u', '-S', join(agentsState(), 'tmux.sock'), ...args], {
       env: user.env,
       encoding: 'utf8',
       stdio: 'pipe',
     });
   let mainSession;
   const session = (more = {}) =>
-    (mainSession ??= tools.ok('create_session', { root_path: user.project, session_name: 'main', ...more }));
+    (mainSession ??= tools.ok('create_session', { root_path: project, session_name: 'main', ...more }));
 
   return {
     ...user,
     ...tools,
+    home,
+    project,
+    sshd,
+    agentsState,
     model,
     configure,
     connect,
@@ -120,6 +125,7 @@ export async function startRig({
       return tools.ok('create_agent', { session_id, claude_config: { permission_mode: 'manual' }, ...more });
     },
     async close() {
+      sshd?.cut();
       await user.remove();
       model.close();
     },

@@ -4,6 +4,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { Environment } from '../../host/host.ts';
 import { localHost } from '../../host/local-host.ts';
+import { poll } from '../../host/poll.ts';
 import { endProcesses, findMarked } from '../../host/processes.ts';
 
 export interface UserOptions {
@@ -16,6 +17,7 @@ export interface UserOptions {
   projectName?: string;
 }
 
+const CLEAN_UP_MS = 30_000;
 const MARK = 'MUSTER_THROWAWAY';
 
 /** A user with a home, a project and a Muster of their own, who inherits nothing and whose model is on loopback. */
@@ -84,8 +86,16 @@ export async function createThrowawayUser({
 
     /** Every process started for this user has the mark, so none is missed and no other is touched. */
     async remove() {
-      for (let left; (left = await findMarked(localHost, MARK, root)).length > 0;)
+      const endAll = async () => {
+        const left = await findMarked(localHost, MARK, root);
         await endProcesses(localHost, left, 0);
+        return left.length === 0;
+      };
+      // A process that is just starting shows no environment, so none must be found twice running.
+      // A second Ctrl+C can also end the search itself.
+      const isClear = async () => (await endAll()) && endAll();
+      if (!(await poll(() => isClear().catch(() => false), CLEAN_UP_MS)))
+        throw new Error('Some of its processes would not end');
       await localHost.remove(root);
     },
   };

@@ -5,6 +5,7 @@ import { adderHeader, prepareText } from '../../domain/message-text.ts';
 import type { AgentId } from '../../domain/names.ts';
 import { MOST_CUT_OFF_TURNS, type Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
+import { Unreachable } from '../../host/ssh-errors.ts';
 import { changeAgent, findSession } from '../roster.ts';
 import { enqueue } from '../sending.ts';
 import type { Team } from '../team.ts';
@@ -85,6 +86,7 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
   try {
     if (isFirst) notes = await prepareWorktreeFor(team, agent, told);
   } catch (error) {
+    if (error instanceof Unreachable) throw error;
     // The fault is in this agent's folder, so any other task would meet it too.
     changeAgent(team, agent.id, (current) => {
       current.takeTasks = false;

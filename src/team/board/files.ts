@@ -22,9 +22,13 @@ const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 12);
 
 export async function readImport(team: Team, session: Session, importPath: string) {
-  const { host, home } = team.runner.machine;
+  const { host, home } = (await team.hosts.reach(session)).machine;
   const path = resolve(session.rootPath, expandHome(importPath, home));
-  checkWithinRoots(team, path);
+  checkWithinRoots(
+    team,
+    session,
+    session.host ? (await host.run(['realpath', '--', path])).stdout.slice(0, -1) || path : path,
+  );
   return parseApart(await readTaskFiles(host, path));
 }
 

@@ -23,7 +23,7 @@ export async function runCheck(
   folder: string,
   { isNew = false } = {},
 ): Promise<CheckResult> {
-  const { runner } = team;
+  const runner = team.hosts.runner(agent);
   const env = { ...(await runner.environment()), MUSTER_PORT: String(agent.port ?? ''), [CHECK_MARK]: agent.id };
   const commands = { setup_command: isNew ? session.setupCommand : null, check_command: session.checkCommand };
   // A daemon that died may have left the same check running.
@@ -48,8 +48,8 @@ export async function runCheck(
   }
 }
 
-export async function endChecks({ runner }: Team, agent: Agent): Promise<void> {
-  const { host } = runner.machine;
+export async function endChecks({ hosts }: Team, agent: Agent): Promise<void> {
+  const { host } = hosts.runner(agent).machine;
   const marked = await findMarked(host, CHECK_MARK, agent.id);
   if (marked.length === 0) return;
   await endProcesses(

@@ -5,6 +5,7 @@ import type { Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
 import type { Merge, MergeStrategy, Worktree } from '../../domain/worktree.ts';
 import { mergeWork } from '../../git/merge.ts';
+import { Unreachable } from '../../host/ssh-errors.ts';
 import { completeTask, failRound, saveTask } from '../board/board.ts';
 import type { Call } from '../call.ts';
 import { agentWithId, changeAgent, findSession } from '../roster.ts';
@@ -74,6 +75,8 @@ export async function finishMerge(team: Team, agent: Agent): Promise<void> {
   const submitted = store.tasks.heldBy(agent.id);
   let fault: Record<string, unknown> = {};
   const outcome = await attempt(team, agent, submitted).catch((error: unknown) => {
+    // It stays on record as begun, and goes on when the host is back.
+    if (error instanceof Unreachable) throw error;
     if (error instanceof MusterError) fault = error.details;
     return { state: 'failed' as const, error: messageOf(error) };
   });

@@ -15,7 +15,11 @@ export async function review(team: Team, agent: Agent, path: string | undefined)
   const neighbours = team.store.agents
     .all()
     .filter(
-      (other) => other.id !== agent.id && other.worktree?.made && other.worktree.commonDir === worktree.commonDir,
+      (other) =>
+        other.id !== agent.id &&
+        other.host === agent.host &&
+        other.worktree?.made &&
+        other.worktree.commonDir === worktree.commonDir,
     );
   const [work, others] = await Promise.all([
     reviewWork(site, worktree, { path }),

@@ -15,8 +15,9 @@ import { saveTask, withWorkOn } from '../board/board.ts';
 import { changeAgent, findSession } from '../roster.ts';
 import type { Team } from '../team.ts';
 
-export async function gitSiteOf({ runner }: Team, { securityLevel }: Session): Promise<GitSite> {
-  const hardened = isAtLeast(securityLevel, 'HIGH');
+export async function gitSiteOf({ hosts }: Team, session: Session): Promise<GitSite> {
+  const runner = hosts.runner(session);
+  const hardened = isAtLeast(session.securityLevel, 'HIGH');
   return {
     host: runner.machine.host,
     env: await runner.environment(),
@@ -34,9 +35,12 @@ export function worktreeOf({ name, worktree }: Agent): AgentWorktree {
   );
 }
 
-export function worktreesFolder({ settings, runner }: Team): string {
-  const { stateDir, home } = runner.machine;
-  const folder = expandHome(settings.current().worktrees_dir ?? `${stateDir}-worktrees`, home);
+function worktreesFolder({ settings, hosts }: Team, session: Session): string {
+  const { stateDir, home } = hosts.runner(session).machine;
+  // An absolute path is about this machine.
+  const chosen = settings.current().worktrees_dir;
+  const applies = session.host === null || chosen?.startsWith('~');
+  const folder = expandHome((applies && chosen) || `${stateDir}-worktrees`, home);
   if (isAbsolute(folder) && !isWithin(folder, stateDir)) return folder;
   throw validationError("worktrees_dir in config.json must be an absolute path outside Muster's state folder.");
 }
@@ -49,7 +53,7 @@ export async function planFor(
   base?: string,
 ) {
   const project = basename(session.rootPath).replaceAll(/[^\w.-]/g, '_');
-  const path = join(worktreesFolder(team), `${project}-${id.slice('agent_'.length)}`);
+  const path = join(worktreesFolder(team, session), `${project}-${id.slice('agent_'.length)}`);
   const wish = { root: session.rootPath, path, branch: `muster/${name.toLowerCase()}`, base };
   const { worktree, warnings } = await planWorktree(await gitSiteOf(team, session), wish);
   return { worktree: { ...worktree, made: false, readyAt: null, workFor: null }, warnings };

@@ -1,0 +1,14 @@
+import type { Agent } from '../domain/agent.ts';
+import { forAtMost, patiently } from '../domain/patience.ts';
+
+/** A link can be frozen for some seconds before that is known. */
+const REMOTE_MS = 300;
+
+/** Takes a look at each of these agents' hosts, for details that a status is better without than late. */
+export async function glanceAt(agents: readonly Agent[], look: (host: string | null) => Promise<void>): Promise<void> {
+  const looks = [...new Set(agents.map(({ host }) => host))].map((host) => {
+    const looking = look(host).catch(() => {});
+    return host === null ? looking : patiently(looking, forAtMost(REMOTE_MS));
+  });
+  await Promise.all(looks);
+}
