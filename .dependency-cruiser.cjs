@@ -42,6 +42,13 @@ module.exports = {
       { path: 'node_modules/libsql|^src/store/database' },
     ),
     forbid('domain-is-pure', { path: folders(['domain']) }, { dependencyTypes: ['core'] }),
+    forbid(
+      'the-page-takes-only-types-and-pure-rules',
+      { path: '^web/' },
+      { path: '^(src|bridge)/', pathNot: folders(['domain']), dependencyTypesNot: ['type-only'] },
+    ),
+    forbid('the-page-has-no-node', { path: '^web/' }, { dependencyTypes: ['core'] }),
+    forbid('nothing-imports-the-page', { pathNot: '^web/' }, { path: '^web/' }),
     forbid('bridge-stands-alone', { path: '^bridge/' }, { pathNot: '^bridge/|^claude-code$' }),
     forbid('daemon-knows-only-the-wire', { path: '^src/' }, { path: '^bridge/', pathNot: '^bridge/wire' }),
   ],

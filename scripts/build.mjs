@@ -62,6 +62,20 @@ const results = await Promise.all([
     ...forNode,
     entryPoints: { daemon: 'src/daemon/main.ts', 'task-parser': 'src/task-files/worker.ts' },
     outdir: 'dist',
+    // The dashboard's server is a chunk of its own, read only when it is asked for.
+    splitting: true,
+    chunkNames: 'daemon-[name]-[hash]',
+  }),
+  build({
+    ...common,
+    entryPoints: ['web/main.tsx', 'web/style.css', 'web/index.html', 'web/icon.svg'],
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    outdir: 'dist/web',
+    target: 'es2023',
+    splitting: true,
+    minify: true,
+    // The Markdown parser's build for browsers decodes entities with innerHTML, which the page's policy forbids.
+    conditions: ['worker'],
   }),
   build({
     ...common,

@@ -20,6 +20,8 @@ const PROGRAMS = [
   { program: 'Xvfb', goals: ['test'], apt: ['xvfb', 'xauth'], brew: 'xorg-server', platforms: ['linux'] },
   { program: 'bwrap', goals: ['test'], apt: ['bubblewrap'], brew: 'bubblewrap', platforms: ['linux'] },
   { program: 'socat', goals: ['test'], apt: ['socat'], brew: 'socat', platforms: ['linux'] },
+  // On a Mac the tests use the Chrome or Chromium in /Applications.
+  { program: 'chromium', goals: ['test'], apt: ['chromium'], brew: 'chromium', platforms: ['linux'] },
 ];
 
 export const programsFor = (goal, platform) =>

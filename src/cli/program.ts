@@ -45,6 +45,12 @@ export function buildProgram(): Command {
     .argument('<agent-name>', 'Such as Agent_1')
     .addHelpText('after', examplesText(['muster attach Agent_1']))
     .action(async (name: string) => (await import('./attach.ts')).attach(name));
+  program
+    .command('dashboard')
+    .description('See who needs you, and answer them, in your browser')
+    .option('--json', 'Print {url}, and open nothing')
+    .addHelpText('after', examplesText(['muster dashboard']))
+    .action(async (options: { json?: boolean }) => (await import('./dashboard.ts')).dashboard(options));
 
   program.commandsGroup('Set up and check:');
   program

@@ -18,7 +18,9 @@ const keptLines = (branches: string[], notes: string[]) =>
 const sendHint = ({ agent_name: name, status, take_tasks: takesTasks }: AgentView) =>
   status === 'ACTIVE' && !takesTasks && hint(`Next: muster send ${name} "…" --wait`);
 
-export const RENDERERS: { [Name in Exclude<OperationName, 'locate_terminal'>]: (result: ResultOf<Name>) => string } = {
+type WithoutCommand = 'locate_terminal' | 'open_dashboard' | 'read_conversation' | 'read_timeline';
+
+export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (result: ResultOf<Name>) => string } = {
   ...WORK_RENDERERS,
 
   create_session: (session) =>

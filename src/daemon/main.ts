@@ -6,6 +6,7 @@ import { messageOf, MusterError } from '../domain/errors.ts';
 import { localHost } from '../host/local-host.ts';
 import { markByLimit } from '../host/processes.ts';
 import { useTeamTool } from '../operations/agents-own-tools.ts';
+import { offerDashboard } from '../operations/dashboard-tools.ts';
 import { findState } from '../settings/paths.ts';
 import { tryLock } from '../store/lock.ts';
 import { startDispatcher } from '../team/board/dispatcher.ts';
@@ -17,6 +18,7 @@ import { startTimers } from '../team/timers.ts';
 import { assembleTeam } from './assemble.ts';
 import { bridgeServer } from './bridge-server.ts';
 import { controlServer } from './control-server.ts';
+import { Dashboard } from './dashboard/dashboard.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
 import { Watchdog } from './watchdog.ts';
@@ -37,11 +39,14 @@ async function serve(): Promise<void> {
   await localHost.run(['/bin/sh', '-c', markByLimit('unlimited', process.pid)]);
   const team = assembleTeam(paths, log);
   const watchdog = new Watchdog(team, team.hosts.local.machine);
+  const dashboard = new Dashboard(team, paths.home);
+  offerDashboard(team, () => dashboard.open());
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
   const exit = (why: string) => {
     log(`Daemon ${process.pid} is leaving (${why})`);
     for (const socket of [paths.daemonSocket, paths.bridgeSocket]) rmSync(socket, { force: true });
     try {
+      if (why === 'stopped') dashboard.forget();
       if (why === 'stopped') team.store.transaction(() => auditOrphans(team.store, Date.now() + 1));
       team.store.close();
     } finally {
@@ -69,6 +74,7 @@ async function serve(): Promise<void> {
   startDispatcher(team);
   startHousekeeping(team);
   await listenOn(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
+  void dashboard.resume();
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);
 }
 

@@ -8,6 +8,7 @@ import {
 } from './agent-tools.ts';
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
+import { conversationTool, openDashboardTool, timelineTool } from './dashboard-tools.ts';
 import { broadcastTool, respondTool, sendTool, waitTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
@@ -38,6 +39,9 @@ const DECLARED = [
   locateTerminalTool,
   auditTool,
   verifyAuditTool,
+  openDashboardTool,
+  conversationTool,
+  timelineTool,
 ] as const;
 
 type Declared<Name> = Extract<(typeof DECLARED)[number], { name: Name }>;

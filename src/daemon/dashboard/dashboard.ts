@@ -1,0 +1,63 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, rmSync } from 'node:fs';
+import { z } from 'zod';
+import { dashboardFiles } from '../../client/dashboard-files.ts';
+import { Serial } from '../../domain/serial.ts';
+import { localHost } from '../../host/local-host.ts';
+import type { Team } from '../../team/team.ts';
+
+const savedAddress = z.object({ port: z.int().min(1).max(65_535), token: z.string().regex(/^[\w-]{43}$/) });
+type Address = z.infer<typeof savedAddress>;
+
+/** Whether the dashboard is served, and where. The address outlives a daemon that dies, so open pages recover. */
+export class Dashboard {
+  readonly #turns = new Serial();
+  readonly #files: ReturnType<typeof dashboardFiles>;
+  #address: Address | undefined;
+
+  constructor(
+    private readonly team: Team,
+    stateFolder: string,
+  ) {
+    this.#files = dashboardFiles(stateFolder);
+  }
+
+  open(): Promise<string> {
+    return this.#turns.run(undefined, async () => {
+      this.#address ??= await this.#serve({ port: 0, token: randomBytes(32).toString('base64url') });
+      await localHost.writeFiles({ [this.#files.address]: JSON.stringify(this.#address) });
+      return `http://127.0.0.1:${this.#address.port}/#token=${this.#address.token}`;
+    });
+  }
+
+  /** Serves what the last daemon served. If another program has the port, pages may have shown it the token. */
+  resume(): Promise<void> {
+    return this.#turns.run(undefined, async () => {
+      const saved = this.#saved();
+      try {
+        if (saved) this.#address ??= await this.#serve(saved);
+      } catch (error) {
+        this.team.log('The dashboard could not be served at its old address', error);
+        this.forget();
+      }
+    });
+  }
+
+  forget(): void {
+    for (const path of Object.values(this.#files)) rmSync(path, { force: true });
+  }
+
+  #saved(): Address | null {
+    try {
+      return savedAddress.parse(JSON.parse(readFileSync(this.#files.address, 'utf8')));
+    } catch {
+      return null;
+    }
+  }
+
+  async #serve({ port, token }: Address): Promise<Address> {
+    // Loaded late, so that a daemon that is never asked pays nothing.
+    const { serveDashboard } = await import('./server.ts');
+    return { port: await serveDashboard(this.team, port, token), token };
+  }
+}

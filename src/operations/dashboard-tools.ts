@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { operationError } from '../domain/errors.ts';
+import { startOf } from '../domain/text.ts';
+import { findAgent } from '../team/roster.ts';
+import type { Team } from '../team/team.ts';
+import { agentName } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+import { messageView } from './views.ts';
+
+const SHOWN_CHARACTERS = 20_000;
+const SPANS_PER_AGENT = 2000;
+
+const openers = new WeakMap<Team, () => Promise<string>>();
+
+/** Operations know no transport, so the daemon lends them the way to open its port. */
+export const offerDashboard = (team: Team, open: () => Promise<string>): void => void openers.set(team, open);
+
+export const openDashboardTool = defineOperation({
+  name: 'open_dashboard',
+  title: 'Serve the dashboard',
+  description: 'Starts serving the dashboard on loopback, unless it is served already.',
+  effect: 'changes',
+  forPeople: true,
+  input: z.strictObject({}),
+  returns: '`url`, which holds the token',
+  async run(team) {
+    const open = openers.get(team);
+    if (!open) throw operationError('This daemon has no dashboard. Run `muster daemon stop` and try again.');
+    return { url: await open() };
+  },
+});
+
+export const conversationTool = defineOperation({
+  name: 'read_conversation',
+  title: "Read an agent's conversation",
+  description: "Gives an agent's latest messages with what was sent as well as the replies.",
+  effect: 'reads',
+  forPeople: true,
+  input: z.strictObject({ agent_name: agentName, limit: z.int().min(1).max(1000).default(20) }),
+  returns: '`messages`, oldest first, and `has_older`',
+  async run(team, { agent_name: name, limit }) {
+    const { messages } = team.store;
+    const latest = messages.latest(findAgent(team, name).id, 0, limit + 1);
+    return {
+      messages: latest
+        .slice(0, limit)
+        .toReversed()
+        .map((message) => ({
+          ...messageView(team, message, SHOWN_CHARACTERS),
+          text: startOf(messages.body(message.id, 'text') ?? message.preview, SHOWN_CHARACTERS),
+        })),
+      has_older: latest.length > limit,
+    };
+  },
+});
+
+export const timelineTool = defineOperation({
+  name: 'read_timeline',
+  title: 'Show who worked and who waited',
+  description: "Gives each agent's states over the last minutes.",
+  effect: 'reads',
+  forPeople: true,
+  input: z.strictObject({ minutes: z.int().min(1).max(10_080).default(60) }),
+  returns: '`from` and `to` in milliseconds, and `agents`, each with its `spans`',
+  async run({ store }, { minutes }) {
+    const to = Date.now();
+    const from = to - minutes * 60_000;
+    const agents = store.agents
+      .all()
+      .map((agent) => ({ agent_name: agent.name, spans: store.timeline.since(agent, from, SPANS_PER_AGENT) }));
+    return { from, to, agents };
+  },
+});

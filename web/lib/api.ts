@@ -1,0 +1,63 @@
+import type { Outcome } from '../../src/domain/outcome.ts';
+import type { InputOf, OperationName, ResultOf } from '../../src/operations/catalog.ts';
+
+const RETRY_MS = 400;
+const UNREACHABLE_MS = 15_000;
+
+export type Connection = 'connecting' | 'live' | 'reconnecting' | 'refused';
+
+/** Moves the token out of the address bar, where it could be copied or seen by accident. */
+export function takeToken(): boolean {
+  const token = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
+  if (!token) return false;
+  sessionStorage.setItem('token', token);
+  history.replaceState(null, '', '/');
+  return true;
+}
+
+const authorization = () => ({ Authorization: `Bearer ${sessionStorage.getItem('token') ?? ''}` });
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+
+/** Throws an operation's failure. Every attempt has the same id, so a call takes effect only once. */
+export async function call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<ResultOf<Name>> {
+  const headers = { ...authorization(), 'Content-Type': 'application/json', 'Muster-Call-Id': crypto.randomUUID() };
+  for (let giveUpAt = Infinity; Date.now() < giveUpAt; await pause()) {
+    const outcome = await fetch(`/api/${name}`, { method: 'POST', headers, body: JSON.stringify(input) })
+      .then((response) => response.json() as Promise<Outcome>)
+      .catch(() => null);
+    if (outcome?.success) return outcome as ResultOf<Name>;
+    if (outcome) throw new Error(outcome.error);
+    giveUpAt = Math.min(giveUpAt, Date.now() + UNREACHABLE_MS);
+  }
+  throw new Error('Muster does not answer, so this may not have happened. Run “muster dashboard” in a terminal.');
+}
+
+async function readEvents(body: ReadableStream<BufferSource>, onData: (json: string) => void): Promise<void> {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = chunk.value.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) if (line.startsWith('data: ')) onData(line.slice('data: '.length));
+  }
+}
+
+/** Follows a feed, across daemons, until the returned function is called. EventSource cannot send a header. */
+export function follow<Value>(
+  feed: string,
+  onValue: (value: Value) => void,
+  onLoss: (connection: Connection) => void = () => {},
+): () => void {
+  const leaving = new AbortController();
+  const { signal } = leaving;
+  void (async () => {
+    for (; !signal.aborted; await pause()) {
+      const response = await fetch(`/api/${feed}`, { headers: authorization(), signal }).catch(() => null);
+      if (response?.status === 401) return onLoss('refused');
+      if (response?.body) await readEvents(response.body, (json) => onValue(JSON.parse(json) as Value)).catch(() => {});
+      if (!signal.aborted) onLoss('reconnecting');
+    }
+  })();
+  return () => leaving.abort();
+}

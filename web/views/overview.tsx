@@ -1,0 +1,141 @@
+import { counted } from '../../src/domain/limits.ts';
+import { stateWords } from '../../src/domain/status.ts';
+import { agentLink, type AgentState, type Need, type SessionState } from '../lib/team.ts';
+import { dollars, Elapsed, Empty, Gauge, State } from '../parts/basics.tsx';
+import { Visible, withPlainEmoji } from '../parts/text.tsx';
+import { DeleteSession, NewAgent, NewSession } from './forms.tsx';
+import { Needs } from './needs.tsx';
+
+export function Doing({ agent }: { agent: AgentState }) {
+  const reply = agent.activity === 'idle' && agent.last_reply;
+  return (
+    <>
+      {agent.task_id && (
+        <div class="line">
+          <span class="id">{agent.task_id}</span> <Visible text={agent.task_title ?? ''} />
+        </div>
+      )}
+      {agent.current_tool ? (
+        <div class="line quiet">
+          <span class="id">
+            <Visible text={agent.current_tool} />
+          </span>{' '}
+          <Visible text={agent.current_tool_detail ?? ''} />
+        </div>
+      ) : (
+        reply && (
+          <div class="line quiet">
+            <Visible text={withPlainEmoji(reply)} />
+          </div>
+        )
+      )}
+    </>
+  );
+}
+
+const AgentRow = ({ agent }: { agent: AgentState }) => (
+  <tr>
+    <th scope="row">
+      <a href={agentLink(agent.agent_name)}>{agent.agent_name}</a>
+      <div class="line quiet">
+        <Visible text={agent.specialization ?? ''} />
+      </div>
+    </th>
+    <td class="status">
+      <State words={stateWords(agent)} /> <Elapsed since={agent.since} />
+    </td>
+    <td class="doing">
+      <Doing agent={agent} />
+    </td>
+    <td class="number" data-label="Queue">
+      {agent.queued_messages || <span class="quiet">–</span>}
+    </td>
+    <td class="number" data-label="Context">
+      <Gauge percent={agent.context_percent} />
+    </td>
+    <td class="number" data-label="Cost">
+      {dollars(agent.cost_usd)}
+    </td>
+    <td class="number" data-label="Memory">
+      {agent.memory_mb === null ? <span class="quiet">–</span> : `${agent.memory_mb} MB`}
+    </td>
+  </tr>
+);
+
+const Session = ({ session }: { session: SessionState }) => (
+  <section class="card">
+    <header class="bar">
+      <h2>{session.session_name}</h2>
+      <span class="quiet line grow">
+        <Visible text={session.root_path} /> · {session.security_level.toLowerCase()} security
+      </span>
+      <DeleteSession session={session} />
+      <NewAgent session={session} />
+    </header>
+    {session.agents.length === 0 ? (
+      <Empty title="No agents yet">Each agent is a Claude Code that works in this folder.</Empty>
+    ) : (
+      <table class="rows agents">
+        <thead>
+          <tr>
+            <th>Agent</th>
+            <th>State</th>
+            <th>Doing</th>
+            {['Queue', 'Context', 'Cost', 'Memory'].map((title) => (
+              <th class="number">{title}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {session.agents.map((agent) => (
+            <AgentRow key={agent.agent_id} agent={agent} />
+          ))}
+        </tbody>
+      </table>
+    )}
+  </section>
+);
+
+export function Overview({ sessions, needs }: { sessions: SessionState[]; needs: Need[] }) {
+  if (sessions.length === 0) {
+    return (
+      <div class="empty welcome">
+        <h1>Muster your first team</h1>
+        <p>A session is a project folder in which agents work. Create one here, or ask Claude Desktop to.</p>
+        <NewSession kind="primary" />
+      </div>
+    );
+  }
+  const agents = sessions.flatMap((session) => session.agents);
+  const working = agents.filter(({ activity }) => activity === 'working').length;
+  const cost = agents.reduce((sum, agent) => sum + agent.cost_usd, 0);
+  return (
+    <>
+      <section class="stack" aria-label="Needs you">
+        <h1>
+          {needs.length > 0 ? (
+            <>
+              Needs you <span class="count">{needs.length}</span>
+            </>
+          ) : (
+            'Nothing needs you'
+          )}
+        </h1>
+        {needs.length === 0 && <p class="quiet">Requests, questions and finished work will appear here.</p>}
+        <Needs needs={needs} />
+      </section>
+      <section class="stack" aria-label="Sessions">
+        <header class="title">
+          <h2>Sessions</h2>
+          <span class="quiet grow">
+            {counted(agents.length, 'agent')} · {working} working · about {dollars(cost)}
+          </span>
+          <NewSession />
+        </header>
+        {sessions.map((session) => (
+          <Session key={session.session_id} session={session} />
+        ))}
+      </section>
+    </>
+  );
+}
