@@ -1,0 +1,42 @@
+import { launchBrowser } from '../test/dashboard/browser.ts';
+import { medians, under } from './measure.ts';
+import { seedMessages } from './seed.ts';
+
+const AGENTS = 32;
+const MESSAGES = 10_000;
+
+/** When the page first drew this text. A string, because tsx adds calls to a function that the page lacks. */
+const shownAt = (page, text) =>
+  page.evaluate(`new Promise((resolve) => requestAnimationFrame(function check() {
+    if (document.body.textContent.includes(${JSON.stringify(text)})) setTimeout(() => resolve(Date.now()));
+    else requestAnimationFrame(check);
+  }))`);
+
+export async function dashboard(startRig) {
+  let reply = 'ok';
+  const rig = await startRig({ settings: { max_agents_per_session: AGENTS }, fallback: () => ({ say: reply }) });
+  for (let count = 0; count < AGENTS; count++) await rig.agent();
+  await seedMessages(rig, MESSAGES);
+  const { url } = await rig.cliJson('dashboard');
+  await rig.ask('Agent_1', 'Warm up');
+  const browser = await launchBrowser();
+  try {
+    let page;
+    const [ready] = await medians(5, async () => {
+      await page?.close();
+      page = await browser.newPage();
+      const startedAt = Date.now();
+      await page.goto(url, { waitUntil: 'domcontentloaded' });
+      return (await shownAt(page, `Agent_${AGENTS}`)) - startedAt;
+    });
+    const [change] = await medians(11, async (round) => {
+      reply = `Reply number ${round}.`;
+      const [shown, { ended_at: endedAt }] = await Promise.all([shownAt(page, reply), rig.ask('Agent_1', 'Go on')]);
+      return shown - Date.parse(endedAt);
+    });
+    const load = `${AGENTS} agents and ${MESSAGES.toLocaleString('en-US')} stored messages`;
+    return [under(`Dashboard ready, with ${load}`, ready, 1000), under('Dashboard shows a change', change, 200)];
+  } finally {
+    await browser.close();
+  }
+}

@@ -1,0 +1,146 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { bash, createRig, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { withRepository } from '../support/repository.ts';
+import { useBrowser } from './page.ts';
+
+const openDashboard = useBrowser();
+
+test('requests are shown whole, and answered from the page', async () => {
+  const { rig } = await rigWithAgent();
+  const { page, press, go, sees, isAccessible } = await openDashboard(rig);
+  await sees('Nothing needs you');
+
+  const file_path = writeFile(join(rig.project, 'limits.txt'), 'kept\nold\n');
+  const command = `touch approved.txt # ${'long '.repeat(1200)}the end`;
+  const options = ['Postgres', 'SQLite'].map((label) => ({ label, description: `Use ${label}` }));
+  const questions = [{ question: 'Which database?', header: 'Database', multiSelect: false, options }];
+  const sent = await rig.send(
+    'Agent_1',
+    rig.model.cue(
+      bash(command),
+      use('Read', { file_path }),
+      use('Edit', { file_path, old_string: 'kept\nold', new_string: 'kept\nn\u202ee\u200bw' }),
+      use('AskUserQuestion', { questions }),
+      say('All done'),
+    ),
+  );
+
+  await sees(command, 'main');
+  await expect.poll(() => page.title()).toBe('(1) Muster');
+  await isAccessible();
+  await press('Allow');
+
+  await sees('wants to edit a file');
+  expect(existsSync(join(rig.project, 'approved.txt'))).toBe(true);
+  await sees('- old', '.removed');
+  await sees('+ nU+202EeU+200Bw', '.added');
+  await page.getByLabel('Reason to deny').fill('Leave that file alone');
+  await press('Deny');
+
+  await page.getByRole('radio', { name: 'SQLite' }).check();
+  await isAccessible();
+  await page.keyboard.press('Enter');
+  await sees('Nothing needs you');
+  expect(await rig.settled(sent)).toMatchObject([{ response: 'All done' }]);
+  expect(rig.model.toolResults()).toMatch(/Leave that file alone[^]*Which database\?\W+SQLite/);
+
+  await go('Audit log');
+  await sees(/respond_to_request\s+Agent_1\s+Dashboard\s+Done\s+allow/);
+  await isAccessible();
+  await go('Timeline');
+  await page.locator('.lane .waiting').first().waitFor({ state: 'attached' });
+  await isAccessible();
+});
+
+test('a user starts from nothing, talks to an agent, and outlasts a killed daemon', async () => {
+  const rig = await createRig();
+  const { page, url, press, go, sees, isAccessible } = await openDashboard(rig);
+  await press('New session');
+  expect(page.url()).not.toContain('token');
+  await page.getByLabel('Project folder').fill(join(rig.root, 'missing'));
+  await press('Create session');
+  await sees('missing', 'dialog [role=alert]');
+  await isAccessible();
+  await page.getByLabel('Project folder').fill(rig.project);
+  await press('Create session');
+  await press('New agent');
+  await press('Start agent');
+  await go('Agent_1');
+
+  const send = async (reply) => {
+    await page.getByLabel('Message to Agent_1').fill(rig.model.cue(say(reply)));
+    await press('Send');
+  };
+  const markup = ['<img src="/x" onerror="document.title=1">', '![a](/picture.png)', '[b](javascript:void(0))'];
+  await send(['**Bold** &amp; plain', ...markup].join('\n\n'));
+  await sees('Bold & plain');
+  await sees('Bold', '.prose strong');
+  for (const text of markup) await sees(text, '.prose');
+  expect(await page.locator('.prose :is(img, a, script)').count()).toBe(0);
+  await isAccessible();
+
+  await go('Terminal');
+  await sees(/Claude\sCode[^]*Bold/, '.xterm-rows');
+  expect(await page.locator('.xterm-rows :is([class*=xterm-fg-], [style*=color])').count()).toBeGreaterThan(0);
+  await isAccessible();
+
+  await go('Conversation');
+  const pid = await rig.daemonPid();
+  const lost = page.getByText('Muster is not answering').waitFor();
+  process.kill(pid, 'SIGKILL');
+  await lost;
+  await send('Back again');
+  await sees('Back again');
+  await sees('Live', '.connection');
+  expect(rig.model.prompts()).toHaveLength(2);
+  expect(await rig.daemonPid()).not.toBe(pid);
+  expect(await rig.cliJson('dashboard')).toEqual({ url });
+
+  await press('Restart');
+  const { process_id: before } = await rig.status();
+  await press('Restart agent');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await expect.poll(() => rig.status()).toMatchObject({ status: 'ACTIVE' });
+  expect((await rig.status()).process_id).not.toBe(before);
+
+  await press('Clear');
+  await press('Clear conversation');
+  await sees('Start a new conversation first');
+  await press('Delete');
+  expect(await rig.agents()).toHaveLength(1);
+  await press('Delete agent');
+  await sees('No agents yet');
+
+  await page.goto(url.replace(/token=.*/, 'token=stale'));
+  await sees('This page needs a new link');
+});
+
+test('finished work is reviewed and merged at phone width', async () => {
+  const rig = withRepository(await createRig());
+  await rig.worker({ take_tasks: true });
+  await rig.addTasks(
+    rig.task('Greet', 'echo hello > greeting.txt'),
+    { title: 'Later', depends_on: ['TASK_1', 'Hold'] },
+    { title: 'Hold', depends_on: ['TASK_1'] },
+  );
+  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_3', status: 'BLOCKED' });
+  const { page, press, go, sees, isAccessible } = await openDashboard(rig);
+  await page.setViewportSize({ width: 375, height: 700 });
+  await sees(/TASK_1 is ready for review[^]*TASK_3 is blocked/);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
+
+  await go('Tasks');
+  await sees('Waits for TASK_1, TASK_3');
+  await isAccessible();
+  await go('Agents');
+  await go('Review Agent_1’s changes');
+  await sees(/greeting\.txt[^]*\+hello/);
+  await isAccessible();
+  await press('Merge');
+  await press('Merge work');
+  await sees('Its work was merged');
+  expect(rig.read('greeting.txt')).toBe('hello\n');
+  expect(await rig.statuses()).toEqual(['COMPLETE', 'NOT_STARTED', 'BLOCKED']);
+});
