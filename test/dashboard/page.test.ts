@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, createRig, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
@@ -46,6 +46,17 @@ test('requests are shown whole, and answered from the page', async () => {
   expect(await rig.settled(sent)).toMatchObject([{ response: 'All done' }]);
   expect(rig.model.toolResults()).toMatch(/Leave that file alone[^]*Which database\?\W+SQLite/);
 
+  await rig.agent({ claude_config: { permission_mode: 'plan' } });
+  // Claude Code names the plan's file only after the turn's first tool call.
+  const writePlan = ({ history }) =>
+    use('Write', { file_path: /\/[^\s"`]*\/plans\/[\w-]+\.md/.exec(history)[0], content: '1. Add an index' });
+  const planned = await rig.send('Agent_2', rig.model.cue(bash('ls'), writePlan, use('ExitPlanMode', {})));
+  await sees('Add an index', '.need ol');
+  await press('Approve plan');
+  await sees('Nothing needs you');
+  await rig.settled(planned);
+  expect(rig.model.toolResults()).toContain('approved your plan');
+
   await go('Audit log');
   await sees(/respond_to_request\s+Agent_1\s+Dashboard\s+Done\s+allow/);
   await isAccessible();
@@ -59,14 +70,16 @@ test('a user starts from nothing, talks to an agent, and outlasts a killed daemo
   const { page, url, press, go, sees, isAccessible } = await openDashboard(rig);
   await press('New session');
   expect(page.url()).not.toContain('token');
-  await page.getByLabel('Project folder').fill(join(rig.root, 'missing'));
+  await page.getByLabel('Project folder').fill(join(rig.root, 'untrusted'));
   await press('Create session');
-  await sees('missing', 'dialog [role=alert]');
+  await sees('untrusted', 'dialog [role=alert]');
   await isAccessible();
-  await page.getByLabel('Project folder').fill(rig.project);
+  mkdirSync(join(rig.root, 'untrusted'));
   await press('Create session');
   await press('New agent');
   await press('Start agent');
+  await press('Yes, I trust this folder');
+  await sees('Idle');
   await go('Agent_1');
 
   const send = async (reply) => {
@@ -88,9 +101,12 @@ test('a user starts from nothing, talks to an agent, and outlasts a killed daemo
 
   await go('Conversation');
   const pid = await rig.daemonPid();
-  const lost = page.getByText('Muster is not answering').waitFor();
+  // The notice may come and go between two looks from outside.
+  await page.evaluate(`new MutationObserver(() => {
+    window.hasWarned ||= document.body.textContent.includes('Muster is not answering');
+  }).observe(document.body, { childList: true, subtree: true })`);
   process.kill(pid, 'SIGKILL');
-  await lost;
+  await expect.poll(() => page.evaluate('window.hasWarned')).toBe(true);
   await send('Back again');
   await sees('Back again');
   await sees('Live', '.connection');

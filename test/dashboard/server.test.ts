@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '../../src/domain/limits.ts';
-import { createRig, isRunning, writeFile } from '../support/harness.ts';
+import { createRig, writeFile } from '../support/harness.ts';
 
 async function served(rig) {
   const { url } = await rig.cliJson('dashboard');
   const { port, hash } = new URL(url);
   const token = hash.replace('#token=', '');
   // fetch would not let a test choose the Host.
-  const ask = async (path, headers = {}, body = undefined) => {
+  const ask = async (path, headers = {}, body) => {
     const method = body === undefined ? 'GET' : 'POST';
     const [response] = await once(
       request({ host: '127.0.0.1', port, path, method, headers, agent: false }).end(body),
@@ -94,10 +94,10 @@ test('the address is private, and is given up on a stop or when its port is take
 
   const pid = await rig.daemonPid();
   process.kill(pid, 'SIGKILL');
-  await expect.poll(() => isRunning(pid)).toBe(false);
+
   const other = createServer();
   onTestFinished(() => void other.close());
-  await once(other.listen(Number(second.port), '127.0.0.1'), 'listening');
+  await expect.poll(() => once(other.listen(Number(second.port), '127.0.0.1'), 'listening')).toEqual([]);
   const third = await served(rig);
   expect(third.token).not.toBe(second.token);
   expect(await third.ask('/')).toMatchObject({ status: 200 });

@@ -12,6 +12,16 @@ export function useRoute(): string[] {
   return hash.split('/').slice(1);
 }
 
+export function useIsInView(): boolean {
+  const [isInView, setInView] = useState(!document.hidden);
+  useEffect(() => {
+    const update = () => setInView(!document.hidden);
+    document.addEventListener('visibilitychange', update);
+    return () => document.removeEventListener('visibilitychange', update);
+  }, []);
+  return isInView;
+}
+
 export interface Action {
   busy: boolean;
   error: string | null;
@@ -39,11 +49,14 @@ export function useLoaded<Value>(load: () => Promise<Value>, version: unknown[])
     loader.isRunning = true;
     while (loader.isStale) {
       loader.isStale = false;
+      const startedAt = performance.now();
       try {
         setState({ value: await loader.load() });
       } catch (error) {
         setState({ error: messageOf(error) });
       }
+      // Resting as long as the load took keeps a busy team's page from taking all of the daemon's time.
+      await new Promise((resolve) => setTimeout(resolve, performance.now() - startedAt));
     }
     loader.isRunning = false;
   };

@@ -56,12 +56,19 @@ function FormDialog({ title, confirm, destructive, submit, children, onClose }: 
   );
 }
 
+interface DialogButtonProps extends DialogProps {
+  label: string;
+  kind?: 'primary' | 'plain';
+  /** Hides only the button: a dialog whose action changes the agent's state must stay to show a failure. */
+  hidden?: boolean;
+}
+
 /** A button that asks before it acts: for details, or for confirmation. */
-export function DialogButton({ label, kind, ...dialog }: DialogProps & { label: string; kind?: 'primary' | 'plain' }) {
+export function DialogButton({ label, kind, hidden, ...dialog }: DialogButtonProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <button type="button" class={kind} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+      <button type="button" class={kind} hidden={hidden} aria-haspopup="dialog" onClick={() => setOpen(true)}>
         {label}
       </button>
       {isOpen && <FormDialog {...dialog} onClose={() => setOpen(false)} />}

@@ -55,25 +55,28 @@ export function AgentControls({ agent }: { agent: AgentState }) {
           Start a new conversation
         </ActionButton>
       )}
-      {status === 'ACTIVE' && (
-        <DialogButton label="Restart" title={`Restart ${agent_name}?`} confirm="Restart agent" submit={restart}>
-          <p>Its process ends, with any turn in progress, and starts again in the same conversation.</p>
-        </DialogButton>
-      )}
-      {!isCleared(status) && (
-        <DialogButton
-          label="Clear"
-          title={`Clear ${agent_name}’s conversation?`}
-          confirm="Clear conversation"
-          destructive
-          submit={(fields) =>
-            call('clear_agent_conversation', { agent_name, preserve_state: !fields.isChecked('forget') })
-          }
-        >
-          <p>Its turn is interrupted and its queue cancelled. It keeps its name, role and files.</p>
-          <Check name="forget">Hand nothing over to its next conversation</Check>
-        </DialogButton>
-      )}
+      <DialogButton
+        hidden={status !== 'ACTIVE'}
+        label="Restart"
+        title={`Restart ${agent_name}?`}
+        confirm="Restart agent"
+        submit={restart}
+      >
+        <p>Its process ends, with any turn in progress, and starts again in the same conversation.</p>
+      </DialogButton>
+      <DialogButton
+        hidden={isCleared(status)}
+        label="Clear"
+        title={`Clear ${agent_name}’s conversation?`}
+        confirm="Clear conversation"
+        destructive
+        submit={(fields) =>
+          call('clear_agent_conversation', { agent_name, preserve_state: !fields.isChecked('forget') })
+        }
+      >
+        <p>Its turn is interrupted and its queue cancelled. It keeps its name, role and files.</p>
+        <Check name="forget">Hand nothing over to its next conversation</Check>
+      </DialogButton>
       <DialogButton label="Delete" title={`Delete ${agent_name}?`} confirm="Delete agent" destructive submit={remove}>
         <p>Its processes end, its queue is cancelled and its worktree is removed. This cannot be undone.</p>
         <Check name="force">Even if it is working. Unmerged work is kept on its branch</Check>

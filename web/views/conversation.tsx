@@ -19,7 +19,7 @@ const SENDERS = {
 };
 const PROGRESS = {
   queued: 'Queued',
-  delivered: 'Working on it…',
+  delivered: 'No reply yet',
   answered: null,
   interrupted: 'Interrupted',
   failed: null,

@@ -8,6 +8,7 @@ import { Needs } from './needs.tsx';
 
 export function Doing({ agent }: { agent: AgentState }) {
   const reply = agent.activity === 'idle' && agent.last_reply;
+  const detail = agent.current_tool_detail?.replace(`${agent.working_directory}/`, '') ?? '';
   return (
     <>
       {agent.task_id && (
@@ -20,7 +21,7 @@ export function Doing({ agent }: { agent: AgentState }) {
           <span class="id">
             <Visible text={agent.current_tool} />
           </span>{' '}
-          <Visible text={agent.current_tool_detail ?? ''} />
+          <Visible text={detail} />
         </div>
       ) : (
         reply && (

@@ -81,7 +81,7 @@ function Board({ session }: { session: SessionState }) {
   return (
     <section class="stack">
       <header class="title">
-        <h2 class="grow">{session.session_name}</h2>
+        <h2 class="minor grow">{session.session_name}</h2>
         <NewTask session={session} />
       </header>
       {!tasks ? (

@@ -1,16 +1,17 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { ScreenFrame } from '../../src/daemon/dashboard/state.ts';
 import { follow } from '../lib/api.ts';
-import { useLoaded } from '../lib/hooks.ts';
+import { useIsInView, useLoaded } from '../lib/hooks.ts';
 import { Empty, Pending } from '../parts/basics.tsx';
 
 export function LiveTerminal({ name }: { name: string }) {
   const box = useRef<HTMLDivElement>(null);
   const [hasScreen, setHasScreen] = useState<boolean | null>(null);
+  const isInView = useIsInView();
   // xterm.js is larger than all the rest of the page.
   const { value: drawing, error } = useLoaded(() => import('../lib/screen.ts'), []);
   useEffect(() => {
-    if (!drawing || !box.current) return;
+    if (!drawing || !isInView || !box.current) return;
     const display = drawing.openScreen(box.current);
     const stop = follow<ScreenFrame>(`terminal/${name}`, ({ screen }) => {
       setHasScreen(screen !== null);
@@ -20,7 +21,7 @@ export function LiveTerminal({ name }: { name: string }) {
       stop();
       display.close();
     };
-  }, [drawing, name]);
+  }, [drawing, isInView, name]);
   return (
     <>
       {hasScreen === null && <Pending error={error} />}
