@@ -15,7 +15,7 @@ function Page({ team, needs, route: [page, name, tab] }: { team: TeamState; need
   if (page === 'tasks') return <Tasks sessions={team.sessions} />;
   if (page === 'timeline') return <Timeline team={team} />;
   if (page === 'audit') return <Audit team={team} />;
-  if (page !== 'agent') return <Overview sessions={team.sessions} needs={needs} />;
+  if (page !== 'agent') return <Overview sessions={team.sessions} hosts={team.hosts} needs={needs} />;
   const agent = team.sessions.flatMap(({ agents }) => agents).find((other) => other.agent_name === name);
   if (agent) return <AgentPage key={agent.agent_id} agent={agent} needs={needs} tab={tab} />;
   return (

@@ -22,6 +22,14 @@ const PROGRAMS = [
   { program: 'socat', goals: ['test'], apt: ['socat'], brew: 'socat', platforms: ['linux'] },
   // On a Mac the tests use the Chrome or Chromium in /Applications.
   { program: 'chromium', goals: ['test'], apt: ['chromium'], brew: 'chromium', platforms: ['linux'] },
+  {
+    program: 'sshd',
+    alsoAt: '/usr/sbin/sshd',
+    goals: ['test'],
+    apt: ['openssh-server'],
+    brew: 'openssh',
+    platforms: ['linux'],
+  },
 ];
 
 export const programsFor = (goal, platform) =>

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { isOnPath, run, SetUpError, succeeds } from './commands.mjs';
 
@@ -49,7 +50,7 @@ export async function ensurePrograms(programs) {
   }
 }
 
-const isMissing = ({ program }) => !isOnPath(program);
+const isMissing = ({ program, alsoAt }) => !isOnPath(program) && !(alsoAt && existsSync(alsoAt));
 
 const namesOf = (programs) => programs.map(({ program }) => program).join(', ');
 

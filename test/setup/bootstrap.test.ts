@@ -13,7 +13,7 @@ const STAND_INS = {
   npm: `case $1 in
     ci) /bin/rm -rf node_modules; /bin/cp -R "$HOME/registry" node_modules ;;
     rebuild) /bin/cp "$HOME/works" node_modules/.bin/claude ;; esac`,
-  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap socat chromium; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
+  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap socat chromium sshd; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   brew: `for name; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   sudo: `[ "$1" != -n ] || shift; "$@"`,
 };

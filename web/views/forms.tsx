@@ -5,11 +5,12 @@ import { call } from '../lib/api.ts';
 import type { SessionState } from '../lib/team.ts';
 import { Check, DialogButton, Field, type Fields } from '../parts/dialog.tsx';
 
-export function NewSession({ kind }: { kind?: 'primary' }) {
+export function NewSession({ hosts, kind }: { hosts: string[]; kind?: 'primary' }) {
   const submit = (fields: Fields) =>
     call('create_session', {
       root_path: fields.text('folder') ?? '',
       session_name: fields.text('name'),
+      host: fields.text('host'),
       security_level: fields.text('level') as Session['securityLevel'],
       setup_command: fields.text('setup'),
       check_command: fields.text('check'),
@@ -17,6 +18,16 @@ export function NewSession({ kind }: { kind?: 'primary' }) {
     });
   return (
     <DialogButton label="New session" kind={kind} title="New session" confirm="Create session" submit={submit}>
+      {hosts.length > 0 && (
+        <Field label="Machine">
+          <select name="host">
+            <option value="">This one</option>
+            {hosts.map((host) => (
+              <option key={host}>{host}</option>
+            ))}
+          </select>
+        </Field>
+      )}
       <Field label="Project folder">
         <input name="folder" required placeholder="~/code/shop" spellcheck={false} />
       </Field>

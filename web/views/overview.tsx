@@ -68,7 +68,8 @@ const Session = ({ session }: { session: SessionState }) => (
     <header class="bar">
       <h2>{session.session_name}</h2>
       <span class="quiet line grow">
-        <Visible text={session.root_path} /> · {session.security_level.toLowerCase()} security
+        <Visible text={session.host ? `${session.host}:${session.root_path}` : session.root_path} /> ·{' '}
+        {session.security_level.toLowerCase()} security
       </span>
       <DeleteSession session={session} />
       <NewAgent session={session} />
@@ -97,13 +98,13 @@ const Session = ({ session }: { session: SessionState }) => (
   </section>
 );
 
-export function Overview({ sessions, needs }: { sessions: SessionState[]; needs: Need[] }) {
+export function Overview({ sessions, hosts, needs }: { sessions: SessionState[]; hosts: string[]; needs: Need[] }) {
   if (sessions.length === 0) {
     return (
       <div class="empty welcome">
         <h1>Muster your first team</h1>
         <p>A session is a project folder in which agents work. Create one here, or ask Claude Desktop to.</p>
-        <NewSession kind="primary" />
+        <NewSession hosts={hosts} kind="primary" />
       </div>
     );
   }
@@ -131,7 +132,7 @@ export function Overview({ sessions, needs }: { sessions: SessionState[]; needs:
           <span class="quiet grow">
             {counted(agents.length, 'agent')} · {working} working · about {dollars(cost)}
           </span>
-          <NewSession />
+          <NewSession hosts={hosts} />
         </header>
         {sessions.map((session) => (
           <Session key={session.session_id} session={session} />

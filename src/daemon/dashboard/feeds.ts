@@ -53,7 +53,10 @@ export async function* screenFrames(team: Team, name: string, signal: AbortSigna
   let last: string | null | undefined;
   while (!signal.aborted) {
     const agent = team.store.agents.named(name as AgentName);
-    const screen = agent?.attachCommand ? await team.runner.screen(agent.id, { colours: true }) : null;
+    const screen =
+      agent?.attachCommand && team.hosts.upFor(agent) !== null
+        ? await team.hosts.runner(agent).screen(agent.id, { colours: true })
+        : null;
     if (screen !== last) yield { screen };
     last = screen;
     await sleep(FRAME_MS);

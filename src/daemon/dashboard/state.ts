@@ -58,7 +58,12 @@ export function stateUpdate(team: Team, revisionOf: RevisionOf, knownRequests: R
     .flatMap((session) => session.agents.flatMap((agent) => agent.request_ids))
     .filter((id) => !knownRequests.has(id));
   const requests = unknown.flatMap((id) => team.store.requests.get(id) ?? []).map(wholeRequest);
-  return { built_at: BUILD.builtAt, sessions, new_requests: requests };
+  return {
+    built_at: BUILD.builtAt,
+    sessions,
+    hosts: Object.keys(team.settings.lastGood().hosts),
+    new_requests: requests,
+  };
 }
 
 export type StateUpdate = ReturnType<typeof stateUpdate>;
