@@ -1,11 +1,15 @@
 // `npm run bench [name…]` prints the table in docs/figures.md. Run it on an idle machine.
 import { cpus } from 'node:os';
 import { startRig } from '../test/support/rig.ts';
+import { dashboard } from './dashboard.ts';
+import { fullTeam } from './full-team.ts';
 import { taskImport } from './import.ts';
-import { oneAgent } from './one-agent.ts';
+import { creation, remoteRoundTrip, roundTrips } from './one-agent.ts';
 import { crash } from './recovery.ts';
+import { soak } from './soak.ts';
+import { startUp } from './start-up.ts';
 
-const SCENARIOS = { oneAgent, crash, taskImport };
+const SCENARIOS = { creation, roundTrips, remoteRoundTrip, startUp, crash, taskImport, fullTeam, dashboard, soak };
 const wanted = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`);

@@ -26,7 +26,7 @@ export async function checkHost(name: string, settings: Settings, local: Machine
     machine = await remoteMachine(ssh, id);
     await ssh.forward(statePaths(machine.stateDir).bridgeSocket, `d-${id}-unused`);
     const runner = new ClaudeRunner(machine, () => claudeSettingsFor(settings, name));
-    const found = await Promise.all([checkMachine(runner), runChecks(await folderChecks(machine))]);
+    const found = await Promise.all([checkMachine(runner), folderChecks(machine).then(runChecks)]);
     verdicts = [{ name: 'ssh', result: 'ok', detail: `${target?.ssh}` }, ...found.flat()];
   } catch (error) {
     verdicts = [{ name: 'ssh', result: 'failed', detail: messageOf(error) }];

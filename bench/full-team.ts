@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { localHost } from '../src/host/local-host.ts';
+import { listProcesses } from '../src/host/processes.ts';
+import { startFloor } from './floor.ts';
+import { medians, timed, times, under } from './measure.ts';
+import { answered } from './one-agent.ts';
+import { seedMessages } from './seed.ts';
+
+const AGENTS = 32;
+const IDLE_MS = 20_000;
+const MAX_WAIT_MS = 50_000;
+const everyone = (work) => Promise.all(Array.from({ length: AGENTS }, (_, index) => work(`Agent_${index + 1}`)));
+
+export const residentMb = async (pid) => (await listProcesses(localHost, [pid]))[0].residentKb / 1024;
+
+/** The daemon's own and its children's, from /proc, which counts in hundredths of a second. */
+function cpuMs(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+}
+
+export async function fullTeam(startRig) {
+  const rig = await startRig({ settings: { max_agents_per_session: AGENTS } });
+  await rig.session();
+  const createFloor = await startFloor(rig);
+  let floorAgents;
+  const floor = await timed(async () => {
+    floorAgents = await everyone(async () => {
+      const agent = await createFloor();
+      await agent.ask('hello');
+      return agent;
+    });
+  });
+  await Promise.all(floorAgents.map((agent) => agent.end()));
+  const calls = [];
+  const ours = await timed(() =>
+    everyone(async (agent_name) => {
+      calls.push(await timed(() => rig.agent({ agent_name })));
+      calls.push(await timed(() => answered(rig, agent_name, 'hello')));
+    }),
+  );
+  return [
+    times(`${AGENTS} agents created at once, each answering`, ours, floor, 1.2),
+    under('The longest of those calls', Math.max(...calls), MAX_WAIT_MS),
+    ...(await idleCost(rig)),
+    await revival(rig),
+    ...(await statusTimes(rig)),
+  ];
+}
+
+async function idleCost(rig) {
+  const pid = await rig.daemonPid();
+  await sleep(2000);
+  const before = cpuMs(pid);
+  await sleep(IDLE_MS);
+  const [percent, megabytes] = [((cpuMs(pid) - before) / IDLE_MS) * 100, await residentMb(pid)];
+  const measured = `${megabytes.toFixed(0)} MB, ${percent.toFixed(2)}% of a core`;
+  return [
+    {
+      work: `Daemon with ${AGENTS} idle agents`,
+      measured,
+      target: 'under 100 MB and 1%',
+      holds: megabytes < 100 && percent < 1,
+    },
+  ];
+}
+
+/** A new daemon answers its first call once every bridge is polling it again, or after 1.5 s without. */
+async function revival(rig) {
+  const [time] = await medians(3, async () => {
+    process.kill(await rig.daemonPid(), 'SIGKILL');
+    const elapsed = await timed(() => rig.agents());
+    await everyone((name) => answered(rig, name, 'still there?'));
+    return elapsed;
+  });
+  return under(`Daemon killed, until ${AGENTS} agents are reachable again`, time, 2000);
+}
+
+async function statusTimes(rig) {
+  const statusWith = async (more) => {
+    await seedMessages(rig, more);
+    await rig.agents();
+    await sleep(4000);
+    return (await medians(41, () => sleep(50).then(() => timed(() => rig.ok('get_session_status')))))[0];
+  };
+  const [few, many] = [await statusWith(10_000), await statusWith(90_000)];
+  return [
+    under(`\`get_session_status\`, ${AGENTS} agents and 10,000 messages`, few, 50),
+    times('The same with 100,000 messages', many, few, 1.5, 'that'),
+  ];
+}
