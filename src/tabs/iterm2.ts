@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Serial } from '../domain/serial.ts';
+import { poll } from '../host/poll.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { Iterm2Scripting } from './iterm2-scripting.ts';
-import { poll } from './poll.ts';
 import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
 
 const LAUNCH_TIMEOUT_MS = 30_000;
@@ -67,7 +67,7 @@ export class Iterm2Terminal implements Terminal {
 
   async #launch(): Promise<Tabs> {
     await this.#scripting.launchInBackground();
-    const tabs = await poll(LAUNCH_TIMEOUT_MS, () => this.#tabs());
+    const tabs = await poll(() => this.#tabs(), LAUNCH_TIMEOUT_MS);
     if (!tabs) throw new TerminalError('iTerm2 did not start in time. Start it yourself, then try again.');
     return tabs;
   }
@@ -79,11 +79,12 @@ export class Iterm2Terminal implements Terminal {
   async #findUnreported(before: Tabs, request: TabRequest): Promise<string | null> {
     const known = new Set(before.map(({ id }) => id));
     const newTabs = async () => ((await this.#tabs()) ?? []).filter(({ id }) => !known.has(id));
-    if (!(await poll(LATE_TAB_TIMEOUT_MS, async () => (await newTabs())[0] ?? null))) return null;
-    return poll(ATTACH_TIMEOUT_MS, async () => {
+    if (!(await poll(async () => (await newTabs())[0], LATE_TAB_TIMEOUT_MS))) return null;
+    const attached = await poll(async () => {
       const ttys = await request.attachedTtys();
-      return (await newTabs()).find(({ tty }) => tty && ttys.includes(tty))?.id ?? null;
-    });
+      return (await newTabs()).find(({ tty }) => tty && ttys.includes(tty));
+    }, ATTACH_TIMEOUT_MS);
+    return attached?.id ?? null;
   }
 }
 

@@ -6,9 +6,9 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { codeOf } from '../domain/errors.ts';
 import type { RunResult } from '../host/host.ts';
+import { poll } from '../host/poll.ts';
 import { hasDisplay } from './display.ts';
 import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
-import { poll } from './poll.ts';
 import { TerminalError } from './terminal.ts';
 
 const START_TIMEOUT_MS = 60_000;
@@ -96,14 +96,14 @@ export class KittyInstance {
   async #waitUntilReady(child: ChildProcess): Promise<void> {
     let hasSpawnFailed = false;
     child.on('error', () => (hasSpawnFailed = true));
-    const isReady = await poll(START_TIMEOUT_MS, async () => {
+    const isReady = await poll(async () => {
       if (hasSpawnFailed) throw notInstalledError();
       // A short command can end, and kitty with it, before we have seen the socket.
       if (child.exitCode === 0) return true;
       if (child.pid && (child.exitCode !== null || child.signalCode !== null)) throw await this.#startError();
       // kitty listens before its first tab exists, but answers only afterwards.
       return ((await this.#isListening()) && (await this.remoteControl('ls')).code === 0) || null;
-    });
+    }, START_TIMEOUT_MS);
     if (isReady) return;
     child.kill('SIGKILL');
     throw new TerminalError(`kitty did not start in time. See ${this.#logPath}, then try again.`);
