@@ -50,6 +50,8 @@ export async function createThrowawayUser({
     ANTHROPIC_BASE_URL: modelUrl,
     ANTHROPIC_AUTH_TOKEN: 'scripted',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // The first does not cover this download.
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
     CLAUDE_CODE_TMPDIR: folders.temp,
     DISABLE_AUTOUPDATER: '1',
   };
