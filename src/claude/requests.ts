@@ -58,7 +58,11 @@ export function decisionOf(subject: RequestSubject, answer: Answer): Decision | 
 }
 
 /** What Claude Code itself offers, kept to this process, so that no settings file is written. */
-function rulesToRemember({ tool, input, suggestions }: Extract<RequestSubject, { kind: 'permission' }>): unknown[] {
+function rulesToRemember({
+  tool,
+  input,
+  suggestions,
+}: Extract<RequestSubject, { kind: 'permission' }>): Record<string, unknown>[] {
   const offered = suggestions.filter(isRecord);
   const command = tool === 'Bash' ? field(input, 'command') : undefined;
   // For a command it may offer to accept every edit, which is far more than was asked.
@@ -70,4 +74,19 @@ function rulesToRemember({ tool, input, suggestions }: Extract<RequestSubject, {
     updates.push({ type: 'addRules', behavior: 'allow', rules: [exactly] });
   }
   return updates.map((update) => ({ ...update, destination: 'session' }));
+}
+
+const rememberedRules = z.array(z.object({ toolName: z.string(), ruleContent: z.string().optional() })).catch([]);
+
+/** What `remember` would allow from now on, in words. */
+export function grantsOf(subject: RequestSubject): string[] {
+  if (subject.kind !== 'permission') return [];
+  const grants = rulesToRemember(subject).flatMap(({ type, rules, directories }) => {
+    if (type === 'addDirectories') return `access to ${[directories].flat().join(', ')}`;
+    if (type !== 'addRules') return 'every edit in its folders, and file commands such as rm and mv';
+    return rememberedRules
+      .parse(rules)
+      .map(({ toolName, ruleContent }) => (ruleContent ? `${toolName}(${ruleContent})` : `every use of ${toolName}`));
+  });
+  return [...new Set(grants)];
 }

@@ -34,6 +34,7 @@ test('requests are shown whole, and answered from the page', async () => {
 
   await sees('wants to edit a file');
   expect(existsSync(join(rig.project, 'approved.txt'))).toBe(true);
+  await sees(/Remembering allows.*every edit.*rm/);
   await sees('- old', '.removed');
   await sees('+ nU+202EeU+200Bw', '.added');
   await page.getByLabel('Reason to deny').fill('Leave that file alone');
@@ -63,6 +64,19 @@ test('requests are shown whole, and answered from the page', async () => {
   await go('Timeline');
   await page.locator('.lane .waiting').first().waitFor({ state: 'attached' });
   await isAccessible();
+});
+
+test('a hidden tab holds no connection, and still learns of a request', async () => {
+  const { rig } = await rigWithAgent();
+  const { page, sees } = await openDashboard(rig);
+  await sees('Nothing needs you');
+  const letGo = page.waitForEvent('requestfailed', (request) => request.url().endsWith('/api/events'));
+  await page.evaluate(`
+    Object.defineProperty(document, 'hidden', { value: true });
+    document.dispatchEvent(new Event('visibilitychange'));`);
+  await letGo;
+  await rig.ask('Agent_1', rig.model.cue(bash('touch x')));
+  await expect.poll(() => page.title()).toBe('(1) Muster');
 });
 
 test('a user starts from nothing, talks to an agent, and outlasts a killed daemon', async () => {

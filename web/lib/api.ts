@@ -2,6 +2,7 @@ import type { Outcome } from '../../src/domain/outcome.ts';
 import type { InputOf, OperationName, ResultOf } from '../../src/operations/catalog.ts';
 
 const RETRY_MS = 400;
+const HIDDEN_MS = 3000;
 const UNREACHABLE_MS = 15_000;
 
 export type Connection = 'connecting' | 'live' | 'reconnecting' | 'refused';
@@ -43,20 +44,40 @@ async function readEvents(body: ReadableStream<BufferSource>, onData: (json: str
   }
 }
 
-/** Follows a feed, across daemons, until the returned function is called. EventSource cannot send a header. */
+/** Resolves when the tab is shown or hidden, or after `ms`. */
+const visibilityChange = (ms: number) =>
+  new Promise((resolve) => {
+    setTimeout(resolve, ms);
+    document.addEventListener('visibilitychange', resolve, { once: true, signal: AbortSignal.timeout(ms) });
+  });
+
+/**
+ * Follows a feed, across daemons, until the returned function is called. EventSource cannot send a header.
+ * A browser has six connections for all its tabs, so a hidden tab only looks in now and then.
+ */
 export function follow<Value>(
   feed: string,
   onValue: (value: Value) => void,
   onLoss: (connection: Connection) => void = () => {},
 ): () => void {
   const leaving = new AbortController();
-  const { signal } = leaving;
   void (async () => {
-    for (; !signal.aborted; await pause()) {
+    while (!leaving.signal.aborted) {
+      const attempt = new AbortController();
+      const signal = AbortSignal.any([leaving.signal, attempt.signal]);
+      const letGoIfHidden = () => void (document.hidden && attempt.abort());
+      document.addEventListener('visibilitychange', letGoIfHidden, { signal });
       const response = await fetch(`/api/${feed}`, { headers: authorization(), signal }).catch(() => null);
       if (response?.status === 401) return onLoss('refused');
-      if (response?.body) await readEvents(response.body, (json) => onValue(JSON.parse(json) as Value)).catch(() => {});
-      if (!signal.aborted) onLoss('reconnecting');
+      const onData = (json: string) => {
+        onValue(JSON.parse(json) as Value);
+        letGoIfHidden();
+      };
+      if (response?.body) await readEvents(response.body, onData).catch(() => {});
+      const isLost = !signal.aborted;
+      attempt.abort();
+      if (isLost) onLoss('reconnecting');
+      await (document.hidden ? visibilityChange(HIDDEN_MS) : pause());
     }
   })();
   return () => leaving.abort();

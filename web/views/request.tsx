@@ -169,6 +169,11 @@ export function RequestBody({ request, agentName }: { request: WholeRequest; age
       {(request.kind === 'permission' || request.kind === 'plan') && (
         <Decision action={action} respond={respond} isPlan={request.kind === 'plan'} />
       )}
+      {request.grants.length > 0 && (
+        <p class="quiet">
+          Remembering allows, until the agent stops: <Visible text={request.grants.join('; ')} />
+        </p>
+      )}
       {request.kind === 'question' && <Questions questions={request.questions} action={action} respond={respond} />}
       {request.kind === 'dialog' && (
         <>

@@ -1,3 +1,4 @@
+import { grantsOf } from '../../claude/requests.ts';
 import { BUILD } from '../../client/build.ts';
 import type { Agent } from '../../domain/agent.ts';
 import type { Request } from '../../domain/request.ts';
@@ -14,6 +15,7 @@ type RevisionOf = (id: string) => number;
 const wholeRequest = (request: Request) => ({
   request_id: request.id,
   opened_at: isoTime(request.openedAt),
+  grants: grantsOf(request.subject),
   ...contentOf(request),
 });
 
