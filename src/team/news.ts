@@ -27,6 +27,10 @@ export function newsOfAgent(records: Records, agent: Agent): News[] {
   const held = heldReason(agent);
   if (held) return [...news, { key: held, headline: `${name} ${HOLDS[held]}`, detail: 'Its messages wait.' }];
 
+  const dialog = agent.activity === 'needs_input' && news.length === 0 && agent.run?.live.dialog;
+  if (dialog)
+    return [{ key: `dialog ${dialog}`, headline: `${name} needs you`, detail: 'A dialog is open in its tab.' }];
+
   const last = store.messages.lastEnded(id, 0);
   // The person who typed a prompt, or cut a turn short, knows how it went.
   if (!last || last.source === 'person') return news;

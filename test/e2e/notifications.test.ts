@@ -38,6 +38,13 @@ test('each event is told once, and an end that a call was waiting for is not', a
   await expect.poll(shown).toEqual(expected);
 });
 
+test('a dialog that holds an agent up in its tab is told', async () => {
+  const { rig, shown } = await notifiedRig();
+  const person = rig.person(await rig.agent());
+  await person.enter('/config');
+  await expect.poll(shown).toEqual(['Agent_1 needs you|A dialog is open in its tab.']);
+});
+
 test('a burst is one notification', async () => {
   const { rig, shown } = await notifiedRig();
   await Promise.all([rig.agent(), rig.agent()]);
