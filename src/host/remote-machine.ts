@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { statePaths } from '../settings/paths.ts';
 import { parseEnvironment } from './login-environment.ts';
 import { Machine } from './machine.ts';
-import { findMarked, listProcesses, endProcesses } from './processes.ts';
+import { listProcesses, endProcesses } from './processes.ts';
 import { Unreachable } from './ssh-errors.ts';
-import { LINK_MARK, type SshHost } from './ssh-host.ts';
+import type { SshHost } from './ssh-host.ts';
 
 const MOST_SOCKET_BYTES = 103;
 
@@ -29,8 +29,8 @@ export async function remoteMachine(host: SshHost, id: string): Promise<Machine>
  * After a link froze, its sshd may hold the bridges' connections for hours. Each of our links leaves a
  * marked process whose parent is that sshd, so the earlier ones can be told from anyone else's and ended.
  */
-export async function endEarlierLinks(host: SshHost, marks: readonly string[]): Promise<void> {
-  const holders = (await Promise.all(marks.map((mark) => findMarked(host, LINK_MARK, mark)))).flat();
+export async function endEarlierLinks(host: SshHost, mark: string): Promise<void> {
+  const holders = await host.earlierHolders(mark);
   if (holders.length === 0) return;
   const parents = (await listProcesses(host, holders)).map(({ parent }) => parent);
   const names = await Promise.all(parents.map((pid) => host.run(['ps', '-o', 'comm=', '-p', String(pid)])));

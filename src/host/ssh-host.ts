@@ -6,9 +6,10 @@ import pLimit from 'p-limit';
 import { operationError } from '../domain/errors.ts';
 import { complaintOf, type Environment, type Host, type RunOptions, type RunResult } from './host.ts';
 import { localHost } from './local-host.ts';
+import { findMarked } from './processes.ts';
 import { shellLine, shellWord } from './shell-words.ts';
 import { explainSsh, Unreachable } from './ssh-errors.ts';
-import { printLine, remoteScript, resultOf } from './ssh-script.ts';
+import { groupOf, printLine, remoteScript, resultOf } from './ssh-script.ts';
 
 export interface SshTarget {
   ssh: string;
@@ -28,15 +29,20 @@ const FIXED_OPTIONS = Object.entries({
 
 /** sshd allows 10 sessions on a connection by default, and one holds it open. */
 const MOST_AT_ONCE = 8;
+/** Commands that may take long, such as checks, leave room for those that launch, stop and watch agents. */
+const LONG = { overMs: 10 * 60_000, mostAtOnce: 4 };
 const READY = 'muster-link-ready';
-/** In the environment of the process that holds the connection open on the other side. */
-export const LINK_MARK = 'MUSTER_LINK';
+/** In the environment of the process that holds a connection open on the other side: whose it is, and which. */
+const LINK_MARK = 'MUSTER_LINK';
+const CONNECTION_MARK = 'MUSTER_CONNECTION';
 /** Ends ssh when our end of its input closes, so that a killed daemon leaves no connection behind. */
 const TIED_TO_US = 'exec 3<&0; { cat <&3; kill 0; } >/dev/null 2>&1 & exec ssh "$@" </dev/null';
 
 /** Another machine, through the system's ssh and one shared connection. */
 export class SshHost implements Host {
   readonly #slots = pLimit(MOST_AT_ONCE);
+  readonly #longSlots = pLimit(LONG.mostAtOnce);
+  #connection = '';
   #link: { master: ChildProcess; target: SshTarget; env: Environment; isUp: boolean } | null = null;
   #whyDown = 'it is not connected yet.';
 
@@ -47,11 +53,12 @@ export class SshHost implements Host {
     private readonly control: string,
   ) {}
 
-  /** Resolves once connected, with a promise of the connection's end. `mark` names our process on the other side. */
+  /** Resolves once connected, with a promise of the connection's end. `mark` is the same for every connection of this link. */
   connect(target: SshTarget, env: Environment, mark: string): Promise<{ lost: Promise<Unreachable> }> {
     rmSync(join(this.folder, this.control), { force: true });
+    this.#connection = randomUUID();
     // With a terminal and a command, sshd sends small packets at once; under -N each waits some 40 ms.
-    const hold = `echo ${READY}; exec env ${LINK_MARK}=${mark} cat`;
+    const hold = `echo ${READY}; exec env ${LINK_MARK}=${mark} ${CONNECTION_MARK}=${this.#connection} cat`;
     const args = [
       ...FIXED_OPTIONS,
       '-o',
@@ -91,6 +98,13 @@ export class SshHost implements Host {
     });
   }
 
+  /** The processes there that hold open earlier connections with this mark, also those of an earlier daemon. */
+  async earlierHolders(mark: string): Promise<number[]> {
+    const all = await findMarked(this, LINK_MARK, mark);
+    const current = await findMarked(this, CONNECTION_MARK, this.#connection);
+    return all.filter((pid) => !current.includes(pid));
+  }
+
   disconnect(): void {
     this.#link?.master.stdin?.end();
   }
@@ -115,6 +129,11 @@ export class SshHost implements Host {
   }
 
   run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {
+    const isLong = (options.timeoutMs ?? 0) > LONG.overMs;
+    return isLong ? this.#longSlots(() => this.#runInSlot(argv, options)) : this.#runInSlot(argv, options);
+  }
+
+  #runInSlot(argv: readonly string[], options: RunOptions): Promise<RunResult> {
     return this.#slots(async () => {
       const mark = randomUUID();
       const shell = options.env ? 'exec /usr/bin/env -i /bin/sh' : 'exec /bin/sh';
@@ -126,6 +145,9 @@ export class SshHost implements Host {
       });
       const result = resultOf(raw, mark);
       if (result) return result;
+      // Left running, it would keep one of the connection's few sessions.
+      const group = raw.timedOut && groupOf(raw, mark);
+      if (group) await this.#through(['-T', 'shared', 'exec /bin/sh'], { input: `kill -s KILL -- -${group}` });
       if (raw.timedOut && this.#link) return { ...raw, stdout: raw.stdout.split(`${mark}:`).at(-1) ?? '', stderr: '' };
       throw new Unreachable(this.name, 'the connection was lost during a command.');
     });

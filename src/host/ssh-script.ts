@@ -17,7 +17,7 @@ export function remoteScript(argv: readonly string[], { cwd, env = {}, input = '
   const run = `(${cwd === undefined ? '' : `cd -- ${shellWord(cwd)} || exit 127; `}exec ${shellLine(argv)})`;
   return [
     ...exportLines(env),
-    `printf %s ${mark}:; printf %s ${mark}: >&2`,
+    `printf %s ${mark}:; printf %s ${mark}=$$=${mark}: >&2`,
     `${printLine(input)} | ${run}`,
     `printf ' %s ${mark}.' $?; printf %s ${mark}. >&2`,
     '',
@@ -41,3 +41,7 @@ export function resultOf({ stdout, stderr }: RunResult, mark: string): RunResult
     timedOut: false,
   };
 }
+
+/** The script's process group on the other side, where sshd makes each command the leader of its own. */
+export const groupOf = ({ stderr }: RunResult, mark: string): string | undefined =>
+  new RegExp(`${mark}=(\\d+)=`).exec(stderr)?.[1];

@@ -3,6 +3,7 @@ import { warn, type Agent } from '../domain/agent.ts';
 import { restartPlan } from '../domain/restarts.ts';
 import { isStarting, moveTo } from '../domain/status.ts';
 import { endOf } from '../domain/text.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
 import { remindOfTask } from './board/board.ts';
 import { changeAgent } from './roster.ts';
@@ -73,7 +74,7 @@ export function failRun(team: Team, agent: Agent, cause: string, evidence = ''):
   });
 }
 
-/** The processes go first, while the run is still on record: a daemon that dies here leaves the next to do it again. */
+/** The processes go first, while the run is still on record: if the daemon or the link dies here, it is done again. */
 async function afterFailure(
   team: Team,
   agent: Agent,
@@ -81,7 +82,10 @@ async function afterFailure(
   cause: string,
   goOn: (agent: Agent) => void,
 ): Promise<void> {
-  await endProcesses(team, agent).catch((error: unknown) => team.log(`${agent.name} left processes behind`, error));
+  await endProcesses(team, agent).catch((error: unknown) => {
+    if (error instanceof Unreachable) throw error;
+    team.log(`${agent.name} left processes behind`, error);
+  });
   changeAgent(team, agent.id, (current) => {
     closeRun(team, current, cause, { onPurpose: false });
     goOn(current);

@@ -25,8 +25,6 @@ interface Link {
   upSince: number | null;
   whyDown: Error;
   attempt: Promise<ClaudeRunner> | null;
-  /** Of our connections that the other side may still hold. */
-  marks: string[];
 }
 
 /** Has a host's bridges served on a socket of that name in the state folder. */
@@ -111,7 +109,7 @@ export class Hosts {
       const id = createHash('sha256').update(`${this.team.store.installationId()}/${host}`).digest('hex').slice(0, 8);
       const ssh = new SshHost(host, this.local.machine.stateDir, `s-${id}`);
       const whyDown = new Unreachable(host, 'Muster is connecting to it.');
-      link = { id, ssh, runner: null, upSince: null, whyDown, attempt: null, marks: [] };
+      link = { id, ssh, runner: null, upSince: null, whyDown, attempt: null };
       this.#links.set(host, link);
     }
     return link;
@@ -137,17 +135,13 @@ export class Hosts {
         'it is no longer among the hosts in config.json. Put it back, or delete its sessions with force.',
       );
     const { env } = await this.local.machine.login({ maxAgeMs: Infinity });
-    const mark = crypto.randomUUID();
-    const { lost } = await link.ssh.connect(target, env, mark);
-    const earlier = [...link.marks];
-    link.marks.push(mark);
+    const { lost } = await link.ssh.connect(target, env, link.id);
     link.runner ??= new ClaudeRunner(await remoteMachine(link.ssh, link.id), () =>
       claudeSettingsFor(settings.current(), host),
     );
     await this.#serveBridges(host, `b-${link.id}`);
     await link.ssh.forward(statePaths(link.runner.machine.stateDir).bridgeSocket, `b-${link.id}`);
-    await endEarlierLinks(link.ssh, earlier);
-    link.marks = [mark];
+    await endEarlierLinks(link.ssh, link.id);
     const upSince = (link.upSince = Date.now());
     log(`Host ${host} is connected`);
     void lost.then((error) => {

@@ -3,6 +3,7 @@ import { operationError, timeoutError, validationError } from '../domain/errors.
 import { quoted } from '../domain/names.ts';
 import { within } from '../domain/patience.ts';
 import type { Request } from '../domain/request.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
 import type { Call } from './call.ts';
 import { checkAnswer } from './policy.ts';
 import { agentWithId, changeAgent } from './roster.ts';
@@ -63,6 +64,8 @@ export async function answerDialog(team: Team, request: Request): Promise<void> 
     const chosen = await team.hosts.runner(agentWithId(team, agentId)).choose(agentId, subject.text, answer.label);
     update({ settled: chosen ? 'answered' : 'elsewhere' });
   } catch (error) {
+    // The answer stays stored, and is given when the host is back.
+    if (error instanceof Unreachable) return;
     update({ answer: null });
     throw error;
   }

@@ -116,7 +116,9 @@ export async function finishClosing(team: Team, id: SessionId): Promise<void> {
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');
   const session = store.sessions.find(id);
   if (failure) {
-    if (session) store.sessions.save({ ...session, closing: false });
+    // A step that a lost link cut off stays written down, and then so does the session's.
+    const isPostponed = store.agents.inSession(id).some(({ step }) => step?.type === 'delete');
+    if (session) store.sessions.save({ ...session, closing: isPostponed });
     throw failure.reason;
   }
   store.sessions.remove(id);

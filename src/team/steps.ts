@@ -89,6 +89,7 @@ async function launch(team: Team, agent: Agent): Promise<void> {
 async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'launch' }>): Promise<void> {
   const cause = CAUSES[step.type];
   if (step.type === 'delete' && team.hosts.isRemoved(agent)) {
+    await team.tabs.close(agent.id);
     return forget(team, agent, {
       keptBranch: agent.worktree?.branch ?? null,
       kept: [`Whatever ${agent.name} has on host ${agent.host} is still there, and may be running.`],

@@ -2,6 +2,7 @@ import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import { forAtMost, patiently, within, type Patience } from '../domain/patience.ts';
 import { Serial } from '../domain/serial.ts';
+import type { Session } from '../domain/session.ts';
 import { isStarting } from '../domain/status.ts';
 import { poll } from '../host/poll.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
@@ -44,7 +45,11 @@ export class Supervisor {
     changes.subscribe((id) => this.#advance(id));
     await this.catchUp(null);
     for (const { id } of store.agents.all()) this.#advance(id);
-    for (const session of store.sessions.all().filter(({ closing }) => closing)) {
+    this.#resumeClosing((session) => this.team.hosts.isRemoved(session));
+  }
+
+  #resumeClosing(isDue: (session: Session) => boolean): void {
+    for (const session of this.team.store.sessions.all().filter((each) => each.closing && isDue(each))) {
       finishClosing(this.team, session.id).catch((error: unknown) =>
         this.team.log(`Session ${session.name} was not deleted`, error),
       );
@@ -59,6 +64,7 @@ export class Supervisor {
       agent.host !== host || agent.status !== 'ACTIVE' || !isLaunched(agent) || listeners.has(agent);
     await poll(async () => store.agents.all().every(hasReported), CATCH_UP_MS);
     this.#checkWithin(ALERT_MS);
+    this.#resumeClosing((session) => session.host === host);
   }
 
   /** Looks now at any agent on this machine that may have died unnoticed, so that a status is not a moment behind. */

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { SshHost } from '../../src/host/ssh-host.ts';
 import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { runScript, withRepository } from '../support/repository.ts';
@@ -87,6 +88,40 @@ test('a remote agent outlasts the daemon, comes back from a crash, and leaves no
   expect((await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toContain('❯');
   await rig.ok('delete_session', { session_id: 'main' });
   await expect.poll(async () => [await rig.strays(), rig.sshd.openLinks()]).toEqual([[], 0]);
+});
+
+test('a daemon that died while the link was frozen leaves no connection behind', async () => {
+  const { rig } = await rigWithAgent(REMOTE);
+  const daemon = await rig.daemonPid();
+  rig.sshd.freeze();
+  process.kill(daemon, 'SIGKILL');
+  rig.sshd.restore();
+  expect(await rig.ask('Agent_1', 'still there?')).toMatchObject({ state: 'answered' });
+  await expect.poll(rig.sshd.openLinks).toBe(1);
+});
+
+test('a delete_session that a lost link cut off is finished when the host is back', async () => {
+  const { rig } = await rigWithAgent(REMOTE);
+  rig.sshd.freeze();
+  expect(await rig.call('delete_session', { session_id: 'main', force: true })).toMatchObject(
+    failure('OperationError', /finished when the host is back/),
+  );
+  rig.sshd.restore();
+  await expect.poll(async () => (await rig.ok('get_session_status', {})).sessions, LONG).toEqual([]);
+});
+
+test('long commands leave room for others, and one that runs out of time is ended there', async () => {
+  const rig = await createRig(REMOTE);
+  const host = new SshHost('box', rig.root, 'control');
+  await host.connect(rig.sshd.entry(), rig.env, 'test');
+  onTestFinished(() => host.disconnect());
+  const waiting = ['/bin/sh', '-c', 'until [ -e done ]; do sleep 0.2; done'];
+  const long = Array.from({ length: 8 }, () => host.run(waiting, { cwd: rig.project, timeoutMs: 1_800_000 }));
+  const late = await host.run(['/bin/sh', '-c', 'echo $$; exec sleep 600'], { timeoutMs: 5000 });
+  expect(late).toMatchObject({ timedOut: true, stdout: expect.stringMatching(/^\d+\n$/) });
+  await expect.poll(() => isRunning(Number(late.stdout))).toBe(false);
+  writeFile(join(rig.project, 'done'), '');
+  expect((await Promise.all(long)).map(({ code }) => code)).toEqual(Array(8).fill(0));
 });
 
 test('tasks are dispatched, checked and merged on the host', async () => {
