@@ -11,6 +11,12 @@ const HEARTBEAT_MS = 5000;
 /** The SDK hangs up on a longer line. Well above our own limits, so that passing those gets an answer. */
 const MOST_LINE_BYTES = 128 * 1024 * 1024;
 
+/** Claude Code shows its model only this and the tools' names, until it asks for a tool. */
+const INSTRUCTIONS =
+  "Muster runs a team of Claude Code agents in the user's projects. Start with get_session_status. " +
+  'The usual order is create_session, create_agent, send_message_to_agent or add_tasks, then wait_for_agents; ' +
+  'for an agent with a worktree, review_work and merge_work follow. An agent with requests waits for respond_to_request.';
+
 const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool => ({
   name,
   title,
@@ -27,7 +33,7 @@ export function serveMcp(): void {
       // The low-level server, because the high-level one answers schema violations itself, in another shape and unaudited.
       const server = new Server(
         { name: 'muster', title: 'Muster', version: BUILD.version },
-        { capabilities: { tools: {} } },
+        { capabilities: { tools: {} }, ...(!insideAgent && { instructions: INSTRUCTIONS }) },
       );
       server.setRequestHandler('tools/list', () => ({
         tools: insideAgent ? [] : DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(toolOf),

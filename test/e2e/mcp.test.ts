@@ -48,7 +48,7 @@ function newerBuild({ root }) {
   cpSync(join(CHECKOUT, 'dist'), dist, { recursive: true });
   cpSync(join(CHECKOUT, 'package.json'), join(root, 'newer/package.json'));
   symlinkSync(join(CHECKOUT, 'node_modules'), join(root, 'newer/node_modules'));
-  for (const file of readdirSync(dist).map((name) => join(dist, name)))
+  for (const file of readdirSync(dist).flatMap((name) => (name.endsWith('.js') ? join(dist, name) : [])))
     writeFileSync(file, readFileSync(file, 'utf8').replaceAll(/builtAt: (?=\d)/g, 'builtAt: 1 + '));
   return join(dist, 'muster.js');
 }
@@ -80,6 +80,7 @@ test('an unknown tool fails in the usual shape, and an agent gets no tools', asy
 
   const inside = await rig.connect({ MUSTER_AGENT_ID: 'agent_0123456789ab' });
   expect((await inside.client.listTools()).tools).toEqual([]);
+  expect(inside.client.getInstructions()).toBeUndefined();
   expect(await inside.call('create_session', { root_path: rig.project })).toMatchObject(
     failure('SecurityError', /agent/),
   );
