@@ -18,6 +18,9 @@ const DESCRIPTIONS: Record<string, string> = {
     "Prints an agent's latest messages with their replies, one whole reply, one whole request, or its screen.",
   respond_to_request:
     'Answers what an agent is waiting for: a permission or a plan with allow or deny, a dialog with --option, and questions with --option or --answers.',
+  add_tasks:
+    "Puts tasks on a session's board, from --tasks or from ADDER+ task files. Agents made with --take-tasks are given them " +
+    'by priority, once their dependencies are complete. `muster wait` returns when they have done all that they can.',
   control_agent:
     '"interrupt" ends its turn, "cancel_queued" empties its queue, and "compact" frees its context. ' +
     '"show" brings its tab to the front. "stop" ends its process, and keeps its conversation and queue. ' +
@@ -32,11 +35,10 @@ const ARGUMENTS: Record<string, string> = {
   preserve_state: 'Save nothing for the next conversation, and drop what was saved before',
   restore_context: 'Tell it nothing of its earlier task, files and exchanges',
   timeout_seconds: 'How many seconds to wait',
-  agent_names: 'Agents to wait for. Default: all',
+  agent_names: 'Only these agents. Default: all',
   message_ids: 'Wait for these messages instead',
-  until: 'How many of them must finish',
   request_id: 'As `muster status` shows it',
-  tasks: 'The tasks, as a JSON list of {title, description, priority, depends_on}',
+  tasks: 'A title for each task, or one JSON list of {title, description, priority, depends_on}',
   import_path: 'A TASK_<n>.md, a TODO.md or a folder of them. Safe to repeat',
   title: 'One line',
   description: 'All that an agent needs to know',

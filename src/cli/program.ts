@@ -30,11 +30,12 @@ export function buildProgram(): Command {
   program
     .command('session')
     .description('Create or delete a session: a project folder in which agents work')
+    .showHelpAfterError('Add --help to see how it is used. `muster status` lists the sessions.')
     .addHelpText('after', examplesText(['muster session create .', 'muster session delete shop']));
   program
     .command('tasks')
     .description("Add to, list, change or export a session's task board")
-    .addHelpText('after', examplesText(['muster tasks add shop development', 'muster tasks list shop']));
+    .addHelpText('after', examplesText(['muster tasks add shop --tasks "Add search"', 'muster tasks list shop']));
   addToolCommands(program);
   program
     .command('attach')

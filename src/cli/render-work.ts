@@ -58,7 +58,12 @@ export const WORK_RENDERERS = {
     tick(`${name}'s work is merged, as of ${commit?.slice(0, 8)}`),
 
   add_tasks: ({ tasks, task_count: count, warnings: texts }: ResultOf<'add_tasks'>) =>
-    lines(tick(`${counted(count, 'task')} on the board`), count > 0 && taskTable(tasks), ...warnings(texts)),
+    lines(
+      tick(`${counted(count, 'task')} on the board`),
+      count > 0 && taskTable(tasks),
+      ...warnings(texts),
+      tasks.some(({ status }) => status === 'IN_PROGRESS') && hint('Next: muster wait'),
+    ),
 
   list_tasks({ tasks }: ResultOf<'list_tasks'>) {
     const pages: (TaskView & { description?: string; summary?: string | null })[] = tasks;

@@ -15,8 +15,11 @@ const placeOf = ({ host, root_path: path }: { host: string | null; root_path: st
 const keptLines = (branches: string[], notes: string[]) =>
   [...branches.map((branch) => `Unmerged work is kept on branch ${branch}.`), ...notes].map(safe);
 
-const sendHint = ({ agent_name: name, status, take_tasks: takesTasks }: AgentView) =>
-  status === 'ACTIVE' && !takesTasks && hint(`Next: muster send ${name} "…" --wait`);
+function workHint({ agent_name: name, session_id: session, status, take_tasks: takesTasks, task_id: task }: AgentView) {
+  if (status !== 'ACTIVE') return false;
+  if (!takesTasks) return hint(`Next: muster send ${name} "…" --wait`);
+  return hint(task ? `Next: muster wait ${name}` : `Next: muster tasks add ${session} --tasks "…"`);
+}
 
 type WithoutCommand = 'locate_terminal' | 'open_dashboard' | 'read_conversation' | 'read_timeline';
 
@@ -68,7 +71,7 @@ export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (res
         agent,
         `, in ${safe(agent.working_directory)}${agent.branch ? safe(`, on ${agent.branch} from ${agent.base}`) : ''}`,
       ),
-      sendHint(agent),
+      workHint(agent),
     ),
 
   delete_agent: ({ agent_name: name, kept_branch: branch, kept }) =>
@@ -132,7 +135,7 @@ export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (res
   start_new_agent_conversation: (agent) =>
     lines(
       agentNews(agent, `, in a new conversation ${agent.context_restored ? 'with' : 'without'} its earlier context`),
-      sendHint(agent),
+      workHint(agent),
     ),
 
   control_agent: (agent) =>

@@ -18,6 +18,9 @@ type Input = Record<string, unknown>;
 /** The command worked, and no reply will come. */
 const UNANSWERED: unknown[] = ['failed', 'interrupted', 'cancelled'];
 
+/** Not every bracket starts JSON: a title may be "[bug] Fix the login". */
+const JSON_TASKS = /^\s*(\{|\[\s*[{\]])/;
+
 /** One command for each operation, derived from its declaration. */
 export function addToolCommands(program: Command): void {
   for (const descriptor of DESCRIPTORS) {
@@ -83,10 +86,11 @@ function addFlag(
         : ' <value>';
   const option = new Option(`--${isNegated ? 'no-' : ''}${flag}${value}`, helpOf(name, schema));
   command.addOption(option.hideHelp(hidden));
-  const values: string[] = [];
+  const values: unknown[] = [];
   command.on(`option:${option.name()}`, (text: string) => {
-    values.push(text);
-    set(isSwitch ? !isNegated : schema.type === 'array' && !/^\s*\[/.test(text) ? values : text);
+    const isTitle = name === 'tasks' && !JSON_TASKS.test(text);
+    values.push(isTitle ? { title: text } : text);
+    set(isSwitch ? !isNegated : isTitle || (schema.type === 'array' && !/^\s*\[/.test(text)) ? values : text);
   });
 }
 

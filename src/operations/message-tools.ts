@@ -19,7 +19,7 @@ export const sendTool = defineOperation({
   title: 'Send a message',
   description:
     'Gives an agent a message, exactly as written and once. A busy agent queues it; a stopped one is resumed. ' +
-    'timed_out or state "queued" means that it is still on its way or being worked on: never send it again, but pass message_id to wait_for_agents. ' +
+    'State "queued" or "delivered" means that it is still on its way or being worked on: never send it again, but pass message_id to wait_for_agents. ' +
     'If the result has requests, the agent is waiting for respond_to_request. Read the rest of a long response with read_agent.',
   effect: 'changes',
   input: z.strictObject({
@@ -128,7 +128,7 @@ export const waitTool = defineOperation({
   input: z.strictObject({
     message_ids: identifiers.optional().describe('Messages to wait for'),
     agent_names: identifiers.optional().describe('Or agents to wait for'),
-    until: z.enum(['all', 'any']).default('all'),
+    until: z.enum(['all', 'any']).default('all').describe('How many of them must finish'),
     since: z
       .string()
       .regex(/^\d{1,15}$/, 'give the cursor of an earlier result')

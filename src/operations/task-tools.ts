@@ -45,7 +45,11 @@ export const addTasksTool = defineOperation({
   command: {
     words: 'tasks add',
     positionals: ['session_id', 'import_path'],
-    examples: ['shop development', `shop --tasks '[{"title": "Add search", "priority": "HIGH"}]'`],
+    examples: [
+      'shop --tasks "Add search" "Fix the login"',
+      'shop development',
+      `shop --tasks '[{"title": "Add search", "priority": "HIGH"}]'`,
+    ],
   },
   async run(team, { session_id: name, tasks: orders, import_path: path }, call) {
     if ((orders === undefined) === (path === undefined)) throw validationError('Give either tasks or import_path.');

@@ -40,6 +40,20 @@ test('every tool has a command that says what happened and what comes next', asy
   expect(await muster('session', 'delete', 'shop')).toContain(`${rig.project} is as they left it`);
 });
 
+test('tasks are added by their titles, and an agent that takes them is pointed to the board', async () => {
+  const rig = await createRig();
+  const { session_id } = await rig.session();
+  expect(await printed(rig, 'create', 'main', '--take-tasks')).toContain(
+    `Next: muster tasks add ${session_id} --tasks`,
+  );
+  const added = await printed(rig, 'tasks', 'add', session_id, '--tasks', 'Add search', '[bug] Fix the login');
+  expect(added).toMatch(/TASK_1 +in progress .*Add search\nTASK_2 .*Fix the login\nNext: muster wait\n$/);
+  expect(await printed(rig, 'tasks', 'add', 'main', '--tasks', '[{"title": "Ship", "priority": "LOW"}]')).toMatch(
+    /TASK_3 .*low .*Ship/,
+  );
+  expect(await complaint(rig, 'session', 'list')).toContain('`muster status` lists the sessions');
+});
+
 test('--json prints what the tool returns, and a failure or a usage error exits with 1', async () => {
   const rig = await createRig();
   await rig.session();
