@@ -65,7 +65,7 @@ export function follow<Value>(
     while (!leaving.signal.aborted) {
       const attempt = new AbortController();
       const signal = AbortSignal.any([leaving.signal, attempt.signal]);
-      const letGoIfHidden = () => void (document.hidden && attempt.abort());
+      const letGoIfHidden = () => (document.hidden ? attempt.abort() : undefined);
       document.addEventListener('visibilitychange', letGoIfHidden, { signal });
       const response = await fetch(`/api/${feed}`, { headers: authorization(), signal }).catch(() => null);
       if (response?.status === 401) return onLoss('refused');
