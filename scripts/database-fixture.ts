@@ -22,6 +22,11 @@ try {
   await rig.send('Agent_2', 'still queued');
   await rig.control('stop', 'Agent_2');
   await rig.ok('delete_agent', { agent_name: (await rig.agent()).agent_name });
+  const tasks = [
+    { title: 'Count the TERNS', description: 'All of them' },
+    { title: 'Report', depends_on: ['Count the TERNS'] },
+  ];
+  await rig.ok('add_tasks', { session_id: 'main', tasks });
   const expected = await readEverything(rig);
   await rig.cli(['daemon', 'stop']);
   mkdirSync('test/fixtures/databases', { recursive: true });

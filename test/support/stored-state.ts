@@ -6,5 +6,6 @@ export async function readEverything(rig) {
   for (const { agent_name } of status.sessions.flatMap(({ agents }) => agents)) {
     messages[agent_name] = (await rig.ok('read_agent', { agent_name })).messages;
   }
-  return { status, messages, audit: (await rig.cliJson('audit')).entries };
+  const { tasks } = await rig.ok('list_tasks', { session_id: status.sessions[0].session_id });
+  return { status, messages, tasks, audit: (await rig.cliJson('audit')).entries };
 }
