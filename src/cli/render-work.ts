@@ -54,8 +54,8 @@ export const WORK_RENDERERS = {
     );
   },
 
-  merge_work: ({ agent_name: name, commit }: ResultOf<'merge_work'>) =>
-    tick(`${name}'s work is merged, as of ${commit?.slice(0, 8)}`),
+  merge_work: ({ agent_name: name, commit, nothing_to_merge: wasEmpty }: ResultOf<'merge_work'>) =>
+    tick(wasEmpty ? `${name} has nothing to merge` : `${name}'s work is merged, as of ${commit?.slice(0, 8)}`),
 
   add_tasks: ({ tasks, task_count: count, warnings: texts }: ResultOf<'add_tasks'>) =>
     lines(

@@ -30,6 +30,8 @@ export interface Merge {
   strategy: MergeStrategy;
   at: number;
   commit: string | null;
+  /** The base already had all of the agent's work. */
+  wasEmpty?: boolean;
   conflicts: string[];
   /** What went wrong, and the end of the check's output. */
   error: string | null;

@@ -59,12 +59,12 @@ export const mergeTool = defineOperation({
   effect: 'changes',
   input: z.strictObject({ agent_name: agentName, strategy: z.enum(['merge', 'squash']).default('merge') }),
   returns:
-    '`state` (`merged` or `checking`) and `commit`. A conflict is an `OperationError` with `conflicts`, and a failed check one with `log`',
+    '`state` (`merged` or `checking`), `commit`, and `nothing_to_merge` if the base already had all of its work. A conflict is an `OperationError` with `conflicts`, and a failed check one with `log`',
   audited: ['agent_name', 'strategy'],
   command: { words: 'merge', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --strategy squash'] },
   async run(team, input, call) {
-    const { state, commit } = await requestMerge(team, call, input.agent_name, input.strategy);
+    const { state, commit, wasEmpty } = await requestMerge(team, call, input.agent_name, input.strategy);
     call.audit({ state, commit });
-    return { agent_name: parseAgentName(input.agent_name), state, commit };
+    return { agent_name: parseAgentName(input.agent_name), state, commit, nothing_to_merge: Boolean(wasEmpty) };
   },
 });

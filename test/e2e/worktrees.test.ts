@@ -106,6 +106,7 @@ test('review pages a long diff, and names overlaps and conflicts; a conflict cha
     rig.read('shared.txt'),
     (await rig.status()).last_merge.state,
   ]).toEqual([commit, 'from one\n', 'merged']);
+  expect(await rig.ok('merge_work', AGENT)).toMatchObject({ state: 'merged', commit, nothing_to_merge: true });
   expect((await rig.ok('review_work', { agent_name: 'Agent_2' })).conflicts).toEqual(['shared.txt']);
   expect(await rig.call('merge_work', { agent_name: 'Agent_2' })).toMatchObject({
     ...failure('OperationError', /conflicts/),

@@ -116,7 +116,8 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
     const error = `${agent.name}'s work conflicts with ${worktree.base} in ${conflicts.slice(0, 10).join(', ')}. ${unchanged} Tell it to merge ${worktree.base} into its branch and resolve them, then merge again.`;
     return { state: 'conflict', conflicts, error };
   }
-  if (result.outcome !== 'check_failed') return { state: 'merged', commit: result.commit };
+  if (result.outcome !== 'check_failed')
+    return { state: 'merged', commit: result.commit, wasEmpty: result.outcome === 'nothing' };
   const error = `check_command failed on the merged result, so ${unchanged} Send ${agent.name} the log, then merge again. It ends:\n${endOf(result.log, 600)}`;
   return { state: 'check_failed', log: result.log, error };
 }
