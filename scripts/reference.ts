@@ -1,10 +1,9 @@
-// Writes docs/reference.md from the declarations. With --check, fails if the file is stale.
+// Writes the generated docs from the declarations. With --check, fails if one is stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { jsonSchemaOf, type JsonSchema } from '../src/domain/checked-input.ts';
 import { DESCRIPTORS, type Descriptor } from '../src/operations/descriptors.ts';
 import { settingsSchema } from '../src/settings/settings.ts';
 
-const PATH = 'docs/reference.md';
 const EFFECTS = { reads: 'Only reads.', changes: 'Changes state.', destroys: 'Can end or undo work.' };
 
 const code = (value: unknown) => `\`${typeof value === 'string' ? value : JSON.stringify(value)}\``;
@@ -35,7 +34,7 @@ const sectionOf = ({ name, description, effect, schema, returns, command, forPeo
     ),
   ].join('\n\n');
 
-const text = `${[
+const reference = [
   '# Reference',
   'Generated from the declarations by `npm run reference`. [Results and states](results.md) explains Agent, Message, Request and errors.',
   '## Tools',
@@ -44,14 +43,21 @@ const text = `${[
   '## Commands that are not tools',
   '`muster --help` also lists the commands that set up, check and attach.',
   ...DESCRIPTORS.filter(({ forPeople, command }) => forPeople && command).map(sectionOf),
-  '## Settings',
+];
+
+const settings = [
+  '# Settings',
+  'Generated from the declarations by `npm run reference`.',
   '`config.json` in `MUSTER_HOME` (default `~/.muster`) is optional. It may have comments and trailing commas, and a change applies from the next call.',
   tableOf('Key', jsonSchemaOf(settingsSchema)),
-].join('\n\n')}\n`;
+];
 
-if (!process.argv.includes('--check')) {
-  writeFileSync(PATH, text);
-} else if (!existsSync(PATH) || readFileSync(PATH, 'utf8') !== text) {
-  console.error(`${PATH} is stale. Run \`npm run reference\`.`);
-  process.exitCode = 1;
+for (const [path, parts] of Object.entries({ 'docs/reference.md': reference, 'docs/settings.md': settings })) {
+  const text = `${parts.join('\n\n')}\n`;
+  if (!process.argv.includes('--check')) {
+    writeFileSync(path, text);
+  } else if (!existsSync(path) || readFileSync(path, 'utf8') !== text) {
+    console.error(`${path} is stale. Run \`npm run reference\`.`);
+    process.exitCode = 1;
+  }
 }
