@@ -150,7 +150,8 @@ test('a failed check changes nothing; a slow one is joined, holds up no message,
   expect([await isRunning(checks()[1]), rig.git(rig.project, 'rev-parse', 'HEAD')]).toEqual([false, before]);
 
   writeFile(join(rig.root, 'go'), '');
-  expect(await rig.ok('merge_work', AGENT)).toMatchObject({ state: 'merged' });
+  await expect.poll(rig.status).toMatchObject({ last_merge: { state: 'merged' } });
+  expect(await rig.ok('merge_work', AGENT)).toMatchObject({ state: 'merged', nothing_to_merge: false });
   expect([rig.read('work.txt'), checks().length]).toEqual(['good\n', 3]);
   writeFile(join(agent.working_directory, 'work.txt'), 'better\n');
   await rig.ok('merge_work', AGENT);

@@ -8,7 +8,7 @@ import { mergeWork } from '../../git/merge.ts';
 import { Unreachable } from '../../host/ssh-errors.ts';
 import { completeTask, failRound, saveTask } from '../board/board.ts';
 import type { Call } from '../call.ts';
-import { agentWithId, changeAgent, findSession } from '../roster.ts';
+import { agentWithId, changeAgent, findAgent, findSession } from '../roster.ts';
 import { agentIdFor } from '../steps.ts';
 import type { Team } from '../team.ts';
 import { runCheck } from './checks.ts';
@@ -43,6 +43,9 @@ function isOwed({ store }: Team, { id, lastMerge: merge }: Agent): boolean {
 }
 
 export async function requestMerge(team: Team, call: Call, name: string, strategy: MergeStrategy): Promise<Merge> {
+  const earlier = findAgent(team, name).lastMerge;
+  // To a caller who was last told `checking`, a merge that landed meanwhile is the outcome.
+  const hasLandedUnheard = earlier?.state === 'merged' && earlier.awaited && !earlier.wasEmpty;
   const id = call.once(
     () =>
       changeAgent(team, agentIdFor(team, call, name), (agent) => {
@@ -63,7 +66,8 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
     id,
     ({ lastMerge }) => lastMerge && (lastMerge.awaited = lastMerge.state === 'checking'),
   );
-  if (merge?.state === 'checking' || merge?.state === 'merged') return merge;
+  if (merge?.state === 'checking' || merge?.state === 'merged')
+    return hasLandedUnheard ? { ...merge, wasEmpty: false } : merge;
   throw operationError(
     `${merge?.error}`,
     merge?.state === 'conflict' ? { conflicts: merge.conflicts } : { log: merge?.log ?? undefined },
