@@ -4,6 +4,8 @@ import { Argument, Command, Option } from 'commander';
 import { callDaemon } from '../client/client.ts';
 import type { JsonSchema } from '../domain/checked-input.ts';
 import { validationError } from '../domain/errors.ts';
+import { jsonOf } from '../domain/json.ts';
+import { quoted } from '../domain/names.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
 import { inCommandWords, inFlagWords, kebab } from './command-words.ts';
 import { descriptionOf, examplesText, helpOf } from './help.ts';
@@ -19,7 +21,13 @@ type Input = Record<string, unknown>;
 const UNANSWERED: unknown[] = ['failed', 'interrupted', 'cancelled'];
 
 /** Not every bracket starts JSON: a title may be "[bug] Fix the login". */
-const JSON_TASKS = /^\s*(\{|\[\s*[{\]])/;
+const JSON_TASKS = /^\s*(\{|\[\s*[{"]|\[\s*\]\s*$)/;
+
+function tasksIn(text: string): unknown[] {
+  const parsed = JSON_TASKS.test(text) ? jsonOf(text) : text;
+  if (parsed === undefined) throw validationError(`--tasks has ${quoted(text)}, which is not valid JSON.`);
+  return [parsed].flat().map((task: unknown) => (typeof task === 'string' ? { title: task } : task));
+}
 
 /** One command for each operation, derived from its declaration. */
 export function addToolCommands(program: Command): void {
@@ -88,9 +96,9 @@ function addFlag(
   command.addOption(option.hideHelp(hidden));
   const values: unknown[] = [];
   command.on(`option:${option.name()}`, (text: string) => {
-    const isTitle = name === 'tasks' && !JSON_TASKS.test(text);
-    values.push(isTitle ? { title: text } : text);
-    set(isSwitch ? !isNegated : isTitle || (schema.type === 'array' && !/^\s*\[/.test(text)) ? values : text);
+    values.push(text);
+    const isList = name === 'tasks' || (schema.type === 'array' && !/^\s*\[/.test(text));
+    set(isSwitch ? !isNegated : isList ? values : text);
   });
 }
 
@@ -98,10 +106,12 @@ function addFlag(
 async function localised(input: Input): Promise<Input> {
   const local = { ...input };
   for (const [name, value] of Object.entries(input)) {
-    // A folder on another machine is not found from here.
-    if (name.endsWith('_path') && !input.host && typeof value === 'string' && /^[^~]/.test(value))
+    // A folder on another machine is not found from here, and an import starts from its session's folder.
+    const fromHere = name === 'import_path' ? /^\.\.?(\/|$)/ : /^[^~]/;
+    if (name.endsWith('_path') && !input.host && typeof value === 'string' && fromHere.test(value))
       local[name] = resolve(value);
   }
+  if (Array.isArray(input.tasks)) local.tasks = input.tasks.flatMap((text) => tasksIn(String(text)));
   if (input.message !== '-') return local;
   const bytes = await buffer(process.stdin);
   const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';

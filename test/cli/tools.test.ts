@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, gate, rigWithAgent, say, use } from '../support/harness.ts';
+import { bash, createRig, failure, gate, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
 import { complaint, printed } from './terminal.ts';
 
 test('every tool has a command that says what happened and what comes next', async () => {
@@ -50,6 +50,14 @@ test('tasks are added by their titles, and an agent that takes them is pointed t
   expect(added).toMatch(/TASK_1 +in progress .*Add search\nTASK_2 .*Fix the login\nNext: muster wait\n$/);
   expect(await printed(rig, 'tasks', 'add', 'main', '--tasks', '[{"title": "Ship", "priority": "LOW"}]')).toMatch(
     /TASK_3 .*low .*Ship/,
+  );
+  expect(
+    await printed(rig, 'tasks', 'add', 'main', '--tasks', '[ ] Paint', '["A1", "B1"]', '[{"title": "C1"}]'),
+  ).toMatch(/\[ \] Paint\n.*A1\n.*B1\n.*C1\n/);
+  expect(await complaint(rig, 'tasks', 'add', 'main', '--tasks', '[{"title": ')).toContain('not valid JSON');
+  writeFile(join(rig.project, 'plan/TODO.md'), '- [ ] From the session folder\n');
+  expect((await rig.cli(['tasks', 'add', 'main', 'plan'], { cwd: rig.root })).stdout).toContain(
+    'From the session folder',
   );
   expect(await complaint(rig, 'session', 'list')).toContain('`muster status` lists the sessions');
 });
