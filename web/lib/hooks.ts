@@ -60,9 +60,10 @@ export function useLoaded<Value>(load: () => Promise<Value>, version: unknown[])
     }
     loader.isRunning = false;
   };
+  const isInView = useIsInView();
   useEffect(() => {
-    loader.isStale = true;
+    loader.isStale = isInView;
     if (!loader.isRunning) void catchUp();
-  }, version);
+  }, [...version, isInView]);
   return state;
 }

@@ -5,7 +5,7 @@ import type { AgentState } from '../lib/team.ts';
 import { ActionButton, Problem } from '../parts/basics.tsx';
 import { Check, DialogButton, type Fields } from '../parts/dialog.tsx';
 
-const control = ({ agent_name }: AgentState, action: 'interrupt' | 'stop' | 'resume' | 'cancel_queued') =>
+const control = ({ agent_name }: AgentState, action: 'interrupt' | 'stop' | 'resume') =>
   call('control_agent', { agent_name, action });
 
 export function Resume({ agent }: { agent: AgentState }) {
