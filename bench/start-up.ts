@@ -18,7 +18,11 @@ export async function startUp(startRig) {
   const rig = await startRig();
   await rig.agent();
   const node = (...args) => spawn(process.execPath, args, { env: rig.env });
-  const toExit = (...args) => timed(() => once(node(...args), 'exit'));
+  const toExit = (...args) =>
+    timed(async () => {
+      const [code] = await once(node(...args), 'exit');
+      if (code !== 0) throw new Error(`node ${args.join(' ')} exited with code ${code}`);
+    });
   const toToolList = async () => {
     let server;
     const time = await timed(async () => {
