@@ -1,5 +1,5 @@
-// What the bridge and the daemon say to each other. A daemon outlives upgrades and meets bridges of
-// earlier releases, so a field may be added as optional but never changed.
+// What the bridge and the daemon say to each other. A bridge outlives upgrades and meets daemons of
+// later releases, so a field may be added as optional but never changed.
 
 export const PLUGIN_NAME = 'muster-team';
 

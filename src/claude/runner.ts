@@ -21,6 +21,7 @@ export interface ClaudeSettings {
 }
 
 const CLAUDE_GRACE_MS = 3000;
+const FRESH_LOGIN_MS = 3000;
 const CHILD_GRACE_MS = 1000;
 /** A frozen link holds a poll open, so a bridge on another machine has to give its polls up soon. */
 const REMOTE_POLL_MS = 10_000;
@@ -53,7 +54,7 @@ export class ClaudeRunner {
       return { program, env, warnings: [login.warning, billingWarning(env)].filter((text) => text !== null) };
     };
     // The user may have installed it since their shell was last asked.
-    return look().catch(() => look(CLAUDE_GRACE_MS));
+    return look().catch(() => look(FRESH_LOGIN_MS));
   }
 
   async start(launch: Launch, { reuse, bridgeSource }: { reuse: boolean; bridgeSource: string }) {

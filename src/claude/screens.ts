@@ -6,7 +6,7 @@ export type StartupScreen =
   | { kind: 'menu'; text: string; options: string[]; selected: number }
   | { kind: 'other'; text: string; options: string[] };
 
-export const CONTINUE = 'Continue';
+const CONTINUE = 'Continue';
 export const SETTING_UP = "Muster is running the session's setup_command";
 export const SETUP_FAILED = 'setup_command exited with code';
 

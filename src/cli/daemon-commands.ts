@@ -73,7 +73,7 @@ async function stopRevival(): Promise<DaemonLine | null> {
     .tmux()
     .catch(() => null);
   if (!tmux || !(await tmux.panes()).has(WATCHDOG_SESSION)) return null;
-  const reply = await poll(async () => (await askDaemon('stop')) ?? false, REVIVAL_MS);
+  const reply = await poll(() => askDaemon('stop'), REVIVAL_MS);
   await tmux.kill(WATCHDOG_SESSION);
   return reply ?? null;
 }

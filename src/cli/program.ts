@@ -68,7 +68,7 @@ export function buildProgram(): Command {
     .action(async (options: { json?: boolean }) => (await import('./doctor.ts')).doctor(options));
   program
     .command('demo')
-    .description('Watch the main job, offline: the real Claude Code with a scripted model')
+    .description('Watch a team at work, offline: the real Claude Code with a scripted model')
     .addHelpText('after', examplesText(['muster demo']))
     .action(async () => (await import('./demo/demo.ts')).demo());
   program

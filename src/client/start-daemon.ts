@@ -12,7 +12,7 @@ const ABOUT_THE_USER =
   /^(HOME|USER|LOGNAME|SHELL|PATH|LANG|LC_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK)$/;
 
 /** Whatever an agent has in its environment would otherwise pass, through the daemon, to every later agent. */
-export function daemonEnvironment(env: NodeJS.ProcessEnv, home: string): Record<string, string> {
+function daemonEnvironment(env: NodeJS.ProcessEnv, home: string): Record<string, string> {
   const inherited = Object.entries(withoutSessionVariables(env)).filter(
     ([name]) => !env[AGENT_MARK] || ABOUT_THE_USER.test(name),
   );

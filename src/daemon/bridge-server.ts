@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { GONE, POLL_MS, type Routes } from '../../bridge/wire.ts';
 import { WIRE_SCHEMAS } from '../claude/wire-schemas.ts';
+import { jsonOf } from '../domain/json.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { BridgeHandlers } from '../team/bridge-link.ts';
 import type { Log } from '../team/team.ts';
@@ -14,7 +15,7 @@ export async function answerBridge<Route extends keyof Routes>(
   body: string,
   signal: AbortSignal,
 ): Promise<{ status: number; text: string }> {
-  const parsed = WIRE_SCHEMAS[route].safeParse(jsonOrUndefined(body));
+  const parsed = WIRE_SCHEMAS[route].safeParse(jsonOf(body));
   if (!parsed.success)
     return refusal(400, `Malformed body: ${parsed.error.issues[0]?.path.join('.')} ${parsed.error.issues[0]?.message}`);
   const reply = await handlers[route](parsed.data, signal);
@@ -60,11 +61,3 @@ function readBody(request: IncomingMessage): Promise<string | null> {
 }
 
 const refusal = (status: number, error: string) => ({ status, text: JSON.stringify({ error }) });
-
-function jsonOrUndefined(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

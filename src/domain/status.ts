@@ -42,7 +42,7 @@ export const stateWords = ({ status, activity }: { status: Status; activity: Act
 
 export type Tone = 'ready' | 'busy' | 'waiting' | 'failed' | 'quiet';
 
-/** What colour a state has, wherever it is shown. */
+/** What colour a state has in tabs and at the command line. */
 export function toneOf(
   { status, activity }: { status: Status; activity: Activity | null },
   openRequests: number,

@@ -1,5 +1,5 @@
 import { MusterError, operationError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import type { MergeStrategy, Worktree } from '../domain/worktree.ts';
 import { compareWithBase, strandedWork } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import type { GitSite } from './git.ts';
@@ -15,7 +15,7 @@ import { missingBase, readWork, type Work } from './work.ts';
 type Check = (directory: string) => Promise<{ passed: boolean; log: string }>;
 
 export interface MergeOptions {
-  strategy: 'merge' | 'squash';
+  strategy: MergeStrategy;
   message: string;
   scratchPath: string;
   check?: Check | undefined;

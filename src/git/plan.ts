@@ -1,10 +1,11 @@
 import { join, resolve } from 'node:path/posix';
 import { validationError } from '../domain/errors.ts';
+import { counted } from '../domain/limits.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { gitIn } from './environment.ts';
 import { branchRef, type Git, type GitSite } from './git.ts';
-import { counted, named } from './phrases.ts';
+import { named } from './phrases.ts';
 import { freeBranchName, isBranchName, readRefs } from './refs.ts';
 import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
 import { isSandboxLitter } from './snapshot.ts';

@@ -1,7 +1,8 @@
-import type { Worktree } from '../domain/worktree.ts';
+import { counted } from '../domain/limits.ts';
+import type { Remains, Worktree } from '../domain/worktree.ts';
 import { changedPaths, compareWithBase, strandedWork } from './comparison.ts';
 import { branchRef, type GitSite } from './git.ts';
-import { counted, joined, named } from './phrases.ts';
+import { joined, named } from './phrases.ts';
 import { inChangeQueue } from './queues.ts';
 import { holdersOf, isAncestor, ownRefs, saveOnBranch, type Tip, updateRefs } from './refs.ts';
 import { dismantle, findRepository, locate, type Place } from './repository.ts';
@@ -14,11 +15,6 @@ export interface RemovalOptions {
   rescueDir: string;
   readyAt: number;
   discard: boolean;
-}
-
-export interface Removal {
-  keptBranch: string | null;
-  kept: string[];
 }
 
 /** Our folder, which git no longer knows, so that nothing in it can be told from work. */
@@ -54,7 +50,7 @@ export async function unmergedWork(site: GitSite, worktree: Worktree): Promise<s
 }
 
 /** Saves whatever would be lost, and only then removes the folder and, if it has nothing unmerged, the branch. */
-export function removeWorktree(site: GitSite, worktree: Worktree, options: RemovalOptions): Promise<Removal> {
+export function removeWorktree(site: GitSite, worktree: Worktree, options: RemovalOptions): Promise<Remains> {
   const { rescueDir, readyAt, discard } = options;
   return inChangeQueue(site, worktree, async () => {
     const place = await locate(site, worktree.commonDir, worktree.path);

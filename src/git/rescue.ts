@@ -1,7 +1,8 @@
 import { join } from 'node:path/posix';
+import { counted } from '../domain/limits.ts';
 import { gitIn } from './environment.ts';
 import type { Git, GitSite } from './git.ts';
-import { counted, named } from './phrases.ts';
+import { named } from './phrases.ts';
 import { isSandboxLitter, readIndex, withSnapshot } from './snapshot.ts';
 import { filledAmong, gitInSubmodule, repositoriesWithWork } from './submodules.ts';
 import type { Work } from './work.ts';

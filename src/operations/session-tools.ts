@@ -66,7 +66,7 @@ export const statusTool = defineOperation({
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
   returns:
-    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; and `next_offset`',
+    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; `hosts`, `dashboard` and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
     await Promise.all([team.supervisor.verify(call), team.hosts.firstContact(call)]);

@@ -72,7 +72,9 @@ export const settingsSchema = z.strictObject({
   approvals: z
     .enum(['caller', 'person'])
     .default('caller')
-    .describe('Who may allow what an agent asks. With `person`, MCP callers can only deny.'),
+    .describe(
+      'Who may allow what an agent asks. With `person`, MCP callers can deny and answer questions, but allow nothing.',
+    ),
   allowed_roots: z
     .array(z.string().regex(/^(\/|~$|~\/)/, 'a folder needs an absolute path, or one that starts with ~'))
     .optional()

@@ -12,12 +12,3 @@ export interface TerminalOptions {
 export const PROGRAM_MISSING = 127;
 
 export const tabGoneError = (): TerminalError => new TerminalError('That tab has been closed. Open a new one.');
-
-/** Undefined for text that is not JSON, which no schema of ours accepts. */
-export function jsonOf(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

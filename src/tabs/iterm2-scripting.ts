@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { jsonOf } from '../domain/json.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
-import { jsonOf, PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
+import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
 import { ITERM2_BUNDLE_ID, ITERM2_SCRIPT, type ScriptRequest } from './iterm2-script.ts';
 import { TerminalError } from './terminal.ts';
 
@@ -50,7 +51,7 @@ export class Iterm2Scripting {
     if (ran.code !== PROGRAM_MISSING) return ran;
     throw new TerminalError(
       `iTerm2 tabs need the macOS program ${program}, which is not on the PATH. ` +
-        'On a Mac, add /usr/bin to the PATH; elsewhere, set the terminal to kitty or none.',
+        'On a Mac, add /usr/bin to the PATH; elsewhere, set tabs in config.json to kitty or none.',
       true,
     );
   }
@@ -71,7 +72,7 @@ function errorFor(complaint: string, errorNumber?: number | null): TerminalError
   }
   if (APPLICATION_MISSING.test(complaint)) {
     return new TerminalError(
-      'iTerm2 is not installed. Install it from https://iterm2.com, or set the terminal to kitty or none.',
+      'iTerm2 is not installed. Install it from https://iterm2.com, or set tabs in config.json to kitty or none.',
       true,
     );
   }

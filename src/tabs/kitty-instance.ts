@@ -102,7 +102,7 @@ export class KittyInstance {
       if (child.exitCode === 0) return true;
       if (child.pid && (child.exitCode !== null || child.signalCode !== null)) throw await this.#startError();
       // kitty listens before its first tab exists, but answers only afterwards.
-      return ((await this.#isListening()) && (await this.remoteControl('ls')).code === 0) || null;
+      return (await this.#isListening()) && (await this.remoteControl('ls')).code === 0;
     }, START_TIMEOUT_MS);
     if (isReady) return;
     child.kill('SIGKILL');
@@ -131,12 +131,12 @@ export class KittyInstance {
 
 const notInstalledError = () =>
   new TerminalError(
-    'kitty is not on the PATH. Install it from https://sw.kovidgoyal.net/kitty, or set the terminal to none.',
+    'kitty is not on the PATH. Install it from https://sw.kovidgoyal.net/kitty, or set tabs in config.json to none.',
     true,
   );
 
 const noDisplayError = (reason: string) =>
   new TerminalError(
-    `kitty has no display to open a window on (${reason}). Start Muster from a desktop, or set the terminal to none.`,
+    `kitty has no display to open a window on (${reason}). Start Muster from a desktop, or set tabs in config.json to none.`,
     true,
   );

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { jsonOf } from '../domain/json.ts';
 import { Serial } from '../domain/serial.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
-import { jsonOf, tabGoneError, type TerminalOptions } from './driver.ts';
+import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { KittyInstance } from './kitty-instance.ts';
 import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
 

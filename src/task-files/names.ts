@@ -8,8 +8,6 @@ export const isTodoFile = (path: string): boolean => /^todo\.(?:md|markdown)$/i.
 
 export const numberInFileName = (path: string): string | undefined => TASK_FILE.exec(posix.basename(path))?.[1];
 
-export const numberOf = (id: TaskId): number => Number(id.slice('TASK_'.length));
-
 export function taskId(digits: string | number, place: Place): TaskId {
   const number = Number(digits);
   if (!Number.isSafeInteger(number)) throw faultAt(place, 'this task number is too large. Use a smaller one.');

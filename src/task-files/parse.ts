@@ -1,9 +1,10 @@
 import { resourceError, validationError } from '../domain/errors.ts';
+import { taskNumber } from '../domain/task.ts';
 import { TASK_LIMITS, type TaskId, type TaskSheet } from '../domain/task.ts';
 import { textOf } from './decode.ts';
 import type { Draft } from './draft.ts';
 import { checkSizes } from './limits.ts';
-import { isTodoFile, numberInFileName, numberOf } from './names.ts';
+import { isTodoFile, numberInFileName } from './names.ts';
 import { faultAt, placeName, type Place, type TaskFile, type Warn } from './source.ts';
 import { documentOf, draftOfTaskFile, idHeadings, type Document } from './task-file.ts';
 import { draftsOfTodo } from './todo-file.ts';
@@ -67,7 +68,7 @@ function merge(listed: readonly Draft[], ownFiles: ReadonlyMap<TaskId | null, Dr
     if (draft.id) addOnce(placed, draft);
     return [draft];
   });
-  const rank = ({ id }: Draft) => (id ? numberOf(id) : 0);
+  const rank = ({ id }: Draft) => (id ? taskNumber(id) : 0);
   const unlisted = [...ownFiles.values()].filter(({ id }) => !placed.has(id));
   return [...inOrder, ...unlisted.toSorted((a, b) => rank(a) - rank(b))];
 }

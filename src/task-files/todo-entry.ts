@@ -10,7 +10,7 @@ const LAST_TAG = /(?:[([]([^()[\]]{1,30})[)\]]|(?: [|\p{Pd}]|,| \p{So}\ufe0f?) (
 const FIRST_TAG = /^[([]([^()[\]]{1,30})[)\]] /u;
 
 /** What the first line of an entry says: a checkbox, an id, a title, tags such as "(HIGH)", and fields. */
-export function headOf(markdown: string, place: Place): Pick<Draft, 'id' | 'title' | 'fields'> {
+function headOf(markdown: string, place: Place): Pick<Draft, 'id' | 'title' | 'fields'> {
   const fields: Fields = {};
   const box = CHECKBOX.exec(markdown);
   const { before, pairs } = splitFields(markdown.slice(box?.[0].length));

@@ -4,8 +4,9 @@ import { subjectOf, summaryOf } from '../claude/requests.ts';
 import { newConversation, PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
-import { enforceBudget, finishControl, noteLimitReset, updateHold } from './controls.ts';
+import { finishControl } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken } from './delivery.ts';
+import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
 import { openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
 

@@ -1,4 +1,4 @@
-// Starting and ending an agent's Claude Code. Everything here runs in the agent's turn in `team.steps`.
+// Starting and ending an agent's Claude Code. A run is changed only in the agent's turn in `team.steps`.
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';

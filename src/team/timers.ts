@@ -1,6 +1,6 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
-import { addControl, mayPark } from './controls.ts';
+import { addControl, mayPark } from './bridge-controls.ts';
 import { changeAgent } from './roster.ts';
 import type { Team } from './team.ts';
 

@@ -1,0 +1,51 @@
+// Commands to a running Claude Code other than messages. Whatever changes an agent here runs inside `changeAgent`.
+import type { Control } from '../../bridge/wire.ts';
+import { warn, type Agent, type Run } from '../domain/agent.ts';
+import { probeGapMs } from '../domain/hold.ts';
+import { newId } from '../domain/names.ts';
+import type { Records } from './team.ts';
+
+/** One of a kind is enough. */
+export function addControl(run: Run, type: Control['type']): void {
+  if (!run.controls.some((pending) => pending.type === type)) run.controls.push({ id: newId('cmd'), type });
+}
+
+export function interruptIfWorking({ store }: Records, { id, run }: Agent): void {
+  const { handed, delivered } = store.messages.countOpen(id);
+  if (run?.bridge && (handed + delivered > 0 || run.live.busy)) addControl(run, 'interrupt');
+}
+
+export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {
+  const control = run.controls.find(({ id }) => id === commandId);
+  run.controls = run.controls.filter((other) => other !== control);
+  if (control?.type === 'probe') {
+    const probes = (agent.hold?.probes ?? 0) + 1;
+    const until = agent.hold?.until && agent.hold.until > Date.now() ? agent.hold.until : null;
+    agent.hold =
+      error && agent.hold ? { ...agent.hold, until, probes, probeAt: until ?? Date.now() + probeGapMs(probes) } : null;
+  } else if (control?.type === 'confirm_idle') {
+    if (!error && mayPark(records, agent)) park(records, agent);
+  } else if (control) {
+    warn(agent, 'control', error && `The ${control.type} failed: ${error}`);
+  }
+}
+
+export function mayPark({ store }: Records, agent: Agent): boolean {
+  const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
+  return (
+    agent.activity === 'idle' &&
+    !agent.step &&
+    waiting + handed + delivered === 0 &&
+    agent.run?.live.backgroundTasks.length === 0
+  );
+}
+
+function park({ store }: Records, agent: Agent): void {
+  Object.assign(agent, { step: { type: 'stop' }, parked: true });
+  store.audit.add({
+    operation: 'agent_parked',
+    resource_id: agent.id,
+    success: true,
+    metadata: { agent_name: agent.name },
+  });
+}
