@@ -4,6 +4,7 @@ import { chmod, copyFile, mkdir, readFile, readlink, realpath, rename, rm, stat,
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { isRecord } from '../domain/checked-input.ts';
 import { codeOf, messageOf, resourceError, validationError } from '../domain/errors.ts';
 import { parseHandEditedJson } from '../settings/json-file.ts';
 
@@ -61,9 +62,6 @@ export async function addToDesktop(
   }
 }
 
-const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 async function readConfig(path: string): Promise<{ bytes: Buffer | null; config: JsonObject; servers: JsonObject }> {
   const bytes = await readFile(path).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return null;
@@ -72,16 +70,16 @@ async function readConfig(path: string): Promise<{ bytes: Buffer | null; config:
   const notAnObject = (part: string) =>
     validationError(`${part} of ${path} must be an object, in { }. Correct the file and try again.`, { path });
   const config = bytes ? parseHandEditedJson(bytes, path) : {};
-  if (!isObject(config)) throw notAnObject('The top level');
+  if (!isRecord(config)) throw notAnObject('The top level');
   const { mcpServers: servers = {} } = config;
-  if (!isObject(servers)) throw notAnObject('"mcpServers"');
+  if (!isRecord(servers)) throw notAnObject('"mcpServers"');
   return { bytes, config, servers };
 }
 
 /** MUSTER_HOME is ours: one left from an earlier set-up would give Desktop and the shell different daemons. */
 function mergeEntry(current: unknown, entry: ServerEntry): JsonObject {
-  const { env: currentEnv, ...otherKeys } = isObject(current) ? current : {};
-  const { MUSTER_HOME: _earlierHome, ...usersEnv } = isObject(currentEnv) ? currentEnv : {};
+  const { env: currentEnv, ...otherKeys } = isRecord(current) ? current : {};
+  const { MUSTER_HOME: _earlierHome, ...usersEnv } = isRecord(currentEnv) ? currentEnv : {};
   const env = { ...usersEnv, ...entry.env };
   return { ...otherKeys, command: entry.command, args: entry.args, ...(Object.keys(env).length > 0 && { env }) };
 }

@@ -23,13 +23,14 @@ export class Messages {
     return this.db.records(sql, agentId, stage, limit);
   }
 
-  countOpen(agentId: AgentId): Record<OpenStage, number> {
+  countOpen(agentId: AgentId): Record<OpenStage | 'inFlight', number> {
     const counts = this.db.row<Record<OpenStage, number>>(
       `SELECT total(stage = 'waiting') AS waiting, total(stage = 'handed') AS handed, total(stage = 'delivered') AS delivered
        FROM messages INDEXED BY messages_by_stage WHERE agent_id = ? AND stage IN ('waiting', 'handed', 'delivered')`,
       agentId,
     );
-    return counts ?? { waiting: 0, handed: 0, delivered: 0 };
+    const { waiting = 0, handed = 0, delivered = 0 } = counts ?? {};
+    return { waiting, handed, delivered, inFlight: handed + delivered };
   }
 
   waitingBytes(agentId: AgentId): number {

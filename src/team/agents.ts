@@ -113,9 +113,9 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
 
 /** What deleting this agent would cut short, or null. */
 export function workInProgress({ store }: Team, agent: Agent): string | null {
-  const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
+  const { waiting, inFlight } = store.messages.countOpen(agent.id);
   if (agent.lastMerge?.state === 'checking') return `${agent.name}'s work is being merged`;
-  if (agent.activity === 'working' || handed + delivered > 0) return `${agent.name} is working`;
+  if (agent.activity === 'working' || inFlight > 0) return `${agent.name} is working`;
   return waiting > 0 && (agent.run || agent.step || agent.wanted)
     ? `${agent.name} has ${counted(waiting, 'queued message')}`
     : null;

@@ -11,8 +11,8 @@ export function addControl(run: Run, type: Control['type']): void {
 }
 
 export function interruptIfWorking({ store }: Records, { id, run }: Agent): void {
-  const { handed, delivered } = store.messages.countOpen(id);
-  if (run?.bridge && (handed + delivered > 0 || run.live.busy)) addControl(run, 'interrupt');
+  const { inFlight } = store.messages.countOpen(id);
+  if (run?.bridge && (inFlight > 0 || run.live.busy)) addControl(run, 'interrupt');
 }
 
 export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {
@@ -31,12 +31,9 @@ export function finishControl(records: Records, agent: Agent, run: Run, commandI
 }
 
 export function mayPark({ store }: Records, agent: Agent): boolean {
-  const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
+  const { waiting, inFlight } = store.messages.countOpen(agent.id);
   return (
-    agent.activity === 'idle' &&
-    !agent.step &&
-    waiting + handed + delivered === 0 &&
-    agent.run?.live.backgroundTasks.length === 0
+    agent.activity === 'idle' && !agent.step && waiting + inFlight === 0 && agent.run?.live.backgroundTasks.length === 0
   );
 }
 

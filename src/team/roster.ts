@@ -42,10 +42,10 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
     change(agent);
     if (isStarting(agent.status) && !agent.step && agent.run?.bridge) moveTo(agent, 'ACTIVE');
     handOverNext(records, agent);
-    const { waiting, handed, delivered } = store.messages.countOpen(id);
+    const { waiting, inFlight } = store.messages.countOpen(id);
     agent.activity = activityOf(agent, {
       waiting,
-      inFlight: handed + delivered,
+      inFlight,
       requests: store.requests.countOpen(id),
     });
     if (shownState(agent).status !== before.status || agent.activity !== before.activity) {

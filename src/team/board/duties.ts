@@ -15,8 +15,8 @@ export function nextDuty(records: Records, agent: Agent): Duty | null {
   if (agent.lastMerge?.state === 'checking') return { type: 'merge' };
   const task = store.tasks.heldBy(agent.id);
   if (task?.status === 'REVIEW') {
-    const { handed, delivered } = store.messages.countOpen(agent.id);
-    return task.awaitsCheck && handed + delivered === 0 ? { type: 'verify', task } : null;
+    const { inFlight } = store.messages.countOpen(agent.id);
+    return task.awaitsCheck && inFlight === 0 ? { type: 'verify', task } : null;
   }
   const isFree =
     !agent.step && (agent.activity === 'idle' || (agent.status === 'STOPPED' && agent.parked && !agent.wanted));

@@ -32,8 +32,8 @@ export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
 }
 
 function isInTurn({ store }: Team, { id }: Agent): boolean {
-  const { handed, delivered } = store.messages.countOpen(id);
-  return handed + delivered > 0;
+  const { inFlight } = store.messages.countOpen(id);
+  return inFlight > 0;
 }
 
 /** A failure that came between two calls. Running the check again instead could leave the caller never hearing of it. */
