@@ -14,6 +14,7 @@ export class Channel {
   #holds = 0;
   #reachable = true;
   #wake = () => {};
+  #overtake = () => {};
   #flushed: (() => void)[] = [];
 
   constructor(readonly sender: Sender) {}
@@ -26,11 +27,15 @@ export class Channel {
     this.#wake();
   }
 
-  /** Keeps events back until the returned function is called, so that the daemon gets them together. */
+  /**
+   * Keeps events back until the returned function is called, so that the daemon gets them together. They then go at
+   * once, even past a batch whose acknowledgement a busy Claude Code has yet to pass on.
+   */
   hold(): () => void {
     this.#holds += 1;
     return () => {
       this.#holds -= 1;
+      this.#overtake();
       this.#wake();
     };
   }
@@ -57,7 +62,10 @@ export class Channel {
       }
       const oneByOne = this.#outbox.some(({ seq }) => seq <= oneByOneThrough);
       const events = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
-      const sent = await exchange(transport, this.sender, 'events', { events });
+      // Every batch starts with the oldest unacknowledged event, so two may arrive in either order.
+      const overtaken = new Promise<void>((resolve) => (this.#overtake = resolve));
+      const sent = await Promise.race([exchange(transport, this.sender, 'events', { events }), overtaken]);
+      if (!sent) continue;
       this.#reachable = sent.result !== 'unreachable';
       if (sent.result === 'replied') {
         failures = 0;

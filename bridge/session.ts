@@ -9,7 +9,7 @@ export interface Turn {
   interrupted: boolean;
   /** The model said that it had finished. */
   finished: boolean;
-  lastText: string;
+  untrimmed: string;
   failure?: { error: string; errorKind: string };
   ended: Promise<void>;
   markEnded(): void;
@@ -43,7 +43,6 @@ export class Session {
   ceilingUsd = Infinity;
   compactions = 0;
   hasWakeUps = false;
-  #mode: string | undefined;
 
   emit(event: BridgeEvent): void {
     if (this.connected) this.channel.emit(event);
@@ -63,17 +62,10 @@ export class Session {
     this.emit({ type: 'live', state });
   }
 
-  /** Claude Code announces no change of mode, but names the mode in many events. */
-  seeMode({ permission_mode: mode, agent_id: subagent }: { permission_mode?: string; agent_id?: string }): void {
-    if (subagent || !mode || mode === this.#mode) return;
-    this.#mode = mode;
-    this.emit({ type: 'switched', mode });
-  }
-
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, finished: false, lastText: '', ended, markEnded };
+    this.turn = { id, interrupted: false, finished: false, untrimmed: '', ended, markEnded };
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

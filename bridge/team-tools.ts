@@ -9,11 +9,23 @@ declare const TEAM_TOOLS: TeamTool[];
 
 const PREFIX = `mcp__${PLUGIN_NAME}__`;
 
+let markConnected = () => {};
+const connected = new Promise<void>((resolve) => (markConnected = resolve));
+
+/** `register` looks for its tool only every 50 ms, so we look as soon as Claude Code's server for them is up. */
 export async function registerTeamTools($: EngineInterface): Promise<void> {
-  await Promise.all(TEAM_TOOLS.map((tool) => $.tool.register({ ...tool, isDeferred: false })));
+  const registered = Promise.all(TEAM_TOOLS.map((tool) => $.tool.register({ ...tool, isDeferred: false })));
+  await Promise.race([registered, connected]);
+  const listed = (await $.tool.list()).filter(({ name }) => name.startsWith(PREFIX));
+  if (listed.length < TEAM_TOOLS.length) await registered;
 }
 
 export function answerTeamTools(on: On): void {
+  on('state.set', { plugin: 'engine', key: 'servers' }, ($, event, next) => {
+    if (event.value?.some(({ name, state }) => name === PLUGIN_NAME && state === 'connected')) markConnected();
+    return next(event);
+  });
+
   on('tool.call', { tool: /^mcp__muster-team__/ }, async ($, event, next) => {
     const { tool, tool_use_id: callId, agentId: _, ...input } = event;
     // The daemon has to know of this turn before it hears what the turn does.

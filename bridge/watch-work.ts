@@ -55,7 +55,6 @@ export function watchWork(on: On): void {
   });
 
   on('classic.PostToolUse', ($, event, next) => {
-    session.seeMode(event);
     const { tool_input: input, tool_response: response } = event;
     const path = textField(input, 'file_path') ?? textField(input, 'notebook_path');
     if (path) session.emit({ type: 'file_used', path });
@@ -68,8 +67,8 @@ export function watchWork(on: On): void {
     return next(event);
   });
 
-  on('classic.UserPromptSubmit', ($, event, next) => {
-    session.seeMode(event);
+  on('state.set', { plugin: 'engine', key: 'mode' }, ($, event, next) => {
+    session.emit({ type: 'switched', mode: event.value });
     return next(event);
   });
 
@@ -85,7 +84,6 @@ export function watchWork(on: On): void {
   });
 
   on('classic.Stop', ($, event, next) => {
-    session.seeMode(event);
     session.hasWakeUps = Boolean(event.session_crons?.length);
     if (session.turn) session.turn.finished = true;
     session.backgroundTasks = (event.background_tasks ?? []).map(({ id, type, description }) => ({

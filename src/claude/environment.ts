@@ -27,6 +27,8 @@ export const withoutSessionVariables = (env: NodeJS.ProcessEnv): Environment =>
 export function agentEnvironment(login: Environment, additions: Environment): Environment {
   const hasLocale = Boolean(login.LC_ALL || login.LC_CTYPE || login.LANG);
   return {
+    // Watching a mod's folder, and writing type declarations into it, would add a sixth to every start.
+    CLAUDE_CODE_PLUGIN_DIR_WATCH: '0',
     ...withoutSessionVariables(login),
     // Older Macs lack C.UTF-8, and a Linux machine may lack any other.
     ...(hasLocale ? {} : { LANG: login.HOME?.startsWith('/Users/') ? 'en_US.UTF-8' : 'C.UTF-8' }),
