@@ -14,7 +14,6 @@ export class Channel {
   #holds = 0;
   #reachable = true;
   #wake = () => {};
-  #overtake = () => {};
   #flushed: (() => void)[] = [];
 
   constructor(readonly sender: Sender) {}
@@ -27,15 +26,11 @@ export class Channel {
     this.#wake();
   }
 
-  /**
-   * Keeps events back until the returned function is called, so that the daemon gets them together. They then go at
-   * once, even past a batch whose acknowledgement a busy Claude Code has yet to pass on.
-   */
+  /** Keeps events back until the returned function is called, so that the daemon gets them together. */
   hold(): () => void {
     this.#holds += 1;
     return () => {
       this.#holds -= 1;
-      this.#overtake();
       this.#wake();
     };
   }
@@ -62,10 +57,7 @@ export class Channel {
       }
       const oneByOne = this.#outbox.some(({ seq }) => seq <= oneByOneThrough);
       const events = oneByOne ? this.#outbox.slice(0, 1) : this.#nextBatch();
-      // Every batch starts with the oldest unacknowledged event, so two may arrive in either order.
-      const overtaken = new Promise<void>((resolve) => (this.#overtake = resolve));
-      const sent = await Promise.race([exchange(transport, this.sender, 'events', { events }), overtaken]);
-      if (!sent) continue;
+      const sent = await exchange(transport, this.sender, 'events', { events });
       this.#reachable = sent.result !== 'unreachable';
       if (sent.result === 'replied') {
         failures = 0;

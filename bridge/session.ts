@@ -9,7 +9,7 @@ export interface Turn {
   interrupted: boolean;
   /** The model said that it had finished. */
   finished: boolean;
-  untrimmed: string;
+  lastText: string;
   failure?: { error: string; errorKind: string };
   ended: Promise<void>;
   markEnded(): void;
@@ -65,7 +65,7 @@ export class Session {
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, finished: false, untrimmed: '', ended, markEnded };
+    this.turn = { id, interrupted: false, finished: false, lastText: '', ended, markEnded };
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

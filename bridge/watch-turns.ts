@@ -22,26 +22,17 @@ export function watchTurns(on: On): void {
     return next(event);
   });
 
-  on('session.append', { door: ['prompt', 'command', 'delivery'] }, ($, event, next) => {
+  on('session.append', { door: ['prompt', 'command', 'delivery', 'response'] }, ($, event, next) => {
     if (event.agentId) return next(event);
     const author = authorOf(event.origin);
-    const text = textOf(event);
+    const text = event.message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
     const { door } = event;
     if (door === 'prompt' || (door === 'command' && author === 'muster')) session.prompts.appended({ author, text });
     if (door === 'delivery' && session.turn)
       session.emit({ type: 'taken', prompts: [session.prompts.joined(author, text)] });
+    if (door === 'response' && session.turn && text) session.turn.lastText = text;
     return next(event);
   });
-
-  // A hook holds the turn up, so this hears only text that will be trimmed, and tool calls, after which it is no answer.
-  on(
-    'session.append',
-    { door: 'response', message: { content: [{ text: /^\s|\s$/ }, { type: 'tool_use' }] } },
-    ($, event, next) => {
-      if (!event.agentId && session.turn) session.turn.untrimmed = textOf(event);
-      return next(event);
-    },
-  );
 
   on('turn.start', ($, event, next) => {
     if (!event.agentId) session.startTurn(event.turnId, event.text);
@@ -76,9 +67,6 @@ export function watchTurns(on: On): void {
   });
 }
 
-const textOf = ({ message }: SessionAppendInput): string =>
-  message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
-
 function personTyped(): void {
   session.paused = false;
   session.ceilingUsd = Infinity;
@@ -92,7 +80,7 @@ function authorOf(origin: SessionAppendInput['origin']): Author {
 
 function endOf(event: TurnCompleteInput, turn: Turn | null): TurnEnd {
   // Claude Code trims the answer, which would cost code its first indent.
-  const answer = turn?.untrimmed.trim() === event.answer ? turn.untrimmed : event.answer;
+  const answer = turn?.lastText.trim() === event.answer ? turn.lastText : event.answer;
   if (event.reason === 'refusal') {
     const error = `The model refused. ${event.refusal.explanation ?? ''}`.trim();
     return { outcome: 'failed', answer, error, errorKind: 'refusal' };
