@@ -8,6 +8,9 @@ import { builtFile } from './build.ts';
 import { readLines } from './lines.ts';
 import type { StartLine } from './protocol.ts';
 
+/** One burst of work would grow V8's space for new objects to tens of megabytes, which an idle daemon then keeps. */
+const SMALL_NURSERY = '--max-semi-space-size=1';
+
 const ABOUT_THE_USER =
   /^(HOME|USER|LOGNAME|SHELL|PATH|LANG|LC_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|SSH_AUTH_SOCK)$/;
 
@@ -22,7 +25,7 @@ function daemonEnvironment(env: NodeJS.ProcessEnv, home: string): Record<string,
 /** Resolves once a daemon is listening, or another one holds the lock. */
 export function startDaemon(paths: StatePaths): Promise<void> {
   const log = openLog(paths);
-  const daemon = spawn(process.execPath, [builtFile('daemon.js')], {
+  const daemon = spawn(process.execPath, [SMALL_NURSERY, builtFile('daemon.js')], {
     cwd: '/',
     detached: true,
     env: daemonEnvironment(process.env, paths.home),

@@ -19,7 +19,7 @@ const MODS_VERDICT_MS = 15_000;
 
 /** Reads the screens of agents whose mod has not spoken yet. */
 export class StartupWatch {
-  readonly #seen = new Map<string, { look: string; since: number }>();
+  readonly #seen = new Map<string, { look: string; since: number; at: number }>();
   readonly #verdicts = new Map<string, { askedAt: number; reason: Promise<string | null> }>();
 
   constructor(private readonly team: Team) {}
@@ -32,6 +32,10 @@ export class StartupWatch {
     const [open] = team.store.requests.open(agent.id);
     // The daemon that was given this answer may have died before it pressed a key.
     if (open?.answer) return answerDialog(team, open);
+
+    // On a busy machine many agents sit at their prompt for seconds, and each look costs a process.
+    const seen = this.#seen.get(run.id);
+    if (seen?.look === 'prompt' && Date.now() - seen.at < STEADY_MS.prompt) return;
 
     const screen: StartupScreen = pane.drawn
       ? await team.hosts.runner(agent).startupScreen(agent.id)
@@ -63,9 +67,10 @@ export class StartupWatch {
 
   #steadyFor(runId: string, look: string): number {
     const seen = this.#seen.get(runId);
-    if (seen?.look === look) return Date.now() - seen.since;
-    this.#seen.set(runId, { look, since: Date.now() });
-    return 0;
+    const at = Date.now();
+    const since = seen?.look === look ? seen.since : at;
+    this.#seen.set(runId, { look, since, at });
+    return at - since;
   }
 
   #report(agent: Agent, { text, options }: { text: string; options: string[] }): void {

@@ -1,6 +1,6 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
-import { stateWords, toneOf, type Tone } from '../domain/status.ts';
+import { isStarting, stateWords, toneOf, type Tone } from '../domain/status.ts';
 import type { Team } from './team.ts';
 
 /** A turn that is over in an instant changes no title, and costs no process. */
@@ -27,7 +27,10 @@ export function keepTabsLabelled(team: Team): void {
     if (!agent?.attachCommand) return void shown.delete(id);
     // Its label is on its host, and its tab says that it has lost the link.
     if (agent.outOfReach) return void shown.delete(id);
-    const colour = COLOURS[toneOf(agent, store.requests.countOpen(id))];
+    const requests = store.requests.countOpen(id);
+    // It has no tab yet, and will be in another state when it gets one.
+    if (agent.tabDue && isStarting(agent.status) && requests === 0) return;
+    const colour = COLOURS[toneOf(agent, requests)];
     // A new tmux session has no label yet, and a new tab no colour.
     const key = [agent.run?.id, agent.tab?.id, labelOf(agent), colour].join();
     if (shown.get(id) === key) return;
