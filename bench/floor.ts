@@ -1,5 +1,6 @@
 // The floor: the same Claude Code in tmux, driven by the smallest mod that can take a prompt and give a reply.
 import { once } from 'node:events';
+import { mkdtemp } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -8,7 +9,14 @@ import { localHost } from '../src/host/local-host.ts';
 import { endProcesses } from '../src/host/processes.ts';
 import { CLAUDE, TMUX } from '../test/support/files.ts';
 
-const modFor = (socketPath) => `
+/** The hooks of Muster's that a plain turn meets, doing nothing. */
+export const EMPTY_HOOKS = `
+  on('session.state', ($, event, next) => next(event));
+  on('session.append', { door: ['prompt', 'response'] }, ($, event, next) => next(event));
+  on('turn.start', ($, event, next) => next(event));
+  on('classic.Stop', ($, event, next) => next(event));`;
+
+const modFor = (socketPath, moreHooks) => `
 let url;
 const options = { socketPath: ${JSON.stringify(socketPath)}, timeoutMs: 600000 };
 async function listen($) {
@@ -23,7 +31,7 @@ export function register(on) {
   on('turn.complete', ($, event, next) => {
     void $.http.fetch(url, { ...options, method: 'POST', body: event.answer });
     return next(event);
-  });
+  });${moreHooks}
 }`;
 
 /** One value at a time from a giver to a taker, whichever comes first. */
@@ -36,9 +44,10 @@ function slot() {
 }
 
 /** It uses the rig's user and model, and nothing of Muster. */
-export async function startFloor(rig) {
-  const socketPath = join(rig.root, 'floor.sock');
-  const { folder, files } = bridgeFiles(join(rig.root, 'floor'), modFor(socketPath));
+export async function startFloor(rig, moreHooks = '') {
+  const home = await mkdtemp(join(rig.root, 'floor-'));
+  const socketPath = join(home, 'mod.sock');
+  const { folder, files } = bridgeFiles(home, modFor(socketPath, moreHooks));
   await localHost.writeFiles(files);
   const agents = [];
   const serve = async (request, response) => {
@@ -51,13 +60,13 @@ export async function startFloor(rig) {
   await once(server.listen(socketPath).unref(), 'listening');
   const env = { ...rig.env, ...rig.settings.agent_env, LANG: 'C.UTF-8' };
   const tmux = (...args) =>
-    localHost.run([TMUX, '-u', '-S', join(rig.root, 'floor-tmux.sock'), '-f', '/dev/null', ...args], {
+    localHost.run([TMUX, '-u', '-S', join(home, 'tmux.sock'), '-f', '/dev/null', ...args], {
       env,
       cwd: rig.project,
     });
   await tmux('new-session', '-d', 'cat');
 
-  return async function create() {
+  return async function create(moreEnv = []) {
     const [polls, replies] = [slot(), slot()];
     const id = agents.push({ polls, replies }) - 1;
     const command = [
@@ -66,6 +75,7 @@ export async function startFloor(rig) {
       'TMUX',
       'TERM=xterm-256color',
       `FLOOR_ID=${id}`,
+      ...moreEnv,
       CLAUDE,
       '--plugin-dir',
       folder,

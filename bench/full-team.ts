@@ -8,6 +8,7 @@ import { answered } from './one-agent.ts';
 import { seedMessages } from './seed.ts';
 
 const AGENTS = 32;
+const ROUNDS = 3;
 const IDLE_MS = 20_000;
 const MAX_WAIT_MS = 50_000;
 const everyone = (work) => Promise.all(Array.from({ length: AGENTS }, (_, index) => work(`Agent_${index + 1}`)));
@@ -24,22 +25,31 @@ export async function fullTeam(startRig) {
   const rig = await startRig({ settings: { max_agents_per_session: AGENTS } });
   await rig.session();
   const createFloor = await startFloor(rig);
-  let floorAgents;
-  const floor = await timed(async () => {
-    floorAgents = await everyone(async () => {
-      const agent = await createFloor();
-      await agent.ask('hello');
-      return agent;
-    });
-  });
-  await Promise.all(floorAgents.map((agent) => agent.end()));
   const calls = [];
-  const ours = await timed(() =>
-    everyone(async (agent_name) => {
-      calls.push(await timed(() => rig.agent({ agent_name })));
-      calls.push(await timed(() => answered(rig, agent_name, 'hello')));
-    }),
-  );
+  const floorTime = async () => {
+    const agents = [];
+    const time = await timed(() =>
+      everyone(async () => {
+        const agent = await createFloor();
+        agents.push(agent);
+        await agent.ask('hello');
+      }),
+    );
+    await Promise.all(agents.map((agent) => agent.end()));
+    return time;
+  };
+  const ourTime = async (round) => {
+    const time = await timed(() =>
+      everyone(async (agent_name) => {
+        calls.push(await timed(() => rig.agent({ agent_name })));
+        calls.push(await timed(() => answered(rig, agent_name, 'hello')));
+      }),
+    );
+    // The last team stays, for the figures that follow.
+    if (round < ROUNDS - 1) await everyone((agent_name) => rig.ok('delete_agent', { agent_name }));
+    return time;
+  };
+  const [floor, ours] = await medians(ROUNDS, floorTime, ourTime);
   return [
     times(`${AGENTS} agents created at once, each answering`, ours, floor, 1.2),
     under('The longest of those calls', Math.max(...calls), MAX_WAIT_MS),

@@ -19,8 +19,8 @@ for (const [name, scenario] of Object.entries(SCENARIOS)) {
   const rigs = [];
   try {
     const rows = await scenario(async (options) => rigs[rigs.push(await startRig(options)) - 1]);
-    for (const { work, measured, target, holds } of rows)
-      console.log(`| ${work} | ${measured} | ${target} | ${holds ? 'yes' : '**no**'} |`);
+    for (const { work, measured, target = '', holds } of rows)
+      console.log(`| ${work} | ${measured} | ${target} | ${target && (holds ? 'yes' : '**no**')} |`);
   } finally {
     await Promise.all(rigs.map((rig) => rig.close()));
   }

@@ -25,9 +25,14 @@ export const under = (work, value, limit) => ({
   holds: value < limit,
 });
 
-export const times = (work, value, base, limit, baseName = 'the floor') => ({
+/** A figure that explains another, and has no target. */
+export const beside = (work, value, base) => ({
   work,
   measured: `${ms(value)} against ${ms(base)}: ${(value / base).toFixed(2)}×`,
+});
+
+export const times = (work, value, base, limit, baseName = 'the floor') => ({
+  ...beside(work, value, base),
   target: `at most ${limit}× ${baseName}`,
   holds: value / base <= limit,
 });

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startFloor } from './floor.ts';
-import { medians, timed, times, under } from './measure.ts';
+import { EMPTY_HOOKS, startFloor } from './floor.ts';
+import { beside, median, medians, timed, times, under } from './measure.ts';
+
+const CREATIONS = 21;
 
 /** Claude Code is still at work for a moment after a reply, and the next contestant should find the machine idle. */
 const rest = () => sleep(150);
@@ -18,10 +20,17 @@ const restedTime = (work) => async (round) => {
 export async function creation(startRig) {
   const rig = await startRig();
   const createFloor = await startFloor(rig);
-  await rig.session();
+  // The floor's tmux server is running already, and this keeps Muster's running too.
+  await rig.agent({ agent_name: 'Agent_2' });
   const readyTimes = [];
-  const [ours, floor] = await medians(
-    15,
+  const floorTime = (env) => async () => {
+    let agent;
+    const time = await restedTime(async () => (agent = await createFloor(env)).ask('hello'))();
+    await agent.end();
+    return time;
+  };
+  const [ours, floor, unwatched] = await medians(
+    CREATIONS,
     async () => {
       const time = await restedTime(async () => {
         readyTimes.push(await timed(() => rig.agent({ agent_name: 'Agent_1' })));
@@ -30,45 +39,40 @@ export async function creation(startRig) {
       await rig.ok('delete_agent', { agent_name: 'Agent_1' });
       return time;
     },
-    async () => {
-      let agent;
-      const time = await restedTime(async () => (agent = await createFloor()).ask('hello'))();
-      await agent.end();
-      return time;
-    },
+    floorTime(),
+    floorTime(['CLAUDE_CODE_PLUGIN_DIR_WATCH=0']),
   );
   return [
-    under('Create an agent, slowest of 15', Math.max(...readyTimes), 2000),
+    under(`Create an agent, slowest of ${CREATIONS}`, Math.max(...readyTimes), 2000),
     times('Create an agent and get its first reply', ours, floor, 1.2),
+    beside("The floor with its mod's folder unwatched, as Muster's is", unwatched, floor),
   ];
 }
 
 export async function roundTrips(startRig) {
   const rig = await startRig();
-  const createFloor = await startFloor(rig);
-  const compare = async (rounds, text) => {
-    const [{ agent_name: name }, floor] = [await rig.agent(), await createFloor()];
-    await Promise.all([answered(rig, name, 'warm up'), floor.ask('warm up')]);
-    const pair = await medians(
-      rounds,
-      restedTime(() => answered(rig, name, text)),
-      restedTime(() => floor.ask(text)),
-    );
-    await Promise.all([rig.ok('delete_agent', { agent_name: name }), floor.end()]);
-    return pair;
+  const createFloors = [await startFloor(rig), await startFloor(rig, EMPTY_HOOKS)];
+  const createOurs = async () => {
+    const { agent_name } = await rig.agent();
+    return { ask: (text) => answered(rig, agent_name, text), end: () => rig.ok('delete_agent', { agent_name }) };
   };
-  const [ours, floor] = await compare(61, 'hello');
-  // A conversation has no room for many of these, so each gets a new one.
-  const large = [];
-  for (let round = 0; round < 5; round++)
-    large.push(await compare(1, 'a line of text\n'.repeat(66_667).slice(0, 1_000_000)));
-  const [oursLarge, floorLarge] = await medians(
-    5,
-    (round) => large[round][0],
-    (round) => large[round][1],
-  );
+  // One process can be steadily faster than another, and a conversation has room for few large messages.
+  const compare = async ({ conversations, rounds }, text) => {
+    const results = [];
+    while (results.length < conversations) {
+      const agents = await Promise.all([createOurs, ...createFloors].map((create) => create()));
+      await Promise.all(agents.map((agent) => agent.ask('warm up')));
+      results.push(await medians(rounds, ...agents.map((agent) => restedTime(() => agent.ask(text)))));
+      await Promise.all(agents.map((agent) => agent.end()));
+    }
+    return results[0].map((_, contestant) => median(results.map((result) => result[contestant])));
+  };
+  const [ours, floor, hooked] = await compare({ conversations: 5, rounds: 21 }, 'hello');
+  const large = 'a line of text\n'.repeat(66_667).slice(0, 1_000_000);
+  const [oursLarge, floorLarge] = await compare({ conversations: 7, rounds: 1 }, large);
   return [
     times('Round trip to an idle agent', ours, floor, 1.15),
+    beside("The floor with four of Muster's hooks, left empty", hooked, floor),
     times('Round trip of a 1,000,000-byte message', oursLarge, floorLarge, 1.5),
   ];
 }
