@@ -11,6 +11,7 @@ let lastSubmit: Promise<unknown> = Promise.resolve();
 const textOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export async function obey($: EngineInterface, command: Command): Promise<void> {
+  await session.hasTools;
   if (command.type === 'submit') {
     lastSubmit = submit($, command);
     return;

@@ -21,11 +21,11 @@ export function register(on: On): void {
     if (!socketPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
     Object.assign(session.channel.sender, { runId, pollMs: Number(pollMs) || undefined });
+    session.hasTools = registerTeamTools($).catch(() => {});
     session.emit({ type: 'hello', conversationId, transcriptPath });
     // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.
     session.channel.run(socketTransport($), (command) => void obey($, command)).catch(() => {});
-    // Claude Code takes no prompt until this hook ends, so the daemon need not wait for it.
-    await registerTeamTools($);
+    await session.hasTools;
     return next(event);
   });
 

@@ -26,6 +26,8 @@ export class Session {
   #reported = JSON.stringify(QUIET);
 
   connected = false;
+  /** Claude Code holds the person's first prompt back until this settles, but not ours. */
+  hasTools: Promise<void> = Promise.resolve();
   socketPath = '';
   conversationId = '';
   turn: Turn | null = null;

@@ -95,6 +95,16 @@ test('it comes back in the conversation, mode and model that the person had move
   expect((await rig.status()).cost_usd).toBeGreaterThan(before.cost_usd);
 });
 
+test('a mode that the person chose after the last prompt outlasts a stop', async () => {
+  const { rig, person } = await rigWithAgent({}, { claude_config: { permission_mode: 'acceptEdits' } });
+  await rig.ask('Agent_1', 'hello');
+  person.press('BTab');
+  await person.sees(/plan mode/);
+  await rig.control('stop');
+  await rig.control('resume');
+  await person.sees(/plan mode/);
+});
+
 test("a crash does not get round the person's Esc", async () => {
   const { rig, agent, person } = await rigWithAgent();
   const step = gate();

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, CLAUDE, createRig, failure, use, writeFile } from '../support/harness.ts';
+import { bash, createRig, failure, use, writeFile } from '../support/harness.ts';
+import { addMod } from '../support/mods.ts';
 import { agentAt, attempt, writeJson } from './security-support.ts';
 
 test('MAXIMUM edits its workspace, and has no shell, no web and no reach outside', async () => {
@@ -25,11 +26,8 @@ test('MAXIMUM edits its workspace, and has no shell, no web and no reach outside
 
 test.each(['HIGH', 'MAXIMUM'])("a mod's own tools and plans work at %s", async (level) => {
   const rig = await createRig();
-  const mod = join(rig.root, 'mod');
-  writeJson(join(mod, '.claude-plugin/plugin.json'), { name: 'sample', version: '1.0.0' });
-  writeJson(join(mod, 'hooks/hooks.json'), { modules: ['./register.js'] });
-  writeFile(
-    join(mod, 'hooks/register.js'),
+  addMod(
+    rig,
     `export function register(on) {
       on('session.start', async ($, event, next) => {
         await $.tool.register({ name: 'ping', description: 'Answers' });
@@ -38,8 +36,6 @@ test.each(['HIGH', 'MAXIMUM'])("a mod's own tools and plans work at %s", async (
       on('tool.call', { tool: 'mcp__sample__ping' }, () => ({ result: 'pong' }));
     }`,
   );
-  const wrapper = `#!/bin/sh\nexec ${CLAUDE} --plugin-dir ${mod} "$@"\n`;
-  rig.configure({ claude_command: writeFile(join(rig.root, 'claude'), wrapper, 0o755) });
   const agent = await agentAt(rig, level);
   expect(await attempt(rig, agent, use('mcp__sample__ping', {}))).toEqual({
     asked: 0,

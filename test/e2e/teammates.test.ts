@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createRig, failure, gate, say } from '../support/harness.ts';
+import { addMod } from '../support/mods.ts';
 import { COMPLETE, teamTool, withRepository } from '../support/repository.ts';
 
 async function teamOf(count, options = {}) {
@@ -41,6 +42,19 @@ test('an agent has its six tools without a prompt, and sees only its own session
   );
   expect(await use('Agent_2', teamTool('list_tasks', { task_id: 'TASK_1' }))).toContain('In the PELICAN');
   expect(await use('Agent_3', teamTool('list_tasks'))).toContain('"tasks":[]');
+});
+
+test('the first message waits for tools that are slow to register', async () => {
+  const rig = await createRig();
+  addMod(
+    rig,
+    `export function register(on) {
+      on('tool.register', ($, event, next) => $.clock.sleep(1500).then(() => next(event)));
+    }`,
+  );
+  await rig.agent();
+  await rig.ask('Agent_1', 'hello');
+  expect(rig.model.calls[0].tools.filter((name) => name.startsWith('mcp__muster-team__'))).toHaveLength(6);
 });
 
 test('of two agents that claim one task at once, one gets it', async () => {
