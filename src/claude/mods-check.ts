@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Environment, Host } from '../host/host.ts';
 
-const FIRST_WITH_MODS = '2.1.287';
+/** Mods are older, but Claude Code refuses one that names an event which it lacks. */
+const OLDEST_CLAUDE = '2.1.337';
 
 export interface Installation {
   program: string;
@@ -25,8 +26,8 @@ export async function whyModsAreOff(
   cwd: string,
 ): Promise<string | null> {
   const version = await claudeVersion(host, claude);
-  if (version && version.localeCompare(FIRST_WITH_MODS, 'en', { numeric: true }) < 0) {
-    return `Claude Code ${version} has no mods, which Muster needs. Run \`claude update\` to get ${FIRST_WITH_MODS} or later.`;
+  if (version && version.localeCompare(OLDEST_CLAUDE, 'en', { numeric: true }) < 0) {
+    return `Claude Code ${version} is too old for Muster's mod. Run \`claude update\` to get ${OLDEST_CLAUDE} or later.`;
   }
   const empty = join(stateDir, 'no-plugin');
   await host.writeFiles({ [join(empty, '.keep')]: '' });

@@ -39,7 +39,7 @@ test('doctor names the fix for each prerequisite that fails', async () => {
   const rig = await createRig();
   const naming = (text) => expect.stringContaining(text);
 
-  rig.configure({ claude_command: script(rig, 'old-claude', 'echo "2.0.1 (Claude Code)"') });
+  rig.configure({ claude_command: script(rig, 'old-claude', 'echo "2.1.332 (Claude Code)"') });
   script(rig, 'old/tmux', 'echo "tmux 2.9a"');
   await printed(rig, 'status');
   expect(await failedChecks(rig, { PATH: `${join(rig.root, 'old')}:${rig.env.PATH}` })).toEqual({
