@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -13,6 +13,13 @@ const LONG = { timeout: 60_000 };
 async function localAgent(rig) {
   await rig.ok('create_session', { root_path: join(rig.root, 'project'), session_name: 'here', host: null });
   return rig.agent({ session_id: 'here' });
+}
+
+async function agentInTab() {
+  const iterm = await startIterm2StandIn();
+  onTestFinished(() => iterm.stop());
+  const started = await rigWithAgent({ ...REMOTE, settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
+  return { ...started, titles: () => iterm.windows().flatMap(({ tabs }) => tabs.map(({ title }) => title)) };
 }
 
 test.each(['cut', 'freeze'])(
@@ -110,6 +117,37 @@ test('a delete_session that a lost link cut off is finished when the host is bac
   await expect.poll(async () => (await rig.ok('get_session_status', {})).sessions, LONG).toEqual([]);
 });
 
+test("a crash's clean-up that a lost link cut off is finished when the host is back", async () => {
+  const { rig, agent } = await rigWithAgent(REMOTE, {
+    claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] },
+  });
+  const stubborn = writeFile(
+    join(rig.root, 'stubborn.sh'),
+    `trap 'touch "$HOME/asked"' TERM; echo $$ > "$HOME/child"; while :; do sleep 1; done`,
+  );
+  await rig.ask('Agent_1', rig.model.cue(runScript(rig, `nohup sh ${stubborn} >/dev/null 2>&1 &`)));
+  await expect.poll(() => readFileSync(join(rig.home, 'child'), 'utf8')).toMatch(/\d\n/);
+  process.kill(agent.process_id, 'SIGKILL');
+  await expect.poll(() => existsSync(join(rig.home, 'asked'))).toBe(true);
+  rig.sshd.cut();
+  await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('restarted')] });
+  expect(await isRunning(Number(readFileSync(join(rig.home, 'child'), 'utf8')))).toBe(false);
+});
+
+test("a dialog's answer that a lost link cut off is given when the host is back", async () => {
+  const rig = await createRig(REMOTE);
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  const [{ request_id }] = (await rig.agent()).requests;
+  rig.sshd.cut();
+  expect(await rig.call('respond_to_request', { request_id, option: 'Yes, I trust this folder' })).toMatchObject(
+    failure('TimeoutError', /is stored/),
+  );
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', requests: [] });
+});
+
 test('long commands leave room for others, and one that runs out of time is ended there', async () => {
   const rig = await createRig(REMOTE);
   const host = new SshHost('box', rig.root, 'control');
@@ -160,11 +198,8 @@ test("a host's socket speaks only for that host's agents", async () => {
 });
 
 test('a tab attaches through ssh -t, and again after a lost link', async () => {
-  const iterm = await startIterm2StandIn();
-  onTestFinished(() => iterm.stop());
-  const { rig, agent } = await rigWithAgent({ ...REMOTE, settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
+  const { rig, agent, titles } = await agentInTab();
   expect(agent.attach_command).toMatch(/^ssh -t .*attach-session/);
-  const titles = () => iterm.windows().flatMap(({ tabs }) => tabs.map(({ title }) => title));
   await expect.poll(titles).toEqual(['Agent_1 · idle']);
   rig.sshd.cut();
   await expect.poll(titles).toEqual(['Agent_1 · unknown']);
@@ -213,8 +248,9 @@ test('each fault of a host has its own message, in a call and in muster doctor',
 });
 
 test('a session on a host that the user has given up can be deleted with force', async () => {
-  const { rig } = await rigWithAgent(REMOTE);
-  rig.configure({ hosts: {} });
+  const { rig, titles } = await agentInTab();
+  await expect.poll(titles).toHaveLength(1);
+  rig.configure({ tabs: 'iterm2', hosts: {} });
   rig.sshd.cut();
   await expect
     .poll(rig.status)
@@ -222,4 +258,5 @@ test('a session on a host that the user has given up can be deleted with force',
   expect((await rig.ok('delete_session', { session_id: 'main', force: true })).kept.notes).toEqual([
     expect.stringContaining('still there'),
   ]);
+  expect(titles()).toEqual([]);
 });
