@@ -20,7 +20,12 @@ const WHY_SETTLED = {
 export function findRequest({ store }: Records, id: string): Request {
   const request = store.requests.get(id.trim().toLowerCase());
   if (request) return request;
-  throw validationError(`There is no request ${quoted(id)}. get_session_status shows the open ones.`);
+  // An agent's name is not taken for its request, which could by then be another than the one that was read.
+  const agent = store.agents.all().find(({ name }) => name.toLowerCase() === id.trim().toLowerCase());
+  const open = (agent ? store.requests.open(agent.id) : []).map((each) => `${each.id} (${each.summary})`);
+  const hint =
+    open.length > 0 ? `Give the id of what it asks: ${open.join('; ')}` : 'get_session_status shows the open ones.';
+  throw validationError(`There is no request ${quoted(id)}. ${hint}`);
 }
 
 const tooLate = (why: string) =>

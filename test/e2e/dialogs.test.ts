@@ -29,6 +29,10 @@ test('dialogs are put to the caller one after another, while a message waits', a
     failure('ValidationError', /"No, exit", "Yes, I trust this folder"/),
   );
 
+  expect(await choose(rig, { request_id: 'agent_1' }, 'No, exit')).toMatchObject(
+    failure('ValidationError', new RegExp(`Give the id of what it asks: ${trust.request_id}`)),
+  );
+
   rig.person(agent).scroll();
   expect(await choose(rig, trust, 'yes, i trust this folder')).toMatchObject({ success: true });
   const [servers] = (await nextState(rig)).requests;
