@@ -6,7 +6,7 @@ import { confinedTools, isAtLeast, isWithin, type SecurityLevel } from '../domai
 import { hasContent, realFolder } from '../host/files.ts';
 import type { Environment } from '../host/host.ts';
 import type { Machine } from '../host/machine.ts';
-import { expandHome } from '../settings/paths.ts';
+import { agentFolder, expandHome } from '../settings/paths.ts';
 import { findRepository, ignorePlaceholders } from './confined-git.ts';
 import { inheritSettings, type Inheritance } from './inherited-settings.ts';
 import { whySandboxFails } from './sandbox-check.ts';
@@ -123,7 +123,7 @@ async function sandboxedShell(
 ) {
   const failure = await whySandboxFails(host, env);
   if (failure) throw operationError(`Security level HIGH does not start without its sandbox. ${failure}`);
-  const ignoreFile = join(stateDir, 'agents', agentId, 'gitignore');
+  const ignoreFile = join(agentFolder(stateDir, agentId), 'gitignore');
   return {
     env: await ignorePlaceholders(host, env, { workspace, home, path: ignoreFile }),
     sandbox: {

@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { isRecord } from '../domain/checked-input.ts';
 import { validationError } from '../domain/errors.ts';
-import { complaintOf, type Host } from '../host/host.ts';
+import { readIfThere } from '../host/files.ts';
+import type { Host } from '../host/host.ts';
 import { parseHandEditedJson } from '../settings/json-file.ts';
 
 const LOGIN_COMMANDS = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
@@ -58,13 +59,6 @@ export async function inheritSettings(host: Host, configDir: string, projects: s
     denyWrite: files.flatMap(({ denyWrite }) => denyWrite),
     hiddenVariables: files.flatMap(({ hiddenVariables }) => hiddenVariables),
   };
-}
-
-/** Empty if there is no such file. */
-export async function readIfThere(host: Host, path: string): Promise<string> {
-  const result = await host.run(['/bin/sh', '-c', '[ ! -f "$1" ] || cat -- "$1"', 'sh', path]);
-  if (result.code === 0) return result.stdout;
-  throw validationError(`${path} cannot be read (${complaintOf(result)}). Correct its permissions.`);
 }
 
 /** Paths in a settings file start from `base`, which they would lose on the way into another file. */

@@ -1,4 +1,4 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
 import { hasContent } from '../host/files.ts';
@@ -7,7 +7,7 @@ import { foldersOf } from '../host/login-environment.ts';
 import type { Machine } from '../host/machine.ts';
 import { poll } from '../host/poll.ts';
 import { endProcesses, findMarked, findMarkedByLimit, listProcesses, treeOf } from '../host/processes.ts';
-import { statePaths } from '../settings/paths.ts';
+import { agentFolder, statePaths } from '../settings/paths.ts';
 import { confine } from './confinement.ts';
 import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets, limitMarkOf } from './environment.ts';
 import { findClaude } from './find-claude.ts';
@@ -71,7 +71,7 @@ export class ClaudeRunner {
       MUSTER_RUN_ID: launch.runId,
       MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
     };
-    const agentDir = this.#agentDir(launch.agentId);
+    const agentDir = agentFolder(stateDir, launch.agentId);
     const confinement = await confine(this.machine, env, launch);
     const { files, command } = launchFiles(launch, {
       program,
@@ -124,7 +124,7 @@ export class ClaudeRunner {
   }
 
   removeFiles(agentId: AgentId): Promise<void> {
-    return this.machine.host.remove(this.#agentDir(agentId));
+    return this.machine.host.remove(agentFolder(this.machine.stateDir, agentId));
   }
 
   async screen(agentId: AgentId, options?: { history?: number; colours?: boolean }): Promise<string | null> {
@@ -163,10 +163,6 @@ export class ClaudeRunner {
 
   async whyModsAreOff(cwd: string): Promise<string | null> {
     return whyModsAreOff(this.machine.host, await this.installation(), this.machine.stateDir, cwd);
-  }
-
-  #agentDir(agentId: AgentId): string {
-    return join(this.machine.stateDir, 'agents', agentId);
   }
 
   #installBridge(source: string): Promise<string> {

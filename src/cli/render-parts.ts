@@ -13,14 +13,15 @@ export const hint = (text: string): string => colour.dim(text);
 export const warnings = (texts: string[]): string[] => texts.map((text) => warning(inCommandWords(text)));
 
 const PAINTS = {
-  ready: colour.green,
-  busy: colour.cyan,
+  idle: colour.green,
+  working: colour.cyan,
   waiting: colour.yellow,
   failed: colour.red,
-  quiet: colour.dim,
+  off: colour.dim,
 };
 
-export const stateOf = (agent: AgentView): string => PAINTS[toneOf(agent, agent.requests.length)](stateWords(agent));
+export const stateOf = (agent: AgentView): string =>
+  PAINTS[toneOf(stateWords(agent), agent.requests.length)](stateWords(agent));
 
 function doing({
   current_tool: tool,

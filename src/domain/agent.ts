@@ -145,7 +145,7 @@ export function activityOf(agent: Agent, load: Load): Activity | null {
   return load.waiting > 0 || agent.run?.live.busy ? 'working' : 'idle';
 }
 
-export const needsSomeone = (agent: Agent, openRequests: number): boolean =>
+export const needsSomeone = (agent: Pick<Agent, 'status' | 'activity'>, openRequests: number): boolean =>
   openRequests > 0 ||
   agent.status === 'ERROR' ||
   agent.status === 'UNKNOWN' ||

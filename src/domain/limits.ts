@@ -17,7 +17,6 @@ export const LIMITS = {
   handOverExchangeCharacters: 1500,
   /** The largest call or bridge request that the daemon reads. */
   bodyBytes: 16 * 1024 * 1024,
+  /** macOS allows 104 bytes, the closing NUL included. */
+  socketPathBytes: 103,
 } as const;
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

@@ -40,14 +40,22 @@ export const isCleared = (status: Status): boolean =>
 export const stateWords = ({ status, activity }: { status: Status; activity: Activity | null }): string =>
   (activity ?? status).toLowerCase().replace('conversation_', '').replace('_', ' ');
 
-export type Tone = 'ready' | 'busy' | 'waiting' | 'failed' | 'quiet';
+export type Tone = 'idle' | 'working' | 'waiting' | 'failed' | 'off';
 
-/** What colour a state has in tabs and at the command line. */
-export function toneOf(
-  { status, activity }: { status: Status; activity: Activity | null },
-  openRequests: number,
-): Tone {
-  if (status === 'ERROR' || status === 'UNKNOWN') return 'failed';
-  if (activity === 'idle' || activity === 'working') return activity === 'idle' ? 'ready' : 'busy';
-  return activity || openRequests > 0 ? 'waiting' : 'quiet';
+const TONES: Record<string, Tone> = {
+  idle: 'idle',
+  working: 'working',
+  starting: 'working',
+  clearing: 'working',
+  'needs input': 'waiting',
+  paused: 'waiting',
+  held: 'waiting',
+  error: 'failed',
+  unknown: 'failed',
+};
+
+/** What colour these `stateWords` have in a tab, at the command line and on the dashboard. */
+export function toneOf(words: string, openRequests = 0): Tone {
+  const tone = TONES[words] ?? 'off';
+  return openRequests > 0 && tone !== 'failed' ? 'waiting' : tone;
 }

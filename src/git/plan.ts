@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path/posix';
 import { validationError } from '../domain/errors.ts';
-import { counted } from '../domain/limits.ts';
+import { counted } from '../domain/text.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { gitIn } from './environment.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../domain/limits.ts';
+import { counted } from '../domain/text.ts';
 import type { Remains, Worktree } from '../domain/worktree.ts';
 import { changedPaths, compareWithBase, strandedWork } from './comparison.ts';
 import { branchRef, type GitSite } from './git.ts';

@@ -1,4 +1,5 @@
-import type { Host } from './host.ts';
+import { validationError } from '../domain/errors.ts';
+import { complaintOf, type Host } from './host.ts';
 
 const sh = (script: string, ...args: string[]): string[] => ['/bin/sh', '-c', script, 'sh', ...args];
 
@@ -11,6 +12,13 @@ export async function realFolder(host: Host, path: string): Promise<string | nul
 
 export async function hasContent(host: Host, path: string): Promise<boolean> {
   return (await host.run(sh('[ -s "$1" ]', path))).code === 0;
+}
+
+/** Empty if there is no such file. */
+export async function readIfThere(host: Host, path: string): Promise<string> {
+  const result = await host.run(sh('[ ! -f "$1" ] || cat -- "$1"', path));
+  if (result.code === 0) return result.stdout;
+  throw validationError(`${path} cannot be read (${complaintOf(result)}). Correct its permissions.`);
 }
 
 export async function firstExecutable(host: Host, paths: readonly string[]): Promise<string | null> {

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
+import { LIMITS } from '../domain/limits.ts';
 import { statePaths } from '../settings/paths.ts';
 import { parseEnvironment } from './login-environment.ts';
 import { Machine } from './machine.ts';
 import { listProcesses, endProcesses } from './processes.ts';
 import { Unreachable } from './ssh-errors.ts';
 import type { SshHost } from './ssh-host.ts';
-
-const MOST_SOCKET_BYTES = 103;
 
 /** `id` keeps this Muster's files there apart from any other's. */
 export async function remoteMachine(host: SshHost, id: string): Promise<Machine> {
@@ -15,7 +14,7 @@ export async function remoteMachine(host: SshHost, id: string): Promise<Machine>
   const env = Object.fromEntries(Object.entries(parseEnvironment(stdout)).filter(([name]) => !name.startsWith('SSH_')));
   const stateDir = join(env.HOME ?? '/', '.muster-remote', id);
   const socket = statePaths(stateDir).bridgeSocket;
-  if (Buffer.byteLength(socket) > MOST_SOCKET_BYTES || /[:%\\[\]]|\$\{/.test(socket)) {
+  if (Buffer.byteLength(socket) > LIMITS.socketPathBytes || /[:%\\[\]]|\$\{/.test(socket)) {
     throw new Unreachable(
       host.name,
       `ssh cannot forward a socket at ${socket}. Use an account whose home folder has a shorter, plainer path.`,

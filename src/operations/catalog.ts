@@ -9,11 +9,13 @@ import {
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
 import { conversationTool, openDashboardTool, timelineTool } from './dashboard-tools.ts';
-import { broadcastTool, respondTool, sendTool, waitTool } from './message-tools.ts';
+import { broadcastTool, sendTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
+import { respondTool } from './respond-tool.ts';
 import { createSessionTool, deleteSessionTool, statusTool } from './session-tools.ts';
 import { addTasksTool, exportTasksTool, listTasksTool, updateTaskTool } from './task-tools.ts';
+import { waitTool } from './wait-tool.ts';
 import { mergeTool, reviewTool } from './work-tools.ts';
 
 const DECLARED = [

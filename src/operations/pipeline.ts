@@ -1,10 +1,10 @@
 import { checkInput, isRecord } from '../domain/checked-input.ts';
 import { MusterError, timeoutError, validationError } from '../domain/errors.ts';
-import { counted, LIMITS } from '../domain/limits.ts';
+import { LIMITS } from '../domain/limits.ts';
 import { quoted } from '../domain/names.ts';
 import { failureOf, type Outcome } from '../domain/outcome.ts';
 import { patiently } from '../domain/patience.ts';
-import { startOf } from '../domain/text.ts';
+import { counted, startOf } from '../domain/text.ts';
 import type { Call, Caller } from '../team/call.ts';
 import type { Team } from '../team/team.ts';
 import { OPERATIONS } from './catalog.ts';

@@ -172,6 +172,10 @@ export function requestView(request: Request, agent: Pick<Agent, 'name'>, budget
 
 export type RequestView = ReturnType<typeof requestView>;
 
+/** What a Message takes up besides its response, at most and as a rule. */
+export const MESSAGE_FRAME = { most: 4000, usual: 700 };
+export const SHORTEST_RESPONSE_PAGE = 500;
+
 export function messageView({ store }: Team, message: Message, budget: number, offset = 0) {
   const response = message.endedAt === null ? null : store.messages.body(message.id, 'response');
   const page = response === null ? null : pageOfText(response, offset, budget);

@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { validationError } from '../domain/errors.ts';
+import { LIMITS } from '../domain/limits.ts';
 
-/** macOS allows 104 bytes, the closing NUL included, and the longest socket's name has to fit too. */
-const MAX_HOME_BYTES = 90;
+/** The longest socket's name has to fit too. */
+const MAX_HOME_BYTES = LIMITS.socketPathBytes - 13;
 
 export const expandHome = (path: string, home: string): string => path.replace(/^~(?=\/|$)/, () => home);
 
@@ -18,6 +19,8 @@ export function statePaths(home: string) {
     bridgeSocket: join(home, 'bridge.sock'),
   };
 }
+
+export const agentFolder = (home: string, agentId: string): string => join(home, 'agents', agentId);
 
 export type StatePaths = ReturnType<typeof statePaths>;
 

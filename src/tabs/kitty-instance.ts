@@ -5,6 +5,7 @@ import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { codeOf } from '../domain/errors.ts';
+import { LIMITS } from '../domain/limits.ts';
 import type { RunResult } from '../host/host.ts';
 import { poll } from '../host/poll.ts';
 import { hasDisplay } from './display.ts';
@@ -12,7 +13,6 @@ import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
 import { TerminalError } from './terminal.ts';
 
 const START_TIMEOUT_MS = 60_000;
-const MAX_SOCKET_PATH_BYTES = 103;
 const DISPLAY_FAILURE = /failed to open display|GLFW initialization failed|OpenGL/i;
 
 /** The user's kitty.conf applies, except where it would break a promise of `Terminal`. */
@@ -59,7 +59,7 @@ export class KittyInstance {
   async start(command: readonly string[]): Promise<string> {
     if (!hasDisplay(this.#options.env, process.platform))
       throw noDisplayError('neither DISPLAY nor WAYLAND_DISPLAY is set');
-    if (Buffer.byteLength(this.#socketPath) > MAX_SOCKET_PATH_BYTES) {
+    if (Buffer.byteLength(this.#socketPath) > LIMITS.socketPathBytes) {
       throw new TerminalError(`${this.#socketPath} is too long for a socket. Use a shorter state folder.`, true);
     }
     // A kitty that was killed leaves its socket behind, and the next could not listen there.

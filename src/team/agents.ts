@@ -1,8 +1,8 @@
 import { newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
-import { counted } from '../domain/limits.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
 import type { Session } from '../domain/session.ts';
+import { counted } from '../domain/text.ts';
 import type { Remains } from '../domain/worktree.ts';
 import { realFolder } from '../host/files.ts';
 import type { Call } from './call.ts';

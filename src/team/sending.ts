@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { needsSomeone, type Agent } from '../domain/agent.ts';
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
-import { counted, LIMITS } from '../domain/limits.ts';
+import { LIMITS } from '../domain/limits.ts';
 import { adderHeader, byteLength, prepareText, type PreparedText } from '../domain/message-text.ts';
 import { isFinal, type Message } from '../domain/message.ts';
 import { parseAgentName, quoted, type MessageId } from '../domain/names.ts';
 import { within, type Patience } from '../domain/patience.ts';
 import type { Session } from '../domain/session.ts';
 import { isCleared } from '../domain/status.ts';
+import { counted } from '../domain/text.ts';
 import { interruptIfWorking } from './bridge-controls.ts';
 import type { Call } from './call.ts';
 import { refuseIfCleared } from './control.ts';

@@ -7,11 +7,11 @@ import type { Team } from './team.ts';
 const SETTLE_MS = 150;
 
 const COLOURS: Record<Tone, string> = {
-  ready: '2e7d4f',
-  busy: '2f6fb3',
+  idle: '2e7d4f',
+  working: '2f6fb3',
   waiting: 'c77d0a',
   failed: 'c0392b',
-  quiet: '6b7280',
+  off: '6b7280',
 };
 
 const labelOf = (agent: Agent): string => `${agent.name} · ${stateWords(agent)}`;
@@ -30,7 +30,7 @@ export function keepTabsLabelled(team: Team): void {
     const requests = store.requests.countOpen(id);
     // It has no tab yet, and will be in another state when it gets one.
     if (agent.tabDue && isStarting(agent.status) && requests === 0) return;
-    const colour = COLOURS[toneOf(agent, requests)];
+    const colour = COLOURS[toneOf(stateWords(agent), requests)];
     // A new tmux session has no label yet, and a new tab no colour.
     const key = [agent.run?.id, agent.tab?.id, labelOf(agent), colour].join();
     if (shown.get(id) === key) return;

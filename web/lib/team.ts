@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { AgentState, SessionState, StateUpdate, WholeRequest } from '../../src/daemon/dashboard/state.ts';
+import { needsSomeone } from '../../src/domain/agent.ts';
 import { follow, type Connection } from './api.ts';
 
 export type { AgentState, SessionState, WholeRequest };
@@ -36,9 +37,7 @@ export function useTeam(): { team: TeamState | null; connection: Connection } {
   return { team, connection };
 }
 
-const isStuck = ({ status, activity, request_ids: requests }: AgentState): boolean =>
-  requests.length === 0 &&
-  (status === 'ERROR' || status === 'UNKNOWN' || (activity !== null && activity !== 'idle' && activity !== 'working'));
+const isStuck = (agent: AgentState): boolean => agent.request_ids.length === 0 && needsSomeone(agent, 0);
 
 /** Requests come first, the oldest on top, so that a new one moves no button of another. */
 export function needsOf({ sessions, requests }: TeamState): Need[] {

@@ -1,22 +1,10 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { toneOf } from '../../src/domain/status.ts';
 import { briefDuration } from '../../src/domain/text.ts';
 import type { Action } from '../lib/hooks.ts';
 import { Visible } from './text.tsx';
 
-const TONES: Record<string, string> = {
-  working: 'working',
-  starting: 'working',
-  clearing: 'working',
-  idle: 'idle',
-  'needs input': 'waiting',
-  paused: 'waiting',
-  held: 'waiting',
-  error: 'failed',
-  unknown: 'failed',
-};
-
-export const toneOf = (state: string): string => TONES[state] ?? 'off';
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
 
 export const State = ({ words, tone = toneOf(words) }: { words: string; tone?: string }) => (

@@ -1,5 +1,5 @@
-import { counted } from '../../src/domain/limits.ts';
 import { stateWords } from '../../src/domain/status.ts';
+import { counted } from '../../src/domain/text.ts';
 import { agentLink, type AgentState, type Need, type SessionState } from '../lib/team.ts';
 import { dollars, Elapsed, Empty, Gauge, State } from '../parts/basics.tsx';
 import { Visible, withPlainEmoji } from '../parts/text.tsx';

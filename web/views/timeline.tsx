@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
+import { toneOf } from '../../src/domain/status.ts';
 import { briefDuration } from '../../src/domain/text.ts';
 import type { ResultOf } from '../../src/operations/catalog.ts';
 import { call } from '../lib/api.ts';
 import { useLoaded } from '../lib/hooks.ts';
 import { agentLink, type TeamState } from '../lib/team.ts';
-import { Empty, Pending, State, toneOf } from '../parts/basics.tsx';
+import { Empty, Pending, State } from '../parts/basics.tsx';
 
 type History = ResultOf<'read_timeline'>;
 

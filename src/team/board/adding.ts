@@ -1,5 +1,4 @@
 import { resourceError, validationError } from '../../domain/errors.ts';
-import { counted } from '../../domain/limits.ts';
 import { byteLength } from '../../domain/message-text.ts';
 import { nameKey, quoted } from '../../domain/names.ts';
 import type { Session } from '../../domain/session.ts';
@@ -13,6 +12,7 @@ import {
   type Task,
   type TaskId,
 } from '../../domain/task.ts';
+import { counted } from '../../domain/text.ts';
 import { findSession } from '../roster.ts';
 import type { Records } from '../team.ts';
 import { saveTasks } from './board.ts';

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { respond } from '../team/responding.ts';
+import { identifier } from './arguments.ts';
+import { defineOperation } from './operation.ts';
+
+export const respondTool = defineOperation({
+  name: 'respond_to_request',
+  title: 'Answer a request',
+  description:
+    "Answers what an agent is waiting for, by the request's kind. permission and plan: decision. question: answers. dialog: option. " +
+    "Allowing lets the agent act on the user's computer, so ask the user unless they have already said what to allow. Next, wait_for_agents.",
+  effect: 'destroys',
+  input: z.strictObject({
+    request_id: identifier,
+    decision: z.enum(['allow', 'deny']).optional(),
+    reason: z.string().max(10_000).optional().describe('With deny: what the agent is told'),
+    remember: z.boolean().optional().describe('With allow: do not ask for the like again until the agent stops'),
+    answers: z
+      .record(z.string(), z.union([z.string().max(10_000), z.array(z.string().max(1000)).max(50)]))
+      .optional()
+      .describe("From each question's text to an option's label, a list of labels, or your own words"),
+    option: z.string().max(1000).optional().describe("One of a dialog's options"),
+  }),
+  returns: '`request_id`, `agent_name`, `kind`, once the request is settled',
+  audited: ['request_id', 'decision', 'option'],
+  command: {
+    words: 'respond',
+    positionals: ['request_id', 'decision'],
+    examples: [
+      'req_1a2b3c4d5e6f allow',
+      'req_1a2b3c4d5e6f deny --reason "Use the test database"',
+      'req_1a2b3c4d5e6f --option "Yes, I trust this folder"',
+    ],
+  },
+  async run(team, { request_id: requestId, ...reply }, call) {
+    const { id, agentId, subject } = await respond(team, call, requestId, reply);
+    const name = team.store.agents.get(agentId)?.name ?? null;
+    call.audit({ agent_name: name, kind: subject.kind, ...('tool' in subject && { tool_name: subject.tool }) });
+    return { request_id: id, agent_name: name, kind: subject.kind };
+  },
+});
