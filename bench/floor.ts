@@ -9,6 +9,9 @@ import { localHost } from '../src/host/local-host.ts';
 import { endProcesses } from '../src/host/processes.ts';
 import { CLAUDE, TMUX } from '../test/support/files.ts';
 
+/** Muster sets this for its agents. */
+export const UNWATCHED = ['CLAUDE_CODE_PLUGIN_DIR_WATCH=0'];
+
 /** The hooks of Muster's that a plain turn meets, doing nothing. */
 export const EMPTY_HOOKS = `
   on('session.state', ($, event, next) => next(event));
@@ -86,7 +89,8 @@ export async function startFloor(rig, moreHooks = '') {
     return {
       async ask(prompt) {
         (await polls.take()).end(prompt);
-        return replies.take();
+        const reply = await replies.take();
+        if (reply !== 'ok') throw new Error(`The floor replied "${reply}"`);
       },
       end: () => endProcesses(localHost, [Number(stdout)], 3000),
     };

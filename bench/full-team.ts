@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { localHost } from '../src/host/local-host.ts';
 import { listProcesses } from '../src/host/processes.ts';
-import { startFloor } from './floor.ts';
-import { medians, timed, times, under } from './measure.ts';
+import { startFloor, UNWATCHED } from './floor.ts';
+import { beside, medians, timed, times, under } from './measure.ts';
 import { answered } from './one-agent.ts';
 import { seedMessages } from './seed.ts';
 
@@ -26,11 +26,11 @@ export async function fullTeam(startRig) {
   await rig.session();
   const createFloor = await startFloor(rig);
   const calls = [];
-  const floorTime = async () => {
+  const floorTime = (env) => async () => {
     const agents = [];
     const time = await timed(() =>
       everyone(async () => {
-        const agent = await createFloor();
+        const agent = await createFloor(env);
         agents.push(agent);
         await agent.ask('hello');
       }),
@@ -38,21 +38,22 @@ export async function fullTeam(startRig) {
     await Promise.all(agents.map((agent) => agent.end()));
     return time;
   };
-  const ourTime = async (round) => {
+  const ourTime = async () => {
     const time = await timed(() =>
       everyone(async (agent_name) => {
         calls.push(await timed(() => rig.agent({ agent_name })));
         calls.push(await timed(() => answered(rig, agent_name, 'hello')));
       }),
     );
-    // The last team stays, for the figures that follow.
-    if (round < ROUNDS - 1) await everyone((agent_name) => rig.ok('delete_agent', { agent_name }));
+    await everyone((agent_name) => rig.ok('delete_agent', { agent_name }));
     return time;
   };
-  const [floor, ours] = await medians(ROUNDS, floorTime, ourTime);
+  const [ours, floor, unwatched] = await medians(ROUNDS, ourTime, floorTime(), floorTime(UNWATCHED));
+  await everyone((agent_name) => rig.agent({ agent_name }).then(() => answered(rig, agent_name, 'hello')));
   return [
     times(`${AGENTS} agents created at once, each answering`, ours, floor, 1.2),
-    under('The longest of those calls', Math.max(...calls), MAX_WAIT_MS),
+    beside('The same, against an unwatched floor', ours, unwatched),
+    under('The longest of those calls; none failed', Math.max(...calls), MAX_WAIT_MS),
     ...(await idleCost(rig)),
     await revival(rig),
     ...(await statusTimes(rig)),
@@ -76,27 +77,31 @@ async function idleCost(rig) {
   ];
 }
 
-/** A new daemon answers its first call once every bridge is polling it again, or after 1.5 s without. */
+/** A new daemon answers its first call once every bridge polls it again, or after 1.5 s. So only less is proof. */
 async function revival(rig) {
-  const [time] = await medians(3, async () => {
+  const [time] = await medians(5, async () => {
     process.kill(await rig.daemonPid(), 'SIGKILL');
     const elapsed = await timed(() => rig.agents());
     await everyone((name) => answered(rig, name, 'still there?'));
     return elapsed;
   });
-  return under(`Daemon killed, until ${AGENTS} agents are reachable again`, time, 2000);
+  return { ...under(`Daemon killed, until ${AGENTS} agents are reachable again`, time, 2000), holds: time < 1500 };
 }
 
 async function statusTimes(rig) {
+  const statusEvery = async (pauseMs, rounds) =>
+    (await medians(rounds, () => sleep(pauseMs).then(() => timed(() => rig.ok('get_session_status')))))[0];
   const statusWith = async (more) => {
     await seedMessages(rig, more);
     await rig.agents();
     await sleep(4000);
-    return (await medians(41, () => sleep(50).then(() => timed(() => rig.ok('get_session_status')))))[0];
+    return statusEvery(50, 41);
   };
   const [few, many] = [await statusWith(10_000), await statusWith(90_000)];
   return [
     under(`\`get_session_status\`, ${AGENTS} agents and 10,000 messages`, few, 50),
     times('The same with 100,000 messages', many, few, 1.5, 'that'),
+    // By then the last measure of the agents' memory is too old to show.
+    under('The same after 11 s without a call', await statusEvery(11_000, 5), 50),
   ];
 }

@@ -11,6 +11,10 @@ import { startUp } from './start-up.ts';
 
 const SCENARIOS = { creation, roundTrips, remoteRoundTrip, startUp, crash, taskImport, fullTeam, dashboard, soak };
 const wanted = process.argv.slice(2);
+if (process.platform !== 'linux' || wanted.some((name) => !(name in SCENARIOS))) {
+  console.error(`The benchmark needs Linux, and takes any of these names: ${Object.keys(SCENARIOS).join(', ')}.`);
+  process.exit(1);
+}
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, ${process.platform}, Node ${process.versions.node}\n`);
 console.log('| Work | Measured | Target | Holds |\n| --- | --- | --- | --- |');

@@ -6,11 +6,14 @@ export async function timed(work) {
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
-/** The median time of each contestant. They take turns, so a change in the machine's load hits all alike. */
+/** The median time of each contestant. They take turns, and turns at going first, so that load hits all alike. */
 export async function medians(rounds, ...contestants) {
   const times = contestants.map(() => []);
   for (let round = 0; round < rounds; round++) {
-    for (const [index, contestant] of contestants.entries()) times[index].push(await contestant(round));
+    for (let turn = 0; turn < contestants.length; turn++) {
+      const index = (round + turn) % contestants.length;
+      times[index].push(await contestants[index](round));
+    }
   }
   return times.map(median);
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EMPTY_HOOKS, startFloor } from './floor.ts';
+import { EMPTY_HOOKS, startFloor, UNWATCHED } from './floor.ts';
 import { beside, median, medians, timed, times, under } from './measure.ts';
 
 const CREATIONS = 21;
 
 /** Claude Code is still at work for a moment after a reply, and the next contestant should find the machine idle. */
-const rest = () => sleep(150);
+const rest = () => sleep(250);
 
 export async function answered(rig, name, text) {
   const { state, error } = await rig.ask(name, text);
@@ -40,12 +40,12 @@ export async function creation(startRig) {
       return time;
     },
     floorTime(),
-    floorTime(['CLAUDE_CODE_PLUGIN_DIR_WATCH=0']),
+    floorTime(UNWATCHED),
   );
   return [
     under(`Create an agent, slowest of ${CREATIONS}`, Math.max(...readyTimes), 2000),
     times('Create an agent and get its first reply', ours, floor, 1.2),
-    beside("The floor with its mod's folder unwatched, as Muster's is", unwatched, floor),
+    beside('The same, against an unwatched floor', ours, unwatched),
   ];
 }
 
