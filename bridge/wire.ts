@@ -58,6 +58,7 @@ export type TurnEnd =
 
 export type BridgeEvent =
   | { type: 'hello' | 'conversation'; conversationId: string; transcriptPath: string }
+  | { type: 'no_tools'; reason: string }
   | { type: 'live'; state: LiveState }
   | { type: 'taken'; prompts: TakenPrompt[] }
   | { type: 'refused'; commandId: string; reason: string; paused: boolean }

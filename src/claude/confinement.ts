@@ -9,6 +9,7 @@ import type { Machine } from '../host/machine.ts';
 import { agentFolder, expandHome } from '../settings/paths.ts';
 import { findRepository, ignorePlaceholders } from './confined-git.ts';
 import { inheritSettings, type Inheritance } from './inherited-settings.ts';
+import type { Remembered } from './requests.ts';
 import { whySandboxFails } from './sandbox-check.ts';
 
 /** What a security level adds to a launch. */
@@ -23,6 +24,7 @@ interface Subject {
   agentId: AgentId;
   level: SecurityLevel;
   config: ClaudeConfig;
+  remembered: Remembered | undefined;
   workingDirectory: string;
 }
 
@@ -43,8 +45,12 @@ const NEVER_USED = ['WebFetch', 'WebSearch', 'Agent(isolation:*)'];
 export async function confine(machine: Machine, env: Environment, subject: Subject): Promise<Confinement> {
   const { level, config, workingDirectory: workspace } = subject;
   const asked = { allow: config.allowed_tools ?? [], deny: config.disallowed_tools ?? [] };
-  if (!isAtLeast(level, 'HIGH'))
-    return { flags: [], settings: { permissions: asked }, env: {}, permissionMode: config.permission_mode };
+  if (!isAtLeast(level, 'HIGH')) {
+    // Not at the confined levels, where a path in the settings would be opened to the shell too.
+    const { rules = [], directories: additionalDirectories } = subject.remembered ?? {};
+    const permissions = { ...asked, allow: [...asked.allow, ...rules], additionalDirectories };
+    return { flags: [], settings: { permissions }, env: {}, permissionMode: config.permission_mode };
+  }
 
   const { inherited, hidden, readOnly } = await survey(machine, env, subject);
   const permissions = {

@@ -9,6 +9,7 @@ import { markByLimit } from '../host/processes.ts';
 import { exportLines, shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
 import { limitMarkOf } from './environment.ts';
+import type { Remembered } from './requests.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
 
 export interface Launch {
@@ -18,6 +19,7 @@ export interface Launch {
   workingDirectory: string;
   level: SecurityLevel;
   config: ClaudeConfig;
+  remembered: Remembered | undefined;
   systemPrompt: string;
   resumeId: string | null;
   port: number;
@@ -82,7 +84,7 @@ function setupLines(command: string, logPath: string): string[] {
   ];
 }
 
-/** Claude Code reloads a mod whose files change, so each build of the bridge has a folder of its own. */
+/** Running agents keep their bridge, which Claude Code can read again, so each build has a folder of its own. */
 export function bridgeFiles(stateDir: string, source: string) {
   const folder = join(stateDir, 'bridge', createHash('sha256').update(source).digest('hex').slice(0, 12));
   const manifest = { name: PLUGIN_NAME, version: '1.0.0', description: 'Connects this Claude Code to Muster' };

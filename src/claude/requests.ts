@@ -78,6 +78,27 @@ function rulesToRemember({
 
 const rememberedRules = z.array(z.object({ toolName: z.string(), ruleContent: z.string().optional() })).catch([]);
 
+/** What a conversation's next process is told to allow. A mode is carried over as any change of mode is. */
+export interface Remembered {
+  rules: string[];
+  directories: string[];
+}
+
+export function withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered {
+  const updates = subject.kind === 'permission' ? rulesToRemember(subject) : [];
+  const rules = updates
+    .filter(({ behavior }) => behavior === 'allow')
+    .flatMap((update) => rememberedRules.parse(update.rules))
+    .map(({ toolName, ruleContent }) =>
+      ruleContent ? `${toolName}(${ruleContent.replaceAll(/[\\()]/g, String.raw`\$&`)})` : toolName,
+    );
+  const directories = updates.flatMap((update) => update.directories).filter((path) => typeof path === 'string');
+  return {
+    rules: [...new Set([...(before?.rules ?? []), ...rules])],
+    directories: [...new Set([...(before?.directories ?? []), ...directories])],
+  };
+}
+
 /** What `remember` would allow from now on, in words. */
 export function grantsOf(subject: RequestSubject): string[] {
   if (subject.kind !== 'permission') return [];

@@ -169,7 +169,7 @@ export class ClaudeRunner {
     const { host, stateDir } = this.machine;
     this.#bridgeDir ??= (async () => {
       const { folder, files } = bridgeFiles(stateDir, source);
-      // Writing a file again would reload the mod in every agent that runs it.
+      // Writing a file again would reload the mod in any agent that watches its folder.
       for (const [path, content] of Object.entries(files)) {
         if (!(await hasContent(host, path))) await host.writeFiles({ [path]: content });
       }

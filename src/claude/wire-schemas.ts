@@ -46,6 +46,7 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       suggestions: z.array(z.unknown()),
     }),
     z.object({ type: z.literal('request_closed'), requestId: id, answered: z.boolean() }),
+    z.object({ type: z.literal('no_tools'), reason: z.string() }),
     z.object({ type: z.literal('file_used'), path }),
     z.object({ type: z.literal('switched'), mode: id.optional(), model: id.regex(MODEL_NAME).optional() }),
     z.object({

@@ -64,7 +64,8 @@ export type WarningTopic =
   | 'control'
   | 'setup'
   | 'worktree'
-  | 'task';
+  | 'task'
+  | 'tools';
 
 export interface Agent {
   id: AgentId;

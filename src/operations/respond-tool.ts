@@ -14,7 +14,7 @@ export const respondTool = defineOperation({
     request_id: identifier,
     decision: z.enum(['allow', 'deny']).optional(),
     reason: z.string().max(10_000).optional().describe('With deny: what the agent is told'),
-    remember: z.boolean().optional().describe('With allow: do not ask for the like again until the agent stops'),
+    remember: z.boolean().optional().describe('With allow: do not ask for the like again in this conversation'),
     answers: z
       .record(z.string(), z.union([z.string().max(10_000), z.array(z.string().max(1000)).max(50)]))
       .optional()

@@ -4,7 +4,7 @@ import type { Remains } from '../domain/worktree.ts';
 import type { Database } from './database.ts';
 
 /** Long texts that are needed only at a launch, kept apart from the record that every event rewrites. */
-type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over';
+type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over' | 'remembered';
 
 export class Agents {
   constructor(private readonly db: Database) {}

@@ -1,9 +1,10 @@
 import { isAbsolute, relative } from 'node:path';
 import type { NumberedEvent } from '../../bridge/wire.ts';
-import { subjectOf, summaryOf } from '../claude/requests.ts';
+import { subjectOf, summaryOf, withRemembered, type Remembered } from '../claude/requests.ts';
 import { newConversation, PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
+import { startOf } from '../domain/text.ts';
 import { finishControl } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken } from './delivery.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
@@ -19,10 +20,17 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       // A start-up dialog is over once the mod has loaded.
       settleRequests(records, agent, 'elsewhere');
       warn(agent, 'setup', null);
+      warn(agent, 'tools', null);
       if (agent.worktree) agent.worktree.readyAt ??= at;
       return enterConversation(records, agent, event, at);
     case 'conversation':
       return enterConversation(records, agent, event, at);
+    case 'no_tools':
+      return warn(
+        agent,
+        'tools',
+        `Claude Code refused the team's tools, so ${agent.name} cannot complete tasks or write to teammates (${startOf(event.reason, 300)}). Once that is mended, stop and resume it.`,
+      );
     case 'live':
       run.live = event.state;
       return;
@@ -47,6 +55,7 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       return openRequest(records, agent, { id: event.requestId, subject, summary: summaryOf(subject) });
     }
     case 'request_closed':
+      if (event.answered) noteRemembered(records, agent, event.requestId);
       return settleRequests(
         records,
         agent,
@@ -93,8 +102,16 @@ function enterConversation(
     // The person used /clear or /resume. The system prompt, and any hand-over in it, stays.
     agent.conversation = { ...newConversation(at, store.lastTick(), known?.restored), switched: known?.switched ?? {} };
     agent.contextPercent = null;
+    store.agents.setNote(agent.id, 'remembered', null);
   }
   if (agent.conversation) Object.assign(agent.conversation, { id: conversationId, transcriptPath });
+}
+
+function noteRemembered({ store }: Records, agent: Agent, requestId: string): void {
+  const request = store.requests.get(requestId);
+  if (request?.agentId !== agent.id || request.answer?.type !== 'allow' || !request.answer.remember) return;
+  const before = store.agents.note(agent.id, 'remembered') as Remembered | undefined;
+  store.agents.setNote(agent.id, 'remembered', withRemembered(before, request.subject));
 }
 
 function noteFile({ conversation, workingDirectory }: Agent, path: string): void {

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import { ADDER_PROMPT } from '../claude/adder-prompt.ts';
 import { removePlaceholders } from '../claude/confined-git.ts';
+import type { Remembered } from '../claude/requests.ts';
 import { systemPrompt } from '../claude/system-prompt.ts';
 import { worktreeText } from '../claude/task-prompts.ts';
 import { newConversation, newRun, warn, type Agent } from '../domain/agent.ts';
@@ -55,6 +56,7 @@ export async function startRun(team: Team, agent: Agent): Promise<void> {
       workingDirectory,
       level,
       config,
+      remembered: store.agents.note(agent.id, 'remembered') as Remembered | undefined,
       systemPrompt: prompt,
       resumeId,
       port,
@@ -94,6 +96,7 @@ export function startFresh({ store }: Records, agent: Agent): void {
     switched: lost?.switched ?? {},
   };
   agent.contextPercent = null;
+  store.agents.setNote(agent.id, 'remembered', null);
 }
 
 /** Ends Claude Code and all that it started. The terminal stays. */

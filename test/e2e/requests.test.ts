@@ -34,12 +34,17 @@ test('a permission is allowed or denied once, and only with an answer that fits'
 test('remember spares the same request in this conversation, and saves no setting', async () => {
   const { rig } = await rigWithAgent();
   const run = (command) => rig.ask('Agent_1', rig.model.cue(bash(command)));
-  for (const command of ['touch again', 'mkdir -p made && git init -q made']) {
+  const commands = ['touch again', 'mkdir -p made && git init -q made', String.raw`sh -c 'echo "(a\) *" > odd'`];
+  for (const command of commands) {
     const first = await run(command);
     await rig.allow(first.requests[0], { remember: true });
     await rig.settled(first);
     expect(await run(command)).toMatchObject({ state: 'answered', requests: [] });
   }
+  await rig.control('stop');
+  for (const command of commands) expect(await run(command)).toMatchObject({ state: 'answered', requests: [] });
+  expect((await run(commands[2].replace('odd', 'other'))).requests).toHaveLength(1);
+  await rig.control('interrupt');
   expect(
     (await rig.ask('Agent_1', rig.model.cue(use('Write', { file_path: join(rig.project, 'x'), content: '' }))))
       .requests,

@@ -57,6 +57,14 @@ test('the first message waits for tools that are slow to register', async () => 
   expect(rig.model.calls[0].tools.filter((name) => name.startsWith('mcp__muster-team__'))).toHaveLength(6);
 });
 
+test('an agent whose tools are refused takes messages, and says what it lacks', async () => {
+  const rig = await createRig();
+  addMod(rig, `export function register(on) { on('tool.register', () => ({ deny: 'Not on this machine' })); }`);
+  await rig.agent();
+  expect(await rig.ask('Agent_1', 'hello')).toMatchObject({ state: 'answered' });
+  expect((await rig.status()).warnings).toEqual([expect.stringMatching(/cannot complete tasks.*Not on this machine/)]);
+});
+
 test('of two agents that claim one task at once, one gets it', async () => {
   const { rig, use } = await teamOf(2);
   await rig.addTasks({ title: 'Only one', description: 'The PELICAN' }, { title: 'Later', depends_on: ['Only one'] });

@@ -171,7 +171,7 @@ export function RequestBody({ request, agentName }: { request: WholeRequest; age
       )}
       {request.grants.length > 0 && (
         <p class="quiet">
-          Remembering allows, until the agent stops: <Visible text={request.grants.join('; ')} />
+          Remembering allows, for this conversation: <Visible text={request.grants.join('; ')} />
         </p>
       )}
       {request.kind === 'question' && <Questions questions={request.questions} action={action} respond={respond} />}
