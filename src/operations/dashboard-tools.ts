@@ -5,7 +5,7 @@ import { findAgent } from '../team/roster.ts';
 import type { Team } from '../team/team.ts';
 import { agentName } from './arguments.ts';
 import { defineOperation } from './operation.ts';
-import { messageView } from './views.ts';
+import { isoTime, messageView } from './views.ts';
 
 const SHOWN_CHARACTERS = 20_000;
 const SPANS_PER_AGENT = 2000;
@@ -61,13 +61,16 @@ export const timelineTool = defineOperation({
   effect: 'reads',
   forPeople: true,
   input: z.strictObject({ minutes: z.int().min(1).max(10_080).default(60) }),
-  returns: '`from` and `to` in milliseconds, and `agents`, each with its `spans`',
+  returns: '`from`, `to`, and `agents`, each with its `spans`',
   async run({ store }, { minutes }) {
     const to = Date.now();
     const from = to - minutes * 60_000;
-    const agents = store.agents
-      .all()
-      .map((agent) => ({ agent_name: agent.name, spans: store.timeline.since(agent, from, SPANS_PER_AGENT) }));
-    return { from, to, agents };
+    const agents = store.agents.all().map((agent) => ({
+      agent_name: agent.name,
+      spans: store.timeline
+        .since(agent, from, SPANS_PER_AGENT)
+        .map(({ state, since }) => ({ state, since: isoTime(since) })),
+    }));
+    return { from: isoTime(from), to: isoTime(to), agents };
   },
 });

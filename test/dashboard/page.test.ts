@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { bash, createRig, gate, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 import { useBrowser } from './page.ts';
 
@@ -173,4 +173,47 @@ test('finished work is reviewed and merged at phone width', async () => {
   await sees('Its work was merged');
   expect(rig.read('greeting.txt')).toBe('hello\n');
   expect(await rig.statuses()).toEqual(['COMPLETE', 'NOT_STARTED', 'BLOCKED']);
+});
+
+test('an agent is steered, and its board kept, with the buttons', async () => {
+  const { rig } = await rigWithAgent({}, { budget_usd: 0.001 });
+  const { page, press, go } = await openDashboard(rig);
+  const confirm = async (name) => {
+    await page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+  };
+  await rig.ask('Agent_1', 'spend it all');
+  await press('Raise budget');
+  await page.getByLabel('New total in dollars').fill('5');
+  await confirm('Resume');
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle', budget_usd: 5 });
+
+  await go('Agent_1');
+  const step = gate();
+  const sent = await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  await press('Interrupt');
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'interrupted' }]);
+  await rig.control('stop');
+  await press('Resume');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE' });
+  await rig.ok('clear_agent_conversation', { agent_name: 'Agent_1' });
+  await press('Start a new conversation');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE' });
+
+  const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;
+  await go('Tasks');
+  await press('New task');
+  await page.getByLabel('Title').fill('Write the docs');
+  await page.getByLabel('Priority').selectOption('HIGH');
+  await confirm('Add task');
+  expect(await tasks()).toMatchObject([{ title: 'Write the docs', priority: 'HIGH' }]);
+  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_1', status: 'BLOCKED' });
+  await go('Agents');
+  await press('Try again');
+  await expect.poll(tasks).toMatchObject([{ status: 'NOT_STARTED' }]);
+
+  await press('Delete');
+  await press('Delete session');
+  await expect.poll(async () => (await rig.ok('get_session_status')).sessions).toEqual([]);
 });

@@ -14,8 +14,9 @@ const LEGEND = { working: 'working', 'waiting for you': 'waiting', idle: 'idle',
 
 function Lane({ agent, from, to }: { agent: History['agents'][number]; from: number; to: number }) {
   const spans = agent.spans.map(({ state, since }, index) => {
-    const start = Math.max(since, from);
-    return { state, start, length: (agent.spans[index + 1]?.since ?? to) - start };
+    const start = Math.max(Date.parse(since), from);
+    const next = agent.spans[index + 1];
+    return { state, start, length: (next ? Date.parse(next.since) : to) - start };
   });
   const total = (tone: string) =>
     briefDuration(spans.reduce((sum, { state, length }) => sum + (toneOf(state) === tone ? length : 0), 0));
@@ -42,9 +43,12 @@ function Lane({ agent, from, to }: { agent: History['agents'][number]; from: num
   );
 }
 
-function Lanes({ history: { agents, from: periodStart, to } }: { history: History }) {
+function Lanes({ history }: { history: History }) {
+  const { agents } = history;
   if (agents.length === 0) return <Empty title="No agents yet">This will show who worked and who waited.</Empty>;
-  const from = Math.max(periodStart, Math.min(to - 1000, ...agents.map(({ spans }) => spans[0]?.since ?? to)));
+  const to = Date.parse(history.to);
+  const firsts = agents.map(({ spans }) => Date.parse(spans[0]?.since ?? history.to));
+  const from = Math.max(Date.parse(history.from), Math.min(to - 1000, ...firsts));
   return (
     <table class="rows timeline">
       <thead>
