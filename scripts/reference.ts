@@ -1,5 +1,6 @@
 // Writes the generated docs from the declarations. With --check, fails if one is stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import type { Command } from 'commander';
 import { jsonSchemaOf, type JsonSchema } from '../src/domain/checked-input.ts';
 import { DESCRIPTORS, type Descriptor } from '../src/operations/descriptors.ts';
 import { settingsSchema } from '../src/settings/settings.ts';
@@ -34,14 +35,29 @@ const sectionOf = ({ name, description, effect, schema, returns, command, forPeo
     ),
   ].join('\n\n');
 
+// The build fills this in, and the reference does not show it.
+Object.assign(globalThis, { MUSTER_BUILD: { version: '0', builtAt: 0 } });
+const { buildProgram } = await import('../src/cli/program.ts');
+
+function otherCommands(parent: Command, prefix = ''): string[] {
+  return parent.commands.flatMap((command) => {
+    const words = prefix + command.name();
+    if (command.commands.length > 0) return otherCommands(command, `${words} `);
+    if (DESCRIPTORS.some((descriptor) => descriptor.command?.words === words)) return [];
+    const usage = ['muster', words, ...command.registeredArguments.map((argument) => `<${argument.name()}>`)];
+    const flags = command.options.map((option) => ` ${code(option.flags)}: ${option.description}.`);
+    return `| ${code(usage.join(' '))} | ${prose(command.description().replace(/\.?$/, '.') + flags.join(''))} |`;
+  });
+}
+
 const reference = [
   '# Reference',
   'Generated from the declarations by `npm run reference`. [Results and states](results.md) explains Agent, Message, Request and errors.',
   '## Tools',
-  "Each tool has a command. Its other arguments are flags, such as `--system-prompt-suffix`, and `--json` prints the tool's result.",
+  "Each tool has a command. Its other arguments are flags, such as `--system-prompt-suffix`, and `--json` prints the tool's result. `muster status --watch` keeps its table up to date.",
   ...DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(sectionOf),
   '## Commands that are not tools',
-  '`muster --help` also lists the commands that set up, check and attach.',
+  ['| Command | What it does |', '| --- | --- |', ...otherCommands(buildProgram())].join('\n'),
   ...DESCRIPTORS.filter(({ forPeople, command }) => forPeople && command).map(sectionOf),
 ];
 

@@ -81,7 +81,7 @@ export const deleteAgentTool = defineOperation({
     agent_name: agentName,
     force: z.boolean().default(false).describe('Delete it anyway. Unmerged work is kept on its branch'),
   }),
-  returns: '`agent_name`, `kept_branch`, and `kept`, which says where any other work was put',
+  returns: '`agent_name`, `kept_branch`, and `kept`, a list of notes on where any other work was put',
   audited: ['agent_name'],
   command: { words: 'delete', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --force'] },
   async run(team, input, call) {

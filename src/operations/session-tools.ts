@@ -36,7 +36,7 @@ export const createSessionTool = defineOperation({
     auto_merge: z.boolean().default(false).describe("Merge a worktree agent's work as soon as it completes a task"),
   }),
   returns:
-    '`session_id`, `session_name`, `host`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `created_at`',
+    '`session_id`, `session_name`, `host`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `task_counts`, `blocked_tasks`, `created_at`',
   audited: ['root_path', 'session_name', 'host', 'security_level', 'setup_command', 'check_command'],
   command: {
     words: 'session create',
@@ -66,7 +66,7 @@ export const statusTool = defineOperation({
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
   returns:
-    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks`; `hosts`, `dashboard` and `next_offset`',
+    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks` (`list_tasks` has all); `hosts`, `dashboard` and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
     await Promise.all([team.supervisor.verify(call), team.hosts.firstContact(call)]);
@@ -120,7 +120,7 @@ export const deleteSessionTool = defineOperation({
     session_id: sessionId,
     force: z.boolean().default(false).describe('Delete them anyway. Unmerged work is kept on branches'),
   }),
-  returns: '`session_id`, `deleted_agents`, and `kept`, which says what is still there',
+  returns: '`session_id`, `deleted_agents`, and what is still there, as `kept`: `{root_path, branches, notes}`',
   audited: ['session_id'],
   command: { words: 'session delete', positionals: ['session_id'], examples: ['shop', 'shop --force'] },
   async run(team, input, call) {

@@ -25,7 +25,11 @@ export const settingsSchema = z.strictObject({
     .min(1)
     .optional()
     .describe("Claude Code's path. By default it is looked for on the login shell's PATH and in the usual places."),
-  agent_env: environment.default({}).describe("Variables added to every agent's environment, last."),
+  agent_env: environment
+    .default({})
+    .describe(
+      "Variables added to every agent's environment, last. Muster sets `CLAUDE_CODE_PLUGIN_DIR_WATCH` to `0`, for a faster start; set it to `1` for agents that develop mods and need them reloaded.",
+    ),
   tabs: z
     .enum(['auto', 'iterm2', 'kitty', 'none'])
     .default('auto')
