@@ -90,7 +90,7 @@ export async function startFloor(rig, moreHooks = '') {
       async ask(prompt) {
         (await polls.take()).end(prompt);
         const reply = await replies.take();
-        if (reply !== 'ok') throw new Error(`The floor replied "${reply}"`);
+        if (reply !== 'ok') throw new Error(`The floor replied ${JSON.stringify(reply)}`);
       },
       end: () => endProcesses(localHost, [Number(stdout)], 3000),
     };
