@@ -8,6 +8,7 @@ import { poll } from '../host/poll.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
 import { handleExit } from './exits.ts';
+import { LaunchPace } from './launch-pace.ts';
 import { changeAgent } from './roster.ts';
 import { finishClosing } from './sessions.ts';
 import { StartupWatch } from './startup-watch.ts';
@@ -20,6 +21,8 @@ const ALERT_MS = 200;
 const CALM_MS = 15_000;
 /** After a step failed for a reason that may pass, such as a full disk. */
 const RETRY_MS = 5000;
+/** Starts are slower in a crowd, and each look costs processes, so the looks are further apart, up to this. */
+const CROWD_MS = 1000;
 const VERIFY_MS = 2000;
 const EXAMINE_MS = 1000;
 const CATCH_UP_MS = 1500;
@@ -29,13 +32,16 @@ const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !
 /** Keeps the records true to what is running, and carries out the steps that no call is attending to. */
 export class Supervisor {
   readonly #startup: StartupWatch;
+  readonly #pace: LaunchPace;
   readonly #advancing = new Set<AgentId>();
   /** Each host is looked at by itself, so a slow one holds up no other. */
   readonly #checks = new Serial<string | null>();
+  #lookedAt = 0;
   #next: { at: number; timer: NodeJS.Timeout } | null = null;
 
   constructor(private readonly team: Team) {
     this.#startup = new StartupWatch(team);
+    this.#pace = new LaunchPace(team);
   }
 
   /** Resolves once every agent's status is true. Steps that the last daemon left go on in the background. */
@@ -88,16 +94,18 @@ export class Supervisor {
       this.#advancing.delete(id);
       setTimeout(() => this.#advance(id), delayMs).unref();
     };
-    team.steps
-      .run(id, async () => {
-        const current = team.store.agents.get(id);
-        if (current?.wanted && !current.step) {
-          changeAgent(team, id, (woken) => (woken.status === 'STOPPED' ? beginLaunch(woken) : (woken.wanted = false)));
-        }
-        await finishStep(team, id);
-        const step = team.store.agents.get(id)?.step;
-        return step?.type === 'launch' ? step.notBefore - Date.now() : 0;
-      })
+    const takeStep = async () => {
+      const current = team.store.agents.get(id);
+      if (current?.wanted && !current.step) {
+        changeAgent(team, id, (woken) => (woken.status === 'STOPPED' ? beginLaunch(woken) : (woken.wanted = false)));
+      }
+      await finishStep(team, id);
+      const step = team.store.agents.get(id)?.step;
+      return step?.type === 'launch' ? step.notBefore - Date.now() : 0;
+    };
+    this.#pace
+      .admit(agent)
+      .then(() => team.steps.run(id, takeStep))
       .then(again, (error: unknown) => {
         team.log(`A step of ${agent.name} failed`, error);
         again(team.hosts.upFor(agent) === null ? 0 : RETRY_MS);
@@ -122,6 +130,9 @@ export class Supervisor {
     const silent = launched.filter((agent) => !listeners.has(agent));
     this.#startup.keepOnly(silent.flatMap(({ run }) => run?.id ?? []));
     if (launched.length > 0) this.#checkWithin(silent.length > 0 ? ALERT_MS : CALM_MS);
+    const isCrowd = silent.length > 1 && silent.every(({ status }) => isStarting(status));
+    if (isCrowd && Date.now() - this.#lookedAt < Math.min(ALERT_MS * silent.length, CROWD_MS)) return;
+    this.#lookedAt = Date.now();
     for (const host of new Set((routine ? launched : silent).map((agent) => agent.host))) {
       if (!this.#checks.isBusy(host)) void this.#check(host, { routine });
     }
