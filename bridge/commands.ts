@@ -6,16 +6,11 @@ import type { Command, Control } from './wire.ts';
 /** How long an interrupt waits for a prompt that we have just submitted to become a turn. */
 const TURN_START_MS = 2000;
 
-let lastSubmit: Promise<unknown> = Promise.resolve();
-
 const textOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export async function obey($: EngineInterface, command: Command): Promise<void> {
   await session.hasTools;
-  if (command.type === 'submit') {
-    lastSubmit = submit($, command);
-    return;
-  }
+  if (command.type === 'submit') return submit($, command);
   const error = await control($, command).then(() => null, textOf);
   session.emit({ type: 'command_done', commandId: command.id, error });
 }
@@ -63,12 +58,11 @@ function expectTurn($: EngineInterface, commandId: string, wasQuiet = false): vo
 }
 
 export async function interrupt($: EngineInterface): Promise<void> {
+  // A prompt that we have submitted, steered or not, would otherwise go on in a turn of its own, however late.
+  const nextAborted = session.prompts.awaitsTurn && session.prompts.whenTaken().then(() => abortTurn($));
+  if (nextAborted) nextAborted.catch(() => {});
   await abortTurn($);
-  // A prompt that we have submitted, steered or not, would otherwise start a turn of its own.
-  if (session.prompts.awaitsTurn) {
-    await Promise.race([lastSubmit, $.clock.sleep(TURN_START_MS)]);
-    await abortTurn($);
-  }
+  if (nextAborted) await Promise.race([nextAborted, $.clock.sleep(TURN_START_MS)]);
   // Aborting only moves a running shell command to the background, from where it would start a new turn.
   // A subagent in the background would go on working, and spending.
   const subagents = session.backgroundTasks.filter(({ type }) => type === 'subagent').map(({ id }) => id);
@@ -83,9 +77,11 @@ export async function interrupt($: EngineInterface): Promise<void> {
 async function abortTurn($: EngineInterface): Promise<void> {
   const { turn } = session;
   if (!turn) return;
-  await $.turn.abort({ turnId: turn.id }).catch((error: unknown) => {
+  turn.aborting ??= $.turn.abort({ turnId: turn.id }).catch((error: unknown) => {
+    turn.aborting = undefined;
     if (session.turn === turn) throw error;
   });
+  await turn.aborting;
   await turn.ended;
 }
 

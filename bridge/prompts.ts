@@ -18,6 +18,7 @@ export class PromptLedger {
   #rows: Row[] = [];
   #queuedByOthers: Row[] = [];
   #announced: Row | null = null;
+  #awaitingTaken: (() => void)[] = [];
 
   get awaitsTurn(): boolean {
     return this.#submitted.length > 0;
@@ -27,10 +28,16 @@ export class PromptLedger {
     this.#submitted.push({ commandId, text });
   }
 
+  /** Resolves as a turn takes the prompt that is waiting now. Never, if that prompt is refused. */
+  whenTaken(): Promise<void> {
+    return new Promise((resolve) => this.#awaitingTaken.push(resolve));
+  }
+
   /** Forgets a prompt that Claude Code refused. False if a turn has taken it after all. */
   withdraw(commandId: string): boolean {
     const before = this.#submitted.length;
     this.#submitted = this.#submitted.filter((prompt) => prompt.commandId !== commandId);
+    if (!this.awaitsTurn) this.#awaitingTaken = [];
     return this.#submitted.length < before;
   }
 
@@ -82,6 +89,7 @@ export class PromptLedger {
     if (!own) {
       return { source: author === 'person' ? 'person' : 'background', text: text.slice(0, MAX_REPORTED_CHARACTERS) };
     }
+    for (const resolve of this.#awaitingTaken.splice(0)) resolve();
     this.withdraw(own.commandId);
     return { commandId: own.commandId };
   }

@@ -11,6 +11,7 @@ export interface Turn {
   finished: boolean;
   lastText: string;
   failure?: { error: string; errorKind: string };
+  aborting?: Promise<unknown>;
   ended: Promise<void>;
   markEnded(): void;
 }

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { addMod } from '../support/mods.ts';
 
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 const control = (rig, action, more = {}) => rig.call('control_agent', { agent_name: 'Agent_1', action, ...more });
@@ -150,6 +151,27 @@ test('an interrupt also ends a steered message that had not yet joined the turn'
   const { rig } = await rigWithAgent({}, WITH_SHELL);
   const { sent } = await runningCommand(rig);
   const steered = await rig.send('Agent_1', rig.model.cue(gate()), { when: 'steer' });
+  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
+  expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
+});
+
+test.each([
+  [
+    'before the abort has returned',
+    `on('turn.abort', ($, event, next) => next(event).then((done) => $.clock.sleep(1000).then(() => done)))`,
+  ],
+  [
+    'seconds later',
+    `on('prompt.submit', { text: /late/ }, ($, event, next) => $.clock.sleep(3500).then(() => next(event)))`,
+  ],
+])("an interrupt ends a steered message's own turn that starts %s", async (_, hook) => {
+  const rig = await createRig();
+  addMod(rig, `export function register(on) { ${hook}; }`);
+  await rig.agent();
+  const step = gate();
+  const sent = await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  const steered = await rig.send('Agent_1', `late ${rig.model.cue(gate())}`, { when: 'steer' });
   expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
   expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
 });
