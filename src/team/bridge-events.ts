@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from 'node:path';
 import type { NumberedEvent } from '../../bridge/wire.ts';
 import { subjectOf, summaryOf, withRemembered, type Remembered } from '../claude/requests.ts';
-import { newConversation, PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
+import { PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { startOf } from '../domain/text.ts';
@@ -9,6 +9,7 @@ import { finishControl } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken } from './delivery.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
 import { openRequest, settleRequests } from './roster.ts';
+import { replaceConversation } from './runs.ts';
 import type { Records } from './team.ts';
 
 /** Records what a bridge reported. It runs inside `changeAgent`. */
@@ -92,7 +93,7 @@ export function forgetOldBridge(records: Records, agent: Agent, run: Run): void 
 }
 
 function enterConversation(
-  { store }: Records,
+  records: Records,
   agent: Agent,
   { conversationId, transcriptPath }: { conversationId: string; transcriptPath: string },
   at: number,
@@ -100,9 +101,7 @@ function enterConversation(
   const known = agent.conversation;
   if (!known || (known.id !== null && known.id !== conversationId)) {
     // The person used /clear or /resume. The system prompt, and any hand-over in it, stays.
-    agent.conversation = { ...newConversation(at, store.lastTick(), known?.restored), switched: known?.switched ?? {} };
-    agent.contextPercent = null;
-    store.agents.setNote(agent.id, 'remembered', null);
+    replaceConversation(records, agent, at);
   }
   if (agent.conversation) Object.assign(agent.conversation, { id: conversationId, transcriptPath });
 }

@@ -82,7 +82,7 @@ function assignPort(team: Team, { id }: Agent): Promise<number> {
   });
 }
 
-export function startFresh({ store }: Records, agent: Agent): void {
+export function startFresh(records: Records, agent: Agent): void {
   const lost = agent.conversation;
   if (lost?.id && lost.messagesSent > 0) {
     warn(
@@ -91,10 +91,13 @@ export function startFresh({ store }: Records, agent: Agent): void {
       `The transcript of conversation ${lost.id} is gone, so ${agent.name} started a fresh one and remembers nothing of it.`,
     );
   }
-  agent.conversation = {
-    ...newConversation(Date.now(), store.lastTick(), lost?.restored),
-    switched: lost?.switched ?? {},
-  };
+  replaceConversation(records, agent, Date.now());
+}
+
+/** The hand-over, and the mode and model that the person chose, outlast the old conversation. */
+export function replaceConversation({ store }: Records, agent: Agent, at: number): void {
+  const old = agent.conversation;
+  agent.conversation = { ...newConversation(at, store.lastTick(), old?.restored), switched: old?.switched ?? {} };
   agent.contextPercent = null;
   store.agents.setNote(agent.id, 'remembered', null);
 }

@@ -94,7 +94,7 @@ export class Supervisor {
       this.#advancing.delete(id);
       setTimeout(() => this.#advance(id), delayMs).unref();
     };
-    const takeStep = async () => {
+    const advanceInTurn = async () => {
       const current = team.store.agents.get(id);
       if (current?.wanted && !current.step) {
         changeAgent(team, id, (woken) => (woken.status === 'STOPPED' ? beginLaunch(woken) : (woken.wanted = false)));
@@ -105,7 +105,7 @@ export class Supervisor {
     };
     this.#pace
       .admit(agent)
-      .then(() => team.steps.run(id, takeStep))
+      .then(() => team.steps.run(id, advanceInTurn))
       .then(again, (error: unknown) => {
         team.log(`A step of ${agent.name} failed`, error);
         again(team.hosts.upFor(agent) === null ? 0 : RETRY_MS);

@@ -1,8 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Changes } from '../../src/team/changes.ts';
 import { LaunchPace } from '../../src/team/launch-pace.ts';
-import { scratchStore, storedAgent } from '../support/records.ts';
+import { recordsOn, scratchStore, storedAgent } from '../support/records.ts';
 
 const PLACES = availableParallelism() * 2;
 const LAUNCHING = { status: 'STARTING', step: { type: 'launch', notBefore: 0 } };
@@ -10,8 +9,9 @@ const LAUNCHING = { status: 'STARTING', step: { type: 'launch', notBefore: 0 } }
 async function crowdOf(count) {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const [store, changes] = [scratchStore(), new Changes(expect.unreachable)];
-  const pace = new LaunchPace({ store, changes });
+  const records = recordsOn(scratchStore());
+  const { store, changes } = records;
+  const pace = new LaunchPace(records);
   const admitted = [];
   const add = (fields) => {
     const agent = storedAgent(store, fields);
