@@ -1,12 +1,11 @@
 import type { EngineInterface } from 'claude-code';
+import { isExiting, textOf } from './errors.ts';
 import { session } from './session.ts';
 import { reportUsage } from './usage.ts';
 import type { Command, Control } from './wire.ts';
 
 /** How long an interrupt waits for a prompt that we have just submitted to become a turn. */
 const TURN_START_MS = 2000;
-
-const textOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export async function obey($: EngineInterface, command: Command): Promise<void> {
   await session.hasTools;
@@ -36,11 +35,14 @@ async function submit(
 ): Promise<void> {
   session.prompts.submitted(id, text);
   session.ceilingUsd = session.countedUsd + allowanceUsd;
-  const reason = await $.prompt
-    .submit({ text, ...(!framed && { asUser: true }), wait: !steer })
-    .then(({ drop }) => drop, textOf);
-  if (reason === undefined) return expectTurn($, id);
+  const refusal = await $.prompt.submit({ text, ...(!framed && { asUser: true }), wait: !steer }).then(
+    ({ drop }) => drop,
+    (error: unknown) => error,
+  );
+  if (refusal === undefined) return expectTurn($, id);
   if (!session.prompts.withdraw(id)) return;
+  if (isExiting(refusal)) return session.emit({ type: 'missed', commandId: id });
+  const reason = textOf(refusal);
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.
   session.paused ||= reason.startsWith('the session was stopped');
   session.busy &&= session.turn !== null;

@@ -1,5 +1,6 @@
 import type { On } from 'claude-code';
 import { obey } from './commands.ts';
+import { isExiting, textOf } from './errors.ts';
 import { relayRequests } from './relay-requests.ts';
 import { session } from './session.ts';
 import { socketTransport } from './socket.ts';
@@ -21,9 +22,9 @@ export function register(on: On): void {
     if (!socketPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
     Object.assign(session.channel.sender, { runId, pollMs: Number(pollMs) || undefined });
-    session.hasTools = registerTeamTools($).catch((error: unknown) =>
-      session.emit({ type: 'no_tools', reason: String(error) }),
-    );
+    session.hasTools = registerTeamTools($).catch((error: unknown) => {
+      if (!isExiting(error)) session.emit({ type: 'no_tools', reason: textOf(error) });
+    });
     session.emit({ type: 'hello', conversationId, transcriptPath });
     // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.
     session.channel.run(socketTransport($), (command) => void obey($, command)).catch(() => {});

@@ -16,8 +16,8 @@ const connected = new Promise<void>((resolve) => (markConnected = resolve));
 export async function registerTeamTools($: EngineInterface): Promise<void> {
   const registered = Promise.all(TEAM_TOOLS.map((tool) => $.tool.register({ ...tool, isDeferred: false })));
   await Promise.race([registered, connected]);
-  const listed = (await $.tool.list()).filter(({ name }) => name.startsWith(PREFIX));
-  if (listed.length < TEAM_TOOLS.length) await registered;
+  const listed = await $.tool.list().catch(() => []);
+  if (listed.filter(({ name }) => name.startsWith(PREFIX)).length < TEAM_TOOLS.length) await registered;
 }
 
 export function answerTeamTools(on: On): void {

@@ -62,6 +62,8 @@ export type BridgeEvent =
   | { type: 'live'; state: LiveState }
   | { type: 'taken'; prompts: TakenPrompt[] }
   | { type: 'refused'; commandId: string; reason: string; paused: boolean }
+  /** Claude Code was already exiting, and saw nothing of the message. */
+  | { type: 'missed'; commandId: string }
   | { type: 'turn_ended'; end: TurnEnd }
   | { type: 'command_done'; commandId: string; error: string | null }
   | { type: 'request_opened'; requestId: string; tool: string; input: unknown; suggestions: unknown[] }

@@ -30,6 +30,7 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       ),
     }),
     z.object({ type: z.literal('refused'), commandId: id, reason: z.string(), paused: z.boolean() }),
+    z.object({ type: z.literal('missed'), commandId: id }),
     z.object({
       type: z.literal('turn_ended'),
       end: z.union([

@@ -51,8 +51,8 @@ export interface Run {
   controls: Control[];
   /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
   missedMessage: boolean;
-  /** Claude Code has said that it is ending. */
-  exiting: { byPerson: boolean } | null;
+  /** Claude Code is ending. `byPerson` is null until it has said why. */
+  exiting: { byPerson: boolean | null } | null;
 }
 
 export type WarningTopic =

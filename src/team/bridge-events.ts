@@ -41,6 +41,10 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
     case 'refused':
       agent.paused ||= event.paused;
       return markRefused(records, agent, event.commandId, event.paused ? null : event.reason);
+    case 'missed':
+      run.missedMessage = true;
+      run.exiting ??= { byPerson: null };
+      return markRefused(records, agent, event.commandId, null);
     case 'turn_ended':
       agent.crashes = 0;
       if (event.end.outcome !== 'interrupted')

@@ -1,10 +1,11 @@
 import { newConversation, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, operationError } from '../domain/errors.ts';
+import type { Message } from '../domain/message.ts';
 import { patiently } from '../domain/patience.ts';
 import { isCleared, moveTo } from '../domain/status.ts';
 import { startOf } from '../domain/text.ts';
 import type { Call } from './call.ts';
-import { cancelWaiting } from './delivery.ts';
+import { cancelForClear } from './delivery.ts';
 import { handOverFor, preservedOrNull } from './preserve.ts';
 import { agentWithId, changeAgent } from './roster.ts';
 import { awaitStart } from './starting.ts';
@@ -13,19 +14,22 @@ import type { Team } from './team.ts';
 
 export async function clearConversation(team: Team, call: Call, name: string, keepState: boolean) {
   const id = agentIdFor(team, call, name);
-  let cancelled = 0;
+  const { messages } = team.store;
+  let queued: Message[] = [];
   call.progress(25, 'Ending Claude Code and saving its state');
   const agent = await takeStep(team, call, id, (current) => {
-    if (current.status !== 'CONVERSATION_CLEARED') cancelled = beginClear(team, current, keepState);
+    queued = [...messages.at(id, 'handed'), ...messages.at(id, 'waiting')];
+    if (current.status !== 'CONVERSATION_CLEARED') beginClear(team, current, keepState);
     else if (!keepState) team.store.agents.setNote(id, 'preserved_state', null);
   });
+  const cancelled = queued.filter((message) => messages.get(message.id)?.stage === 'cancelled').length;
   return { agent: agent ?? agentWithId(team, id), preserved: preservedOrNull(team, id), cancelled };
 }
 
-function beginClear(team: Team, agent: Agent, preserve: boolean): number {
+function beginClear(team: Team, agent: Agent, preserve: boolean): void {
   moveTo(agent, 'CONVERSATION_CLEARING');
   Object.assign(agent, { step: { type: 'clear', preserve }, wanted: false, paused: false });
-  return cancelWaiting(team, agent, "The agent's conversation was cleared before this was delivered.");
+  cancelForClear(team, agent);
 }
 
 export async function startConversation(team: Team, call: Call, name: string, restore: boolean) {

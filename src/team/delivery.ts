@@ -102,6 +102,10 @@ export function cancelWaiting(records: Records, agent: Agent, cause: string): nu
   return waiting.length;
 }
 
+export function cancelForClear(records: Records, agent: Agent): void {
+  cancelWaiting(records, agent, "The agent's conversation was cleared before this was delivered.");
+}
+
 function endMessage(
   { store }: Records,
   message: Message,

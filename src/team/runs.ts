@@ -146,6 +146,7 @@ export function closeRun(records: Records, agent: Agent, cause: string, how: { o
   abandonInFlight(records, agent, cause, how);
   settleRequests(records, agent, 'agent_ended');
   warn(agent, 'setup', null);
+  warn(agent, 'tools', null);
   agent.run = null;
 }
 

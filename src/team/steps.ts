@@ -6,7 +6,7 @@ import type { Remains } from '../domain/worktree.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { releaseTasksOf } from './board/board.ts';
 import type { Call } from './call.ts';
-import { cancelWaiting } from './delivery.ts';
+import { cancelForClear, cancelWaiting } from './delivery.ts';
 import { preserve } from './preserve.ts';
 import { agentWithId, changeAgent, findAgent, findSession } from './roster.ts';
 import { closeRun, endRun, startRun } from './runs.ts';
@@ -163,6 +163,8 @@ function putAwayConversation(team: Team, id: AgentId, keep: boolean): void {
     warning = `The conversation was cleared, but its state could not be saved (${messageOf(error)}), so the next one will not know of it.`;
   }
   changeAgent(team, id, (current) => {
+    // A message that was out as the clear began may have come back unseen.
+    cancelForClear(team, current);
     team.store.agents.setNote(id, 'hand_over', null);
     Object.assign(current, { conversation: null, contextPercent: null });
     warn(current, 'conversation', warning);

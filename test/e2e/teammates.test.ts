@@ -63,6 +63,17 @@ test('an agent whose tools are refused takes messages, and says what it lacks', 
   await rig.agent();
   expect(await rig.ask('Agent_1', 'hello')).toMatchObject({ state: 'answered' });
   expect((await rig.status()).warnings).toEqual([expect.stringMatching(/cannot complete tasks.*Not on this machine/)]);
+  await rig.control('stop');
+  expect((await rig.status()).warnings).toEqual([]);
+});
+
+test('tools that cannot be listed are not reported as refused', async () => {
+  const rig = await createRig();
+  addMod(rig, `export function register(on) { on('tool.list', () => ({ deny: 'No looking' })); }`);
+  await rig.agent();
+  await rig.ask('Agent_1', 'hello');
+  expect(rig.model.calls[0].tools.filter((name) => name.startsWith('mcp__muster-team__'))).toHaveLength(6);
+  expect((await rig.status()).warnings).toEqual([]);
 });
 
 test('of two agents that claim one task at once, one gets it', async () => {
