@@ -33,6 +33,7 @@ async function submit(
   $: EngineInterface,
   { id, text, steer, framed, allowanceUsd = Infinity }: Extract<Command, { type: 'submit' }>,
 ): Promise<void> {
+  if (session.exiting) return;
   session.prompts.submitted(id, text);
   session.ceilingUsd = session.countedUsd + allowanceUsd;
   const refusal = await $.prompt.submit({ text, ...(!framed && { asUser: true }), wait: !steer }).then(
@@ -41,7 +42,7 @@ async function submit(
   );
   if (refusal === undefined) return expectTurn($, id);
   if (!session.prompts.withdraw(id)) return;
-  if (isExiting(refusal)) return session.emit({ type: 'missed', commandId: id });
+  if (isExiting(refusal)) return session.reportExit(null);
   const reason = textOf(refusal);
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.
   session.paused ||= reason.startsWith('the session was stopped');
@@ -61,10 +62,11 @@ function expectTurn($: EngineInterface, commandId: string, wasQuiet = false): vo
 
 export async function interrupt($: EngineInterface): Promise<void> {
   // A prompt that we have submitted, steered or not, would otherwise go on in a turn of its own, however late.
-  const nextAborted = session.prompts.awaitsTurn && session.prompts.whenTaken().then(() => abortTurn($));
-  if (nextAborted) nextAborted.catch(() => {});
+  const { awaitsTurn } = session.prompts;
+  const nextAborted = session.prompts.callOff().then(() => abortTurn($));
+  nextAborted.catch(() => {});
   await abortTurn($);
-  if (nextAborted) await Promise.race([nextAborted, $.clock.sleep(TURN_START_MS)]);
+  if (awaitsTurn) await Promise.race([nextAborted, $.clock.sleep(TURN_START_MS)]);
   // Aborting only moves a running shell command to the background, from where it would start a new turn.
   // A subagent in the background would go on working, and spending.
   const subagents = session.backgroundTasks.filter(({ type }) => type === 'subagent').map(({ id }) => id);

@@ -18,26 +18,31 @@ export class PromptLedger {
   #rows: Row[] = [];
   #queuedByOthers: Row[] = [];
   #announced: Row | null = null;
-  #awaitingTaken: (() => void)[] = [];
+  /** Our prompts that joined the last turn. An abort at that moment puts them back in Claude Code's queue. */
+  #joined: string[] = [];
+  #calledOff: { commandIds: string[]; onOwnTurn: () => void } | null = null;
 
   get awaitsTurn(): boolean {
     return this.#submitted.length > 0;
+  }
+
+  get waitingIds(): string[] {
+    return this.#submitted.map(({ commandId }) => commandId);
   }
 
   submitted(commandId: string, text: string): void {
     this.#submitted.push({ commandId, text });
   }
 
-  /** Resolves as a turn takes the prompt that is waiting now. Never, if that prompt is refused. */
-  whenTaken(): Promise<void> {
-    return new Promise((resolve) => this.#awaitingTaken.push(resolve));
+  /** Resolves if our prompts of before this moment start a turn that has nobody else's in it. */
+  callOff(): Promise<void> {
+    return new Promise((onOwnTurn) => (this.#calledOff = { commandIds: this.waitingIds, onOwnTurn }));
   }
 
   /** Forgets a prompt that Claude Code refused. False if a turn has taken it after all. */
   withdraw(commandId: string): boolean {
     const before = this.#submitted.length;
     this.#submitted = this.#submitted.filter((prompt) => prompt.commandId !== commandId);
-    if (!this.awaitsTurn) this.#awaitingTaken = [];
     return this.#submitted.length < before;
   }
 
@@ -72,7 +77,25 @@ export class PromptLedger {
     const rows = this.#rows.splice(0, last < 0 && text !== '' ? this.#rows.length : last + 1);
     // A command such as /compact leaves a row and starts no turn.
     const prompts = rows.filter((row, index) => index === rows.length - 1 || !row.text.startsWith('/'));
-    return (prompts.length > 0 ? prompts : [{ author: 'background' as const, text }]).map((row) => this.#claim(row));
+    const taken = (prompts.length > 0 ? prompts : [{ author: 'background' as const, text }])
+      .filter((row) => !this.#isPutBack(row))
+      .map((row) => this.#claim(row));
+    this.#joined = [];
+    this.#settleCallOff(taken);
+    return taken;
+  }
+
+  /** Its message has been reported as interrupted already. */
+  #isPutBack({ author, text }: Row): boolean {
+    const isNew = this.#submitted.some((prompt) => prompt.text === text);
+    return this.#calledOff !== null && author === 'muster' && this.#joined.includes(text) && !isNew;
+  }
+
+  #settleCallOff(taken: TakenPrompt[]): void {
+    if (!this.#calledOff) return;
+    const { commandIds, onOwnTurn } = this.#calledOff;
+    if (taken.every((prompt) => 'commandId' in prompt && commandIds.includes(prompt.commandId))) onOwnTurn();
+    if (!commandIds.some((id) => this.isWaiting(id))) this.#calledOff = null;
   }
 
   /** A prompt entered the running turn, wrapped in Claude Code's own words. */
@@ -80,6 +103,7 @@ export class PromptLedger {
     const known = author === 'muster' ? this.#submitted : this.#queuedByOthers;
     const text = known.find((prompt) => wrapped.includes(prompt.text))?.text ?? wrapped;
     this.#queuedByOthers = this.#queuedByOthers.filter((row) => row.text !== text);
+    if (author === 'muster') this.#joined.push(text);
     return this.#claim({ author, text });
   }
 
@@ -89,7 +113,6 @@ export class PromptLedger {
     if (!own) {
       return { source: author === 'person' ? 'person' : 'background', text: text.slice(0, MAX_REPORTED_CHARACTERS) };
     }
-    for (const resolve of this.#awaitingTaken.splice(0)) resolve();
     this.withdraw(own.commandId);
     return { commandId: own.commandId };
   }

@@ -42,7 +42,7 @@ export function register(on: On): void {
 
   on('session.end', async ($, event, next) => {
     const byPerson = event.reason === 'prompt_input_exit' || event.reason === 'logout';
-    if (byPerson || event.reason === 'other') session.emit({ type: 'exiting', byPerson });
+    if (byPerson || event.reason === 'other') session.reportExit(byPerson);
     await session.channel.flush();
     return next(event);
   });

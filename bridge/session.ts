@@ -34,6 +34,7 @@ export class Session {
   turn: Turn | null = null;
   busy = false;
   paused = false;
+  exiting = false;
   dialog: string | null = null;
   /** Grows whenever Claude Code's state or a request changes, so that a delayed check can tell it is stale. */
   epoch = 0;
@@ -63,6 +64,12 @@ export class Session {
     if (!this.connected || text === this.#reported) return;
     this.#reported = text;
     this.emit({ type: 'live', state });
+  }
+
+  /** No prompt is submitted after this, so the daemon may take back any that Claude Code does not hold. */
+  reportExit(byPerson: boolean | null): void {
+    this.exiting = true;
+    this.emit({ type: 'exiting', byPerson, heldCommandIds: this.prompts.waitingIds });
   }
 
   startTurn(id: string, text: string): void {

@@ -62,8 +62,6 @@ export type BridgeEvent =
   | { type: 'live'; state: LiveState }
   | { type: 'taken'; prompts: TakenPrompt[] }
   | { type: 'refused'; commandId: string; reason: string; paused: boolean }
-  /** Claude Code was already exiting, and saw nothing of the message. */
-  | { type: 'missed'; commandId: string }
   | { type: 'turn_ended'; end: TurnEnd }
   | { type: 'command_done'; commandId: string; error: string | null }
   | { type: 'request_opened'; requestId: string; tool: string; input: unknown; suggestions: unknown[] }
@@ -72,7 +70,7 @@ export type BridgeEvent =
   /** The mode or the model has changed, in the tab or through an approved plan. */
   | { type: 'switched'; mode?: string; model?: string }
   | { type: 'usage'; addedUsd: number; contextPercent: number | null; limitResetsAt: string | null }
-  | { type: 'exiting'; byPerson: boolean }
+  | { type: 'exiting'; byPerson: boolean | null; heldCommandIds: string[] }
   | { type: 'paused' | 'person_typed' };
 
 export type NumberedEvent = BridgeEvent & { seq: number; at: number };

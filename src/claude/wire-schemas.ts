@@ -30,7 +30,6 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       ),
     }),
     z.object({ type: z.literal('refused'), commandId: id, reason: z.string(), paused: z.boolean() }),
-    z.object({ type: z.literal('missed'), commandId: id }),
     z.object({
       type: z.literal('turn_ended'),
       end: z.union([
@@ -56,7 +55,7 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       contextPercent: z.number().nullable(),
       limitResetsAt: brief.nullable(),
     }),
-    z.object({ type: z.literal('exiting'), byPerson: z.boolean() }),
+    z.object({ type: z.literal('exiting'), byPerson: z.boolean().nullable(), heldCommandIds: z.array(id) }),
     z.object({ type: z.enum(['paused', 'person_typed']) }),
   ]),
 );

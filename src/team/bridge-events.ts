@@ -6,7 +6,7 @@ import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { startOf } from '../domain/text.ts';
 import { finishControl } from './bridge-controls.ts';
-import { abandonInFlight, endTurn, markRefused, markTaken } from './delivery.ts';
+import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
 import { openRequest, settleRequests } from './roster.ts';
 import { replaceConversation } from './runs.ts';
@@ -41,10 +41,6 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
     case 'refused':
       agent.paused ||= event.paused;
       return markRefused(records, agent, event.commandId, event.paused ? null : event.reason);
-    case 'missed':
-      run.missedMessage = true;
-      run.exiting ??= { byPerson: null };
-      return markRefused(records, agent, event.commandId, null);
     case 'turn_ended':
       agent.crashes = 0;
       if (event.end.outcome !== 'interrupted')
@@ -81,8 +77,9 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       agent.paused = event.type === 'paused';
       return;
     case 'exiting':
-      run.exiting = { byPerson: event.byPerson };
+      run.exiting = { byPerson: event.byPerson ?? run.exiting?.byPerson ?? null };
       agent.paused &&= !event.byPerson;
+      if (takeBackUnseen(records, agent, event.heldCommandIds)) run.missedMessage = true;
       return;
   }
 }

@@ -74,6 +74,15 @@ export function markRefused(records: Records, agent: Agent, commandId: string, r
   else endMessage(records, message, 'failed', `Claude Code refused the message: ${reason}`);
 }
 
+/** Puts back in the queue what an exiting Claude Code never got. True if there was any. */
+export function takeBackUnseen(records: Records, agent: Agent, heldCommandIds: string[]): boolean {
+  const unseen = records.store.messages
+    .at(agent.id, 'handed')
+    .flatMap(({ commandId }) => (commandId && !heldCommandIds.includes(commandId) ? commandId : []));
+  for (const commandId of unseen) markRefused(records, agent, commandId, null);
+  return unseen.length > 0;
+}
+
 /** Every message that the turn took shares its outcome. */
 export function endTurn(records: Records, agent: Agent, end: TurnEnd, at: number): void {
   const { messages } = records.store;
@@ -97,6 +106,7 @@ export function abandonInFlight(records: Records, agent: Agent, cause: string, {
 
 export function cancelWaiting(records: Records, agent: Agent, cause: string): number {
   agent.wanted = false;
+  if (agent.run) agent.run.missedMessage = false;
   const waiting = records.store.messages.at(agent.id, 'waiting');
   for (const message of waiting) endMessage(records, message, 'cancelled', cause);
   return waiting.length;

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
@@ -174,6 +174,35 @@ test.each([
   const steered = await rig.send('Agent_1', `late ${rig.model.cue(gate())}`, { when: 'steer' });
   expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
   expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
+});
+
+test('a steered message that an interrupt meets as it joins the turn does not run afterwards', async () => {
+  const rig = await createRig();
+  const joining = join(rig.root, 'joining');
+  addMod(
+    rig,
+    `let release;
+    export function register(on) {
+      on('session.append', { door: 'delivery' }, async ($, event, next) => {
+        const stored = await next(event);
+        await Promise.all([new Promise((resolve) => (release = resolve)), $.process.run(['touch', '${joining}'])]);
+        return stored;
+      });
+      on('turn.abort', ($, event, next) => Promise.all([next(event), $.clock.sleep(200).then(release)]).then(([done]) => done));
+    }`,
+  );
+  const person = rig.person(await rig.agent());
+  const step = gate(use('Glob', { pattern: '*' }));
+  await rig.send('Agent_1', rig.model.cue(step, gate()));
+  await step.reached;
+  await rig.send('Agent_1', `steered ${rig.model.cue(gate())}`, { when: 'steer' });
+  await person.sees(/steered/);
+  step.open();
+  await expect.poll(() => existsSync(joining)).toBe(true);
+  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages).toMatchObject(
+    ['answered', 'interrupted', 'interrupted'].map((state) => ({ source: 'caller', state })),
+  );
 });
 
 test('an interrupt ends a subagent in the background, and news of that starts no turn', async () => {

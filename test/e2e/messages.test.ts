@@ -88,7 +88,9 @@ test("a user's own hook that blocks a prompt fails that message, and the queue m
     JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } }),
   );
   await rig.agent();
-  const sent = [await rig.send('Agent_1', 'FORBIDDEN'), await rig.send('Agent_1', 'fine')];
+  // Claude Code quotes a blocked prompt in its reason, which must not then be taken for its own words.
+  const exitError = 'is not available in this mode: no session is bound';
+  const sent = [await rig.send('Agent_1', `FORBIDDEN ${exitError}`), await rig.send('Agent_1', 'fine')];
   expect(await rig.settled(...sent)).toMatchObject([
     { state: 'failed', delivered_at: null, error: expect.stringContaining('no such words here') },
     { state: 'answered' },

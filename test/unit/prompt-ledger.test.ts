@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { PromptLedger } from '../../bridge/prompts.ts';
 
@@ -9,6 +10,11 @@ function ledgerWith(submitted, ...rows) {
   for (const [commandId, text] of Object.entries(submitted)) ledger.submitted(commandId, text);
   for (const row of rows) ledger.appended(row);
   return ledger;
+}
+
+function start(ledger, ...rows) {
+  for (const row of rows) ledger.appended(row);
+  return ledger.turnStarted(rows.at(-1).text);
 }
 
 test('prompts that were merged all belong to the one turn', () => {
@@ -58,4 +64,30 @@ test('a prompt can be withdrawn only until a turn takes it', () => {
   const ledger = ledgerWith({ a: 'one', b: 'two' }, ours('one'));
   ledger.turnStarted('one');
   expect([ledger.withdraw('a'), ledger.withdraw('b'), ledger.awaitsTurn]).toEqual([false, true, false]);
+});
+
+test.each([
+  ['alone', true, (ledger) => start(ledger, ours('build'))],
+  ["after the person's turn", true, (ledger) => [start(ledger, typed('lint')), start(ledger, ours('build'))]],
+  ["merged with the person's", false, (ledger) => start(ledger, typed('lint'), ours('build'))],
+  ["by joining the person's turn", false, (ledger) => [start(ledger, typed('lint')), ledger.joined('muster', 'build')]],
+  [
+    'merged with a later one of ours',
+    false,
+    (ledger) => [ledger.submitted('b', 'urgent'), start(ledger, ours('build'), ours('urgent'))],
+  ],
+])('of a prompt that was called off and is taken %s, the turn is to be ended: %s', async (_, expected, goOn) => {
+  const ledger = ledgerWith({ a: 'build' });
+  const ownTurn = ledger.callOff().then(() => true);
+  goOn(ledger);
+  expect(await Promise.race([ownTurn, setImmediate(false)])).toBe(expected);
+});
+
+test('a prompt that an abort put back is no new message, and is not taken for the next one', () => {
+  const ledger = ledgerWith({ a: 'build' });
+  ledger.joined('muster', 'The user says: build');
+  void ledger.callOff();
+  ledger.submitted('b', 'urgent');
+  expect(start(ledger, ours('build'))).toEqual([]);
+  expect(start(ledger, ours('urgent'))).toEqual([{ commandId: 'b' }]);
 });
