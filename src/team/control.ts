@@ -79,6 +79,7 @@ function reconfigure(team: Team, call: Call, agent: Agent, config: ClaudeConfig)
   const merged = { ...agent.claudeConfig, ...config };
   checkRelaxation(team, call, agent.claudeConfig, merged);
   agent.claudeConfig = merged;
+  if (config.allowed_tools) team.store.agents.setNote(agent.id, 'remembered', null);
   if (config.model) delete agent.conversation?.switched.model;
   if (config.permission_mode) delete agent.conversation?.switched.permission_mode;
 }

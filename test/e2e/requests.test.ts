@@ -59,6 +59,23 @@ test('remember spares the same request in this conversation, and saves no settin
   expect((await run('touch again')).requests).toHaveLength(1);
 });
 
+test('a remembered folder outlasts a stop, and new allowed_tools take back all that was remembered', async () => {
+  const { rig } = await rigWithAgent();
+  const steps = [use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') }), bash('touch again')];
+  const run = (step) => rig.ask('Agent_1', rig.model.cue(step));
+  const allowAsked = async (step, more) => {
+    const sent = await run(step);
+    expect(sent.requests).toHaveLength(1);
+    await rig.allow(sent.requests[0], more);
+    await rig.settled(sent);
+  };
+  for (const step of steps) await allowAsked(step, { remember: true });
+  await rig.control('stop');
+  for (const step of steps) expect(await run(step)).toMatchObject({ state: 'answered', requests: [] });
+  await rig.ok('control_agent', { agent_name: 'Agent_1', action: 'resume', claude_config: { allowed_tools: [] } });
+  for (const step of steps) await allowAsked(step);
+});
+
 test('several requests are open at once, and are answered in any order', async () => {
   const { rig } = await rigWithAgent();
   const reads = ['a', 'b'].map((name) => ({
