@@ -69,7 +69,7 @@ export async function startFloor(rig, moreHooks = '') {
     });
   await tmux('new-session', '-d', 'cat');
 
-  return async function create(moreEnv = []) {
+  return async function create(moreEnv = [], { withMod = true, prompt: firstPrompt } = {}) {
     const [polls, replies] = [slot(), slot()];
     const id = agents.push({ polls, replies }) - 1;
     const command = [
@@ -80,8 +80,8 @@ export async function startFloor(rig, moreHooks = '') {
       `FLOOR_ID=${id}`,
       ...moreEnv,
       CLAUDE,
-      '--plugin-dir',
-      folder,
+      ...(firstPrompt ? [firstPrompt] : []),
+      ...(withMod ? ['--plugin-dir', folder] : []),
       '--permission-mode',
       'manual',
     ];

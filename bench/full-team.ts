@@ -26,6 +26,7 @@ export async function fullTeam(startRig) {
   await rig.session();
   const createFloor = await startFloor(rig);
   const calls = [];
+  const rounds = [];
   const floorTime = (env) => async () => {
     const agents = [];
     const time = await timed(() =>
@@ -45,6 +46,7 @@ export async function fullTeam(startRig) {
         calls.push(await timed(() => answered(rig, agent_name, 'hello')));
       }),
     );
+    rounds.push(time);
     await everyone((agent_name) => rig.ok('delete_agent', { agent_name }));
     return time;
   };
@@ -53,6 +55,7 @@ export async function fullTeam(startRig) {
   return [
     times(`${AGENTS} agents created at once, each answering`, ours, floor, 1.2),
     beside('The same, against an unwatched floor', ours, unwatched),
+    beside("Muster's slowest round of those, against its fastest", Math.max(...rounds), Math.min(...rounds)),
     under('The longest of those calls; none failed', Math.max(...calls), MAX_WAIT_MS),
     ...(await idleCost(rig)),
     await revival(rig),

@@ -4,12 +4,24 @@ import { startRig } from '../test/support/rig.ts';
 import { dashboard } from './dashboard.ts';
 import { fullTeam } from './full-team.ts';
 import { taskImport } from './import.ts';
+import { modStart } from './mod-start.ts';
 import { creation, remoteRoundTrip, roundTrips } from './one-agent.ts';
 import { crash } from './recovery.ts';
 import { soak } from './soak.ts';
 import { startUp } from './start-up.ts';
 
-const SCENARIOS = { creation, roundTrips, remoteRoundTrip, startUp, crash, taskImport, fullTeam, dashboard, soak };
+const SCENARIOS = {
+  creation,
+  modStart,
+  roundTrips,
+  remoteRoundTrip,
+  startUp,
+  crash,
+  taskImport,
+  fullTeam,
+  dashboard,
+  soak,
+};
 const wanted = process.argv.slice(2);
 if (process.platform !== 'linux' || wanted.some((name) => !(name in SCENARIOS))) {
   console.error(`The benchmark needs Linux, and takes any of these names: ${Object.keys(SCENARIOS).join(', ')}.`);
