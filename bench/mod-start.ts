@@ -33,8 +33,8 @@ export async function modStart(startRig) {
     timeOf(withTool, UNWATCHED, true),
   );
   return [
-    beside("Claude Code's start with an unwatched mod, against none", unwatched, bare),
+    beside("Claude Code's start with an unwatched mod, against no mod", unwatched, bare),
     beside('With that mod watched, against unwatched', watched, unwatched),
-    beside('With one tool in the unwatched mod, against none', tool, unwatched),
+    beside('With one tool in the unwatched mod, against no tool', tool, unwatched),
   ];
 }
