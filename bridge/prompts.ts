@@ -8,6 +8,7 @@ interface Row {
 }
 
 const MAX_REPORTED_CHARACTERS = 500_000;
+const JOINED_PROMPTS_KEPT = 16;
 
 /**
  * Works out which prompts a turn took. Claude Code names no turn when it accepts a prompt, merges prompts
@@ -18,7 +19,7 @@ export class PromptLedger {
   #rows: Row[] = [];
   #queuedByOthers: Row[] = [];
   #announced: Row | null = null;
-  /** Our prompts that joined the last turn. An abort at that moment puts them back in Claude Code's queue. */
+  /** Our latest prompts that joined a turn. An abort at that moment puts them back in Claude Code's queue. */
   #joined: string[] = [];
   #calledOff: { commandIds: string[]; onOwnTurn: () => void } | null = null;
 
@@ -78,9 +79,8 @@ export class PromptLedger {
     // A command such as /compact leaves a row and starts no turn.
     const prompts = rows.filter((row, index) => index === rows.length - 1 || !row.text.startsWith('/'));
     const taken = (prompts.length > 0 ? prompts : [{ author: 'background' as const, text }])
-      .filter((row) => !this.#isPutBack(row))
+      .filter((row) => !(this.#calledOff && this.#isPutBack(row)))
       .map((row) => this.#claim(row));
-    this.#joined = [];
     this.#settleCallOff(taken);
     return taken;
   }
@@ -88,28 +88,34 @@ export class PromptLedger {
   /** Its message has been reported as interrupted already. */
   #isPutBack({ author, text }: Row): boolean {
     const isNew = this.#submitted.some((prompt) => prompt.text === text);
-    return this.#calledOff !== null && author === 'muster' && this.#joined.includes(text) && !isNew;
+    return author === 'muster' && this.#joined.includes(text) && !isNew;
   }
 
   #settleCallOff(taken: TakenPrompt[]): void {
     if (!this.#calledOff) return;
     const { commandIds, onOwnTurn } = this.#calledOff;
-    if (taken.every((prompt) => 'commandId' in prompt && commandIds.includes(prompt.commandId))) onOwnTurn();
-    if (!commandIds.some((id) => this.isWaiting(id))) this.#calledOff = null;
+    if (!taken.every((prompt) => 'commandId' in prompt && commandIds.includes(prompt.commandId))) return;
+    this.#calledOff = null;
+    onOwnTurn();
   }
 
   /** A prompt entered the running turn, wrapped in Claude Code's own words. */
   joined(author: Author, wrapped: string): TakenPrompt {
-    const known = author === 'muster' ? this.#submitted : this.#queuedByOthers;
-    const text = known.find((prompt) => wrapped.includes(prompt.text))?.text ?? wrapped;
+    const known = (author === 'muster' ? this.#submitted : this.#queuedByOthers).map(({ text }) => text);
+    if (author === 'muster') known.push(...this.#joined);
+    const text = known.find((candidate) => wrapped.includes(candidate)) ?? wrapped;
     this.#queuedByOthers = this.#queuedByOthers.filter((row) => row.text !== text);
-    if (author === 'muster') this.#joined.push(text);
-    return this.#claim({ author, text });
+    const taken = this.#claim({ author, text });
+    if (author === 'muster' && known.includes(text)) this.#joined = [...this.#joined, text].slice(-JOINED_PROMPTS_KEPT);
+    return taken;
   }
 
   #claim({ author, text }: Row): TakenPrompt {
     // Another mod may have rewritten our text, and then the oldest is meant.
-    const own = author === 'muster' && (this.#submitted.find((prompt) => prompt.text === text) ?? this.#submitted[0]);
+    const own =
+      author === 'muster' &&
+      !this.#isPutBack({ author, text }) &&
+      (this.#submitted.find((prompt) => prompt.text === text) ?? this.#submitted[0]);
     if (!own) {
       return { source: author === 'person' ? 'person' : 'background', text: text.slice(0, MAX_REPORTED_CHARACTERS) };
     }

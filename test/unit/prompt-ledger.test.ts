@@ -83,11 +83,42 @@ test.each([
   expect(await Promise.race([ownTurn, setImmediate(false)])).toBe(expected);
 });
 
-test('a prompt that an abort put back is no new message, and is not taken for the next one', () => {
+test.each([
+  ['the next turn', []],
+  ["a turn after the person's", [typed('lint')]],
+])('a prompt that an interrupt put back and that starts %s is no new message, and is ended', async (_, earlier) => {
+  const ledger = ledgerWith({ a: 'build' });
+  ledger.joined('muster', 'The user says: build');
+  const ownTurn = ledger.callOff().then(() => true);
+  ledger.submitted('b', 'urgent');
+  for (const row of earlier) start(ledger, row);
+  expect(start(ledger, ours('build'))).toEqual([]);
+  expect(await Promise.race([ownTurn, setImmediate(false)])).toBe(true);
+  expect(start(ledger, ours('urgent'))).toEqual([{ commandId: 'b' }]);
+});
+
+test.each([
+  ['starts a turn', (ledger) => start(ledger, ours('build'))[0]],
+  ['joins a turn', (ledger) => ledger.joined('muster', 'The user says: build')],
+])('a prompt that was put back and %s is not taken for the next message', (_, comeAgain) => {
+  const ledger = ledgerWith({ a: 'build' });
+  ledger.joined('muster', 'The user says: build');
+  ledger.submitted('b', 'urgent');
+  start(ledger, typed('lint'));
+  expect(comeAgain(ledger)).toEqual({ source: 'background', text: 'build' });
+  expect(ledger.waitingIds).toEqual(['b']);
+});
+
+test('a new message with the text of one that joined a turn is a message of its own', () => {
   const ledger = ledgerWith({ a: 'build' });
   ledger.joined('muster', 'The user says: build');
   void ledger.callOff();
-  ledger.submitted('b', 'urgent');
-  expect(start(ledger, ours('build'))).toEqual([]);
-  expect(start(ledger, ours('urgent'))).toEqual([{ commandId: 'b' }]);
+  ledger.submitted('b', 'build');
+  expect(start(ledger, ours('build'))).toEqual([{ commandId: 'b' }]);
+});
+
+test('two prompts that another mod rewrote alike join a turn as two messages', () => {
+  const ledger = ledgerWith({ a: 'one', b: 'two' });
+  const join = () => ledger.joined('muster', 'The user says: rewritten');
+  expect([join(), join()]).toEqual([{ commandId: 'a' }, { commandId: 'b' }]);
 });
