@@ -81,7 +81,9 @@ function reconfigure(team: Team, call: Call, agent: Agent, config: ClaudeConfig)
   agent.claudeConfig = merged;
   if (config.allowed_tools) team.store.agents.setNote(agent.id, 'remembered', null);
   if (config.model) delete agent.conversation?.switched.model;
-  if (config.permission_mode) delete agent.conversation?.switched.permission_mode;
+  // A remembered edit is a switch to this mode.
+  const takesBackEdits = config.allowed_tools && agent.conversation?.switched.permission_mode === 'acceptEdits';
+  if (config.permission_mode || takesBackEdits) delete agent.conversation?.switched.permission_mode;
 }
 
 export function interruptAgent(team: Team, call: Call, name: string): Promise<Agent> {

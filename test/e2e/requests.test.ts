@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -59,9 +60,13 @@ test('remember spares the same request in this conversation, and saves no settin
   expect((await run('touch again')).requests).toHaveLength(1);
 });
 
-test('a remembered folder outlasts a stop, and new allowed_tools take back all that was remembered', async () => {
+test('what is remembered outlasts a stop, and new allowed_tools take all of it back', async () => {
   const { rig } = await rigWithAgent();
-  const steps = [use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') }), bash('touch again')];
+  const steps = [
+    use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') }),
+    bash('touch again'),
+    () => use('Write', { file_path: join(rig.project, randomUUID()), content: 'new' }),
+  ];
   const run = (step) => rig.ask('Agent_1', rig.model.cue(step));
   const allowAsked = async (step, more) => {
     const sent = await run(step);
