@@ -1,8 +1,16 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 export async function timed(work) {
   const startedAt = performance.now();
   await work();
   return performance.now() - startedAt;
 }
+
+/** Claude Code is still at work for a moment after a reply, and the next contestant should find the machine idle. */
+export const restedTime = (work) => async (round) => {
+  await sleep(250);
+  return timed(() => work(round));
+};
 
 export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 

@@ -1,8 +1,7 @@
 // Where Claude Code's own start goes, with no Muster: the time until the model gets a prompt from the command line.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gate } from '../test/support/model.ts';
 import { startFloor, UNWATCHED } from './floor.ts';
-import { beside, medians, timed } from './measure.ts';
+import { beside, medians, restedTime } from './measure.ts';
 
 const STARTS = 21;
 const ONE_TOOL = `
@@ -17,11 +16,10 @@ export async function modStart(startRig) {
   const timeOf = (create, env, withMod) => async () => {
     const asked = gate();
     let agent;
-    await sleep(250);
-    const time = await timed(async () => {
+    const time = await restedTime(async () => {
       agent = await create(env, { withMod, prompt: rig.model.cue(asked) });
       await asked.reached;
-    });
+    })();
     await agent.end();
     return time;
   };

@@ -1,21 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { EMPTY_HOOKS, startFloor, UNWATCHED } from './floor.ts';
-import { beside, median, medians, timed, times, under } from './measure.ts';
+import { beside, median, medians, restedTime, timed, times, under } from './measure.ts';
 
 const CREATIONS = 21;
-
-/** Claude Code is still at work for a moment after a reply, and the next contestant should find the machine idle. */
-const rest = () => sleep(250);
 
 export async function answered(rig, name, text) {
   const { state, error } = await rig.ask(name, text);
   if (state !== 'answered') throw new Error(`A message to ${name} is ${state}: ${error}`);
 }
-
-const restedTime = (work) => async (round) => {
-  await rest();
-  return timed(() => work(round));
-};
 
 export async function creation(startRig) {
   const rig = await startRig();
