@@ -10,6 +10,8 @@ interface Row {
 const MAX_REPORTED_CHARACTERS = 500_000;
 const JOINED_PROMPTS_KEPT = 16;
 
+const textsOf = (prompts: { text: string }[]): string[] => prompts.map(({ text }) => text);
+
 /**
  * Works out which prompts a turn took. Claude Code names no turn when it accepts a prompt, merges prompts
  * that queued together and lets typed ones jump ahead, so the order of the conversation's rows decides.
@@ -101,12 +103,13 @@ export class PromptLedger {
 
   /** A prompt entered the running turn, wrapped in Claude Code's own words. */
   joined(author: Author, wrapped: string): TakenPrompt {
-    const known = (author === 'muster' ? this.#submitted : this.#queuedByOthers).map(({ text }) => text);
-    if (author === 'muster') known.push(...this.#joined);
-    const text = known.find((candidate) => wrapped.includes(candidate)) ?? wrapped;
+    const isOurs = author === 'muster';
+    const known = isOurs ? [...textsOf(this.#submitted), ...this.#joined] : textsOf(this.#queuedByOthers);
+    const found = known.find((candidate) => wrapped.includes(candidate));
+    const text = found ?? wrapped;
     this.#queuedByOthers = this.#queuedByOthers.filter((row) => row.text !== text);
     const taken = this.#claim({ author, text });
-    if (author === 'muster' && known.includes(text)) this.#joined = [...this.#joined, text].slice(-JOINED_PROMPTS_KEPT);
+    if (isOurs && found !== undefined) this.#joined = [...this.#joined, found].slice(-JOINED_PROMPTS_KEPT);
     return taken;
   }
 
