@@ -70,7 +70,7 @@ export function markTaken(records: Records, agent: Agent, prompt: TakenPrompt, a
 export function markRefused(records: Records, agent: Agent, commandId: string, reason: string | null): void {
   const message = handedAs(records, agent, commandId);
   if (!message) return;
-  if (reason === null) records.store.messages.save({ ...message, stage: 'waiting', commandId: null });
+  if (reason === null) requeue(records, message);
   else endMessage(records, message, 'failed', `Claude Code refused the message: ${reason}`);
 }
 
@@ -78,8 +78,8 @@ export function markRefused(records: Records, agent: Agent, commandId: string, r
 export function takeBackUnseen(records: Records, agent: Agent, heldCommandIds: string[]): boolean {
   const unseen = records.store.messages
     .at(agent.id, 'handed')
-    .flatMap(({ commandId }) => (commandId && !heldCommandIds.includes(commandId) ? commandId : []));
-  for (const commandId of unseen) markRefused(records, agent, commandId, null);
+    .filter(({ commandId }) => commandId && !heldCommandIds.includes(commandId));
+  for (const message of unseen) requeue(records, message);
   return unseen.length > 0;
 }
 
@@ -114,6 +114,10 @@ export function cancelWaiting(records: Records, agent: Agent, cause: string): nu
 
 export function cancelForClear(records: Records, agent: Agent): void {
   cancelWaiting(records, agent, "The agent's conversation was cleared before this was delivered.");
+}
+
+function requeue({ store }: Records, message: Message): void {
+  store.messages.save({ ...message, stage: 'waiting', commandId: null });
 }
 
 function endMessage(
