@@ -91,7 +91,7 @@ export class Channel {
       } else {
         await transport.sleep(retryDelayMs(++failures));
         // Events go first, so that a new daemon can take an open poll to mean that it has heard everything.
-        await this.flush();
+        while (this.#outbox.length > 0) await this.flush();
       }
     }
   }

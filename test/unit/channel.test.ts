@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Channel } from '../../bridge/channel.ts';
 import { GONE } from '../../bridge/wire.ts';
@@ -40,4 +41,22 @@ test('a bridge that is no longer wanted falls silent', async () => {
   await emitTogether('a');
   await emitTogether('b');
   expect(batches).toEqual([[1]]);
+});
+
+test('a daemon that comes up just after a failed attempt hears the backlog before a poll', async () => {
+  const channel = new Channel({ runId: 'run', instance: 1 });
+  const heard = [];
+  let failedBatches = 0;
+  const post = async (route) => {
+    if (failedBatches < 5) {
+      if (route === 'events') failedBatches += 1;
+      throw new Error('No daemon');
+    }
+    heard.push(route);
+    return route === 'events' ? { status: 200, text: '{"acknowledged":1}' } : new Promise(() => {});
+  };
+  channel.emit({ type: 'person_typed' });
+  void channel.run({ post, sleep: (ms) => sleep(ms / 50) }, () => {});
+  await expect.poll(() => heard).toHaveLength(2);
+  expect(heard).toEqual(['events', 'commands']);
 });
