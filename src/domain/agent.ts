@@ -51,6 +51,8 @@ export interface Run {
   controls: Control[];
   /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
   missedMessage: boolean;
+  /** Its bridge has not reported since the daemon or the link came back, so the records may be behind. */
+  unheard?: boolean;
   /** Claude Code is ending. `byPerson` is null until it has said why. */
   exiting: { byPerson: boolean | null } | null;
 }
@@ -125,8 +127,9 @@ export interface Load {
   requests: number;
 }
 
-/** It may be doing anything, since its host cannot be reached. Of one with no process that is not so. */
-export const isUnseen = ({ outOfReach, run, step }: Agent): boolean => Boolean(outOfReach && (run || step));
+/** It may be doing anything, since its host or its bridge is silent. Of one with no process that is not so. */
+export const isUnseen = ({ outOfReach, run, step }: Agent): boolean =>
+  Boolean((outOfReach && (run || step)) || run?.unheard);
 
 /** The state that callers and people are shown. */
 export const shownState = (agent: Agent): Pick<Agent, 'status' | 'activity'> => ({
@@ -135,7 +138,7 @@ export const shownState = (agent: Agent): Pick<Agent, 'status' | 'activity'> => 
 });
 
 export function activityOf(agent: Agent, load: Load): Activity | null {
-  if (agent.status !== 'ACTIVE' || agent.outOfReach) return null;
+  if (agent.status !== 'ACTIVE' || isUnseen(agent)) return null;
   // At a usage limit Claude Code may open a dialog of its own, which is part of the hold.
   if (load.requests > 0 || (agent.run?.live.dialog && !agent.hold)) return 'needs_input';
   // An Esc is announced before the turn ends, and the turn's end belongs to the same news.

@@ -14,6 +14,8 @@ const REQUEST_CHARACTERS = 4000;
 const REQUESTS_CHARACTERS = 12_000;
 const SHOWN_TASKS = 20;
 const SHOWN_BLOCKED = 10;
+const UNHEARD =
+  'Its Claude Code runs, but has not reported since Muster reconnected. If that lasts, use control_agent with stop, then resume.';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(time));
@@ -51,7 +53,7 @@ export function agentView({ store, memory }: Team, agent: Agent) {
     specialization: agent.specialization,
     ...shownState(agent),
     since: isoTime(agent.since),
-    error: isUnseen(agent) ? agent.outOfReach : agent.error,
+    error: isUnseen(agent) ? (agent.outOfReach ?? UNHEARD) : agent.error,
     held_reason: held,
     held_until: held === 'usage_limit' ? isoTimeOrNull(agent.hold?.until ?? null) : null,
     current_tool: tool?.name ?? null,
@@ -121,6 +123,7 @@ export function obstacleOf(agent: Agent, queued: number): string | null {
   const { name, status, activity, run, wanted } = agent;
   if (agent.outOfReach)
     return queued > 0 ? `${name}'s host cannot be reached, so its messages wait until it can.` : null;
+  if (run?.unheard) return queued > 0 ? `${name} has not reported, so its messages wait until it does.` : null;
   const held = activity === 'held' && heldReason(agent);
   if (held) return `${name} ${HOLD_ADVICE[held]}`;
   if (activity === 'paused') {

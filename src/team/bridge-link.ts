@@ -46,10 +46,12 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser, host: string
   },
 
   async commands({ known, ...sender }, signal) {
-    const id = speaker(records, host, sender)?.id;
-    if (!id) return null;
+    const caller = speaker(records, host, sender);
+    if (!caller) return null;
+    const { id } = caller;
     const hangUp = records.listeners.add(sender);
     try {
+      if (caller.run?.unheard) changeAgent(records, id, ({ run }) => run && (run.unheard = false));
       // Nothing is handed to an agent that is not listening, so something may have been waiting for this poll.
       if (records.store.messages.countOpen(id).waiting > 0)
         changeAgent(records, id, ({ run }) => run && (run.missedMessage &&= run.exiting !== null));

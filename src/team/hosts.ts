@@ -25,6 +25,7 @@ interface Link {
   upSince: number | null;
   whyDown: Error;
   attempt: Promise<ClaudeRunner> | null;
+  caughtUp?: Promise<unknown>;
 }
 
 /** Has a host's bridges served on a socket of that name in the state folder. */
@@ -75,6 +76,11 @@ export class Hosts {
     if (host === null || this.#link(host).upSince !== null) return this.runner({ host });
     setTimeout(() => this.letGoIfUnused({ host }), UNUSED_MS).unref();
     return this.#connect(host);
+  }
+
+  /** Resolves once the agents of a host that has just been reached have had their time to report. */
+  async caughtUp({ host }: { host: string | null }): Promise<void> {
+    if (host !== null) await this.#link(host).caughtUp;
   }
 
   /** How long the link has been up, or null if it is down. */
@@ -150,7 +156,7 @@ export class Hosts {
       void this.#keepUp(host);
     });
     // Its agents stay UNKNOWN until what they did meanwhile has been heard.
-    void supervisor.catchUp(host).then(() => link.upSince === upSince && this.#mark(host, null));
+    link.caughtUp = supervisor.catchUp(host).then(() => link.upSince === upSince && this.#mark(host, null));
     return link.runner;
   }
 

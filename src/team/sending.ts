@@ -97,7 +97,8 @@ const DELIVERY_MS = 5000;
 
 function isNextUp({ store }: Records, agent: Agent, message: Message): boolean {
   const { handed, delivered } = store.messages.countOpen(agent.id);
-  if (agent.outOfReach || message.stage === 'delivered' || delivered > 0 || agent.run?.live.busy) return false;
+  if (agent.outOfReach || agent.run?.unheard) return false;
+  if (message.stage === 'delivered' || delivered > 0 || agent.run?.live.busy) return false;
   if (message.stage === 'handed') return true;
   return agent.status === 'ACTIVE' && handed === 0 && store.messages.at(agent.id, 'waiting', 1)[0]?.id === message.id;
 }

@@ -25,7 +25,7 @@ const RETRY_MS = 5000;
 const CROWD_MS = 1000;
 const VERIFY_MS = 2000;
 const EXAMINE_MS = 1000;
-const CATCH_UP_MS = 1500;
+const CATCH_UP_MS = 3000;
 
 const isLaunched = (agent: Agent): boolean => agent.step === null && agent.run !== null;
 
@@ -66,10 +66,12 @@ export class Supervisor {
   async catchUp(host: string | null): Promise<void> {
     const { store, listeners } = this.team;
     await this.#check(host);
-    const hasReported = (agent: Agent) =>
-      agent.host !== host || agent.status !== 'ACTIVE' || !isLaunched(agent) || listeners.has(agent);
-    await poll(async () => store.agents.all().every(hasReported), CATCH_UP_MS);
     this.#checkWithin(ALERT_MS);
+    const isAwaited = (agent: Agent) =>
+      agent.host === host && agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
+    await poll(async () => !store.agents.all().some(isAwaited), CATCH_UP_MS);
+    for (const { id } of store.agents.all().filter(isAwaited))
+      changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting));
     this.#resumeClosing((session) => session.host === host);
   }
 

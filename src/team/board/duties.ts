@@ -11,7 +11,7 @@ export const BACKGROUND_PATIENCE_MS = 600_000;
 /** Read from the records alone, so a new daemon finds the same duty, and a wait can tell that more is to come. */
 export function nextDuty(records: Records, agent: Agent): Duty | null {
   const { store } = records;
-  if (agent.step?.type === 'delete' || agent.outOfReach) return null;
+  if (agent.step?.type === 'delete' || agent.outOfReach || agent.run?.unheard) return null;
   if (agent.lastMerge?.state === 'checking') return { type: 'merge' };
   const task = store.tasks.heldBy(agent.id);
   if (task?.status === 'REVIEW') {
