@@ -22,7 +22,8 @@ export interface ClaudeConfig {
 export type Step =
   | { type: 'launch'; notBefore: number }
   | { type: 'clear'; preserve: boolean }
-  | { type: 'stop' | 'delete' };
+  | { type: 'stop' }
+  | { type: 'delete'; failedToStart?: true };
 
 export interface Conversation {
   /** Claude Code's id for it, known once Claude Code has started. */
@@ -130,6 +131,8 @@ export interface Load {
 /** It may be doing anything, since its host or its bridge is silent. Of one with no process that is not so. */
 export const isUnseen = ({ outOfReach, run, step }: Agent): boolean =>
   Boolean((outOfReach && (run || step)) || run?.unheard);
+
+export const mayBeWorking = ({ name }: Agent): string => `${name} has not reported, and may be working`;
 
 /** The state that callers and people are shown. */
 export const shownState = (agent: Agent): Pick<Agent, 'status' | 'activity'> => ({

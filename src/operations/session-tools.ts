@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { needsSomeone, type Agent } from '../domain/agent.ts';
+import { needsSomeone, shownState, type Agent } from '../domain/agent.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { SECURITY_LEVELS } from '../domain/security.ts';
 import type { Session } from '../domain/session.ts';
@@ -96,7 +96,7 @@ export const statusTool = defineOperation({
 /** One row for each agent, and one for a session that has none. */
 function rowsOf({ store }: Team, sessions: Session[]): { session: Session; agent: Agent | null }[] {
   const agents = store.agents.all();
-  const needy = new Set(agents.filter((agent) => needsSomeone(agent, store.requests.countOpen(agent.id))));
+  const needy = new Set(agents.filter((agent) => needsSomeone(shownState(agent), store.requests.countOpen(agent.id))));
   return sessions
     .map((session) => {
       const own = agents.filter((agent) => agent.sessionId === session.id);

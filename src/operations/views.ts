@@ -15,7 +15,7 @@ const REQUESTS_CHARACTERS = 12_000;
 const SHOWN_TASKS = 20;
 const SHOWN_BLOCKED = 10;
 const UNHEARD =
-  'Its Claude Code runs, but has not reported since Muster reconnected. If that lasts, use control_agent with stop, then resume.';
+  'Its Claude Code runs, but has not reported since Muster reconnected. If that lasts, use control_agent with stop, which ends any turn that it is in, then resume.';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(time));

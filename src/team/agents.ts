@@ -1,4 +1,4 @@
-import { isUnseen, newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
+import { isUnseen, mayBeWorking, newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
 import { operationError, resourceError, validationError } from '../domain/errors.ts';
 import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
 import type { Session } from '../domain/session.ts';
@@ -37,7 +37,7 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
   if (agent.status !== 'ERROR') return agent;
   await team.steps.run(id, async () => {
     if (!team.store.agents.get(id)) return;
-    changeAgent(team, id, (failed) => (failed.step = { type: 'delete' }));
+    changeAgent(team, id, (failed) => (failed.step = { type: 'delete', failedToStart: true }));
     await finishStep(team, id);
   });
   throw operationError(`${agent.name} could not start, and was not created. ${agent.error}`);
@@ -115,7 +115,7 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
 export function workInProgress({ store }: Team, agent: Agent): string | null {
   const { waiting, inFlight } = store.messages.countOpen(agent.id);
   if (agent.lastMerge?.state === 'checking') return `${agent.name}'s work is being merged`;
-  if (isUnseen(agent)) return `${agent.name} has not reported, and may be working`;
+  if (isUnseen(agent)) return mayBeWorking(agent);
   if (agent.activity === 'working' || inFlight > 0) return `${agent.name} is working`;
   return waiting > 0 && (agent.run || agent.step || agent.wanted)
     ? `${agent.name} has ${counted(waiting, 'queued message')}`
@@ -124,8 +124,7 @@ export function workInProgress({ store }: Team, agent: Agent): string | null {
 
 /** With force, what is on a host that the user has taken out of config.json is forgotten. */
 export async function reachToDelete({ hosts }: Team, place: Pick<Session, 'host'>, force: boolean): Promise<void> {
-  if (!force || !hosts.isRemoved(place)) await hosts.reach(place);
-  if (!force) await hosts.caughtUp(place);
+  if (!force || !hosts.isRemoved(place)) await hosts.hearFrom(place);
 }
 
 export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<Remains> {

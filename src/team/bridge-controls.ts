@@ -1,6 +1,6 @@
 // Commands to a running Claude Code other than messages. Whatever changes an agent here runs inside `changeAgent`.
 import type { Control } from '../../bridge/wire.ts';
-import { warn, type Agent, type Run } from '../domain/agent.ts';
+import { isUnseen, warn, type Agent, type Run } from '../domain/agent.ts';
 import { probeGapMs } from '../domain/hold.ts';
 import { newId } from '../domain/names.ts';
 import type { Records } from './team.ts';
@@ -10,9 +10,10 @@ export function addControl(run: Run, type: Control['type']): void {
   if (!run.controls.some((pending) => pending.type === type)) run.controls.push({ id: newId('cmd'), type });
 }
 
-export function interruptIfWorking({ store }: Records, { id, run }: Agent): void {
-  const { inFlight } = store.messages.countOpen(id);
-  if (run?.bridge && (inFlight > 0 || run.live.busy)) addControl(run, 'interrupt');
+export function interruptIfWorking({ store }: Records, agent: Agent): void {
+  const { run } = agent;
+  const { inFlight } = store.messages.countOpen(agent.id);
+  if (run?.bridge && (inFlight > 0 || run.live.busy || isUnseen(agent))) addControl(run, 'interrupt');
 }
 
 export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {

@@ -1,4 +1,4 @@
-import { warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
+import { isUnseen, mayBeWorking, shownState, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
 import { operationError, timeoutError } from '../domain/errors.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { patiently, within } from '../domain/patience.ts';
@@ -37,10 +37,12 @@ export interface Resumption {
 
 export async function resumeAgent(team: Team, call: Call, name: string, resumption: Resumption): Promise<Agent> {
   const id = agentIdFor(team, call, name);
-  await patiently(
-    takeStep(team, call, id, (agent) => beginResume(team, call, agent, resumption)),
-    call,
-  );
+  const resume = async () => {
+    const agent = agentWithId(team, id);
+    if (agent.outOfReach && !call.effect) await team.hosts.hearFrom(agent);
+    await takeStep(team, call, id, (current) => beginResume(team, call, current, resumption));
+  };
+  await patiently(resume(), call);
   const agent = await awaitStart(team, call, id);
   if (agent.status === 'ERROR') throw operationError(`${agent.name} could not be resumed. ${agent.error}`);
   return agent;
@@ -63,6 +65,8 @@ function beginResume(team: Team, call: Call, agent: Agent, { budgetUsd, config }
     (agent.paused && agent.status === 'ACTIVE') ||
     agent.hold?.reason === 'login' ||
     (agent.hold && agent.run?.live.dialog);
+  if (running && mustRestart && isUnseen(agent))
+    throw operationError(`${mayBeWorking(agent)}. Wait for it, or stop it first, which ends any turn that it is in.`);
   if (agent.run) agent.run.controls = agent.run.controls.filter(({ type }) => type !== 'probe');
   if (!running || mustRestart) beginLaunch(agent, isStarting(agent.status) ? agent.status : 'STARTING');
   Object.assign(agent, { paused: false, crashes: 0, hold: null });
@@ -94,7 +98,7 @@ export function compactAgent(team: Team, call: Call, name: string): Promise<Agen
   return sendControl(team, call, name, (agent) => {
     if (agent.activity !== 'idle' || !agent.run) {
       throw operationError(
-        `${agent.name} can be compacted only when idle, and it is ${agent.activity ?? agent.status}. Wait for it with wait_for_agents.`,
+        `${agent.name} can be compacted only when idle, and it is ${agent.activity ?? shownState(agent).status}. Wait for it with wait_for_agents.`,
       );
     }
     addControl(agent.run, 'compact');

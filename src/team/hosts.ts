@@ -78,8 +78,9 @@ export class Hosts {
     return this.#connect(host);
   }
 
-  /** Resolves once the agents of a host that has just been reached have had their time to report. */
-  async caughtUp({ host }: { host: string | null }): Promise<void> {
+  /** Like `reach`, and then gives the agents of a host that has just been reached their time to report. */
+  async hearFrom({ host }: { host: string | null }): Promise<void> {
+    await this.reach({ host });
     if (host !== null) await this.#link(host).caughtUp;
   }
 

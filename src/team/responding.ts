@@ -1,3 +1,4 @@
+import { isUnseen } from '../domain/agent.ts';
 import { answerFor, type Reply } from '../domain/answers.ts';
 import { operationError, timeoutError, validationError } from '../domain/errors.ts';
 import { quoted } from '../domain/names.ts';
@@ -47,7 +48,7 @@ export async function respond(team: Team, call: Call, requestId: string, reply: 
   const probe = () => {
     const request = team.store.requests.get(id);
     if (!request) throw tooLate(WHY_SETTLED.agent_ended);
-    return Boolean(request.settled || team.store.agents.get(agentId)?.outOfReach) && request;
+    return Boolean(request.settled || isUnseen(agentWithId(team, agentId))) && request;
   };
   const request = await team.changes.until([agentId], probe, within(call, SETTLE_MS));
   if (!request?.settled) {

@@ -67,10 +67,13 @@ export class Supervisor {
     const { store, listeners } = this.team;
     await this.#check(host);
     this.#checkWithin(ALERT_MS);
+    // One that was starting may be in a turn by now, unless the look above found it still at its dialog.
+    const mayHaveNews = ({ id, status, run }: Agent) =>
+      status === 'ACTIVE' ? !run?.unheard : isStarting(status) && store.requests.countOpen(id) === 0;
     const isAwaited = (agent: Agent) =>
-      agent.host === host && agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
+      agent.host === host && isLaunched(agent) && !listeners.has(agent) && mayHaveNews(agent);
     await poll(async () => !store.agents.all().some(isAwaited), CATCH_UP_MS);
-    for (const { id } of store.agents.all().filter(isAwaited))
+    for (const { id } of store.agents.all().filter((agent) => isAwaited(agent) && agent.status === 'ACTIVE'))
       changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting));
     this.#resumeClosing((session) => session.host === host);
   }

@@ -55,9 +55,7 @@ test('refusing to trust the folder leaves it untrusted, and the agent in ERROR',
 test('a dialog that the person answers in the tab leaves the status', async () => {
   const rig = await untrustedRig();
   const agent = await rig.agent();
-  const person = rig.person(agent);
-  await expect.poll(() => person.screen().includes('❯ Yes') || person.press('Down'), { interval: 500 }).toBe(true);
-  person.press('Enter');
+  await rig.person(agent).trustFolder();
   await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'idle', requests: [] });
   expect(await choose(rig, agent.requests[0], 'No, exit')).toMatchObject(failure('OperationError', /already settled/));
 });

@@ -1,9 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { CLAUDE } from '../support/files.ts';
 import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -139,65 +137,4 @@ test('a call ends on time even when the daemon is frozen, and one cut off by a s
   process.kill(pid, 'SIGSTOP');
   expect(await rig.call('get_session_status')).toMatchObject(failure('TimeoutError', /did not answer in time/));
   process.kill(pid, 'SIGCONT');
-});
-
-test('what the person does while the daemon is stopped counts from the next call on', async () => {
-  const { rig, agent, person } = await rigWithAgent();
-  const second = await rig.agent();
-  await hasWatchdog(rig);
-  await killDaemon(rig);
-  await rig.cli(['daemon', 'stop']);
-  expect([await rig.daemonPid(), rig.tmux('list-sessions').includes('watchdog')]).toEqual([null, false]);
-
-  const step = gate();
-  await person.enter(rig.model.cue(step));
-  await rig.person(second).enter('/exit');
-  await step.reached;
-  await expect.poll(() => isRunning(second.process_id)).toBe(false);
-  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
-  expect(await rig.agents()).toMatchObject([{ process_id: agent.process_id }, { status: 'STOPPED' }]);
-});
-
-test.each([{ remote: false }, { remote: true }])(
-  'an agent that a new daemon has not heard from is UNKNOWN, and is not deleted (%j)',
-  async (place) => {
-    const rig = await createRig(place);
-    // tmux would wake a stopped process that was its own child.
-    const wrapper = `#!/bin/sh\n'${CLAUDE}' "$@"\n`;
-    rig.configure({ claude_command: writeFile(join(rig.root, 'claude'), wrapper, 0o755) });
-    const agent = await rig.agent();
-    const claude = Number(execFileSync('pgrep', ['-P', `${agent.process_id}`], { encoding: 'utf8' }));
-    await rig.cli(['daemon', 'stop']);
-    const step = gate(say('done'));
-    await rig.person(agent).enter(rig.model.cue(step));
-    await step.reached;
-
-    process.kill(claude, 'SIGSTOP');
-    try {
-      const refusal = failure('OperationError', /may be working/);
-      expect(await rig.call('delete_agent', AGENT)).toMatchObject(refusal);
-      expect(await rig.call('delete_session', { session_id: 'main' })).toMatchObject(refusal);
-      expect(await rig.status()).toMatchObject({
-        status: 'UNKNOWN',
-        activity: null,
-        error: expect.stringContaining('has not reported'),
-      });
-    } finally {
-      process.kill(claude, 'SIGCONT');
-    }
-    await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'working', error: null });
-    step.open();
-    await expect.poll(rig.status).toMatchObject({ activity: 'idle', last_reply: 'done' });
-  },
-);
-
-test('a delete that is the first to reach a host waits to hear what its agents are doing', async () => {
-  const { rig, person } = await rigWithAgent({ remote: true });
-  await rig.agent();
-  await rig.cli(['daemon', 'stop']);
-  const step = gate();
-  await person.enter(rig.model.cue(step));
-  await step.reached;
-  const deleted = ['Agent_1', 'Agent_2'].map((agent_name) => rig.call('delete_agent', { agent_name }));
-  expect(await Promise.all(deleted)).toMatchObject([failure('OperationError', /is working/), { success: true }]);
 });

@@ -38,6 +38,10 @@ function personAt({ tmux }, { agent_id }) {
       await type(text);
       press('Enter');
     },
+    async trustFolder() {
+      await expect.poll(() => screen().includes('❯ Yes') || press('Down'), { interval: 500 }).toBe(true);
+      press('Enter');
+    },
   };
 }
 

@@ -56,7 +56,7 @@ export function AgentControls({ agent }: { agent: AgentState }) {
         </ActionButton>
       )}
       <DialogButton
-        hidden={status !== 'ACTIVE'}
+        hidden={status !== 'ACTIVE' && status !== 'UNKNOWN'}
         label="Restart"
         title={`Restart ${agent_name}?`}
         confirm="Restart agent"

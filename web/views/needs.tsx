@@ -41,7 +41,8 @@ const Card = ({ need, subject, headline, since, children }: CardProps) => (
 
 function troubleOf(agent: AgentState): [headline: string, advice: string] {
   if (agent.status === 'ERROR') return ['has failed', agent.error ?? 'It could not be kept running.'];
-  if (agent.status === 'UNKNOWN') return ['cannot be reached', agent.error ?? 'Its messages wait until it is back.'];
+  if (agent.status === 'UNKNOWN')
+    return ['is in an unknown state', agent.error ?? 'Its messages wait until it is back.'];
   if (agent.activity === 'paused')
     return ['is paused', 'Esc was pressed in its tab. Its messages wait until you type there or resume it.'];
   if (agent.held_reason === 'budget')

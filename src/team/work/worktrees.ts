@@ -87,18 +87,20 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
 }
 
 export async function describeUnmerged(team: Team, { name, sessionId, worktree }: Agent): Promise<string | null> {
-  if (!worktree?.made || worktree.readyAt === null) return null;
+  if (!worktree?.made) return null;
   const work = await unmergedWork(await gitSiteOf(team, findSession(team, sessionId)), worktree);
   return work && `${name} has ${work}`;
 }
 
-export async function putAwayWorktree(team: Team, { id, name, sessionId, worktree }: Agent): Promise<Remains> {
+export async function putAwayWorktree(team: Team, { id, name, sessionId, worktree, step }: Agent): Promise<Remains> {
   if (!worktree) return { keptBranch: null, kept: [] };
   const rescueDir = join(worktree.path, '../kept', `${name}-${id.slice('agent_'.length)}`);
   const site = await gitSiteOf(team, findSession(team, sessionId));
+  // A start that was never reported is no proof of none: Claude Code may have run and ended with no daemon there.
+  const neverRan = step?.type === 'delete' && step.failedToStart && worktree.readyAt === null;
   return removeWorktree(site, worktree, {
     rescueDir,
     readyAt: worktree.readyAt ?? Date.now(),
-    discard: worktree.readyAt === null,
+    discard: neverRan || !worktree.made,
   });
 }

@@ -1,0 +1,122 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { CLAUDE } from '../support/files.ts';
+import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { withRepository } from '../support/repository.ts';
+
+const AGENT = { agent_name: 'Agent_1' };
+
+test('what the person does while the daemon is stopped counts from the next call on', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  const second = await rig.agent();
+  await hasWatchdog(rig);
+  await killDaemon(rig);
+  await rig.cli(['daemon', 'stop']);
+  expect([await rig.daemonPid(), rig.tmux('list-sessions').includes('watchdog')]).toEqual([null, false]);
+
+  const step = gate();
+  await person.enter(rig.model.cue(step));
+  await rig.person(second).enter('/exit');
+  await step.reached;
+  await expect.poll(() => isRunning(second.process_id)).toBe(false);
+  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
+  expect(await rig.agents()).toMatchObject([{ process_id: agent.process_id }, { status: 'STOPPED' }]);
+});
+
+/** Agent_1 is in a turn that no daemon has heard of, and its process is frozen until `thaw`. */
+async function rigWithUnheardTurn(place) {
+  const rig = await createRig(place);
+  // tmux would wake a stopped process that was its own child.
+  const wrapper = `#!/bin/sh\n'${CLAUDE}' "$@"\n`;
+  rig.configure({ claude_command: writeFile(join(rig.root, 'claude'), wrapper, 0o755) });
+  const agent = await rig.agent();
+  const claude = Number(execFileSync('pgrep', ['-P', `${agent.process_id}`], { encoding: 'utf8' }));
+  await rig.cli(['daemon', 'stop']);
+  const step = gate(say('done'));
+  await rig.person(agent).enter(rig.model.cue(step));
+  await step.reached;
+  let frozen = process.kill(claude, 'SIGSTOP');
+  const thaw = () => void (frozen &&= !process.kill(claude, 'SIGCONT'));
+  onTestFinished(thaw);
+  return { rig, agent, step, thaw };
+}
+
+const RECONFIGURE = { action: 'resume', claude_config: { permission_mode: 'plan' } };
+
+test.each([{ remote: false }, { remote: true }])(
+  'an agent that a new daemon has not heard from is UNKNOWN, and is not deleted or restarted (%j)',
+  async (place) => {
+    const { rig, agent, step, thaw } = await rigWithUnheardTurn(place);
+    const refusal = failure('OperationError', /may be working/);
+    expect(await rig.call('delete_agent', AGENT)).toMatchObject(refusal);
+    expect(await rig.call('delete_session', { session_id: 'main' })).toMatchObject(refusal);
+    expect(await rig.call('control_agent', { ...AGENT, ...RECONFIGURE })).toMatchObject(refusal);
+    expect(await rig.call('control_agent', { ...AGENT, action: 'compact' })).toMatchObject(
+      failure('OperationError', /it is UNKNOWN/),
+    );
+    expect(await rig.status()).toMatchObject({
+      status: 'UNKNOWN',
+      activity: null,
+      error: expect.stringContaining('has not reported'),
+    });
+    await expect.poll(() => rig.tmux('show-options', '-t', `=${agent.agent_id}:`)).toContain('Agent_1 · unknown');
+
+    thaw();
+    await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'working', error: null });
+    step.open();
+    await expect.poll(rig.status).toMatchObject({ activity: 'idle', last_reply: 'done' });
+  },
+);
+
+test('an interrupt reaches a turn that the daemon had not heard of', async () => {
+  const { rig, thaw } = await rigWithUnheardTurn({ remote: false });
+  const sent = await rig.send('Agent_1', 'instead', { when: 'interrupt' });
+  thaw();
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+});
+
+test.each([
+  ['delete_agent', {}, /is working/],
+  ['control_agent', RECONFIGURE, /is in a turn/],
+])('a %s that is the first to reach a host waits to hear what its agents are doing', async (tool, input, refusal) => {
+  const { rig, person } = await rigWithAgent({ remote: true });
+  await rig.agent();
+  await rig.cli(['daemon', 'stop']);
+  const step = gate();
+  await person.enter(rig.model.cue(step));
+  await step.reached;
+  const calls = ['Agent_1', 'Agent_2'].map((agent_name) => rig.call(tool, { agent_name, ...input }));
+  expect(await Promise.all(calls)).toMatchObject([failure('OperationError', refusal), { success: true }]);
+});
+
+/** A worktree agent whose start-up dialog the person answered while no daemon ran. */
+async function rigWithUnheardStart() {
+  const rig = withRepository(await createRig());
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  const agent = await rig.worker();
+  await rig.cli(['daemon', 'stop']);
+  const person = rig.person(agent);
+  await person.trustFolder();
+  await person.sees('accept edits on');
+  return { rig, agent, person };
+}
+
+test('an agent that finished starting while no daemon ran is not deleted in its first turn', async () => {
+  const { rig, person } = await rigWithUnheardStart();
+  const step = gate();
+  await person.enter(rig.model.cue(step));
+  await step.reached;
+  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
+});
+
+test('the work of an agent that started and ended while no daemon ran is kept', async () => {
+  const { rig, agent, person } = await rigWithUnheardStart();
+  await person.enter(rig.model.cue(bash('touch made'), say('done')));
+  await person.sees('● done');
+  await person.enter('/exit');
+  await expect.poll(() => isRunning(agent.process_id)).toBe(false);
+  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /1 uncommitted file/));
+  await rig.ok('delete_agent', { ...AGENT, force: true });
+  expect(rig.git(rig.project, 'ls-tree', '--name-only', agent.branch)).toContain('made');
+});
