@@ -10,10 +10,15 @@ export function addControl(run: Run, type: Control['type']): void {
   if (!run.controls.some((pending) => pending.type === type)) run.controls.push({ id: newId('cmd'), type });
 }
 
-export function interruptIfWorking({ store }: Records, agent: Agent): void {
-  const { run } = agent;
-  const { inFlight } = store.messages.countOpen(agent.id);
-  if (run?.bridge && (inFlight > 0 || run.live.busy || isUnseen(agent))) addControl(run, 'interrupt');
+export function interruptIfWorking({ store }: Records, { id, run }: Agent): void {
+  const { inFlight } = store.messages.countOpen(id);
+  if (run?.bridge && (inFlight > 0 || run.live.busy)) addControl(run, 'interrupt');
+}
+
+/** A caller's interrupt is also meant for a turn that has not been reported yet. */
+export function interruptAnyTurn(records: Records, agent: Agent): void {
+  if (agent.run?.bridge && isUnseen(agent)) addControl(agent.run, 'interrupt');
+  else interruptIfWorking(records, agent);
 }
 
 export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {

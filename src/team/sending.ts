@@ -9,7 +9,7 @@ import { within, type Patience } from '../domain/patience.ts';
 import type { Session } from '../domain/session.ts';
 import { isCleared } from '../domain/status.ts';
 import { counted } from '../domain/text.ts';
-import { interruptIfWorking } from './bridge-controls.ts';
+import { interruptAnyTurn } from './bridge-controls.ts';
 import type { Call } from './call.ts';
 import { refuseIfCleared } from './control.ts';
 import { addMessage, type Envelope } from './delivery.ts';
@@ -56,7 +56,7 @@ export function enqueue(records: Records, { id }: Agent, prepared: PreparedText,
     message = addMessage(records, agent, prepared, envelope);
     if (agent.status === 'STOPPED' || agent.step?.type === 'stop') agent.wanted = true;
     if (agent.run && !records.listeners.has(agent)) agent.run.missedMessage = true;
-    if (envelope.when === 'interrupt') interruptIfWorking(records, agent);
+    if (envelope.when === 'interrupt') interruptAnyTurn(records, agent);
   });
   return message.id;
 }

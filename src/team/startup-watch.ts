@@ -59,6 +59,11 @@ export class StartupWatch {
     if (reason && stillStarting()) await failRun(team, agent, reason);
   }
 
+  /** At the last look its setup_command was running, so Claude Code was not. */
+  isSettingUp({ run }: Agent): boolean {
+    return run !== null && this.#seen.get(run.id)?.look === 'setup';
+  }
+
   /** Forgets every run but these. */
   keepOnly(runIds: string[]): void {
     for (const runId of this.#seen.keys()) if (!runIds.includes(runId)) this.#seen.delete(runId);

@@ -67,9 +67,10 @@ export class Supervisor {
     const { store, listeners } = this.team;
     await this.#check(host);
     this.#checkWithin(ALERT_MS);
-    // One that was starting may be in a turn by now, unless the look above found it still at its dialog.
-    const mayHaveNews = ({ id, status, run }: Agent) =>
-      status === 'ACTIVE' ? !run?.unheard : isStarting(status) && store.requests.countOpen(id) === 0;
+    // One that was starting may be in a turn by now, unless the look above found it at a dialog or in its set-up.
+    const mayHaveStarted = (agent: Agent) =>
+      isStarting(agent.status) && store.requests.countOpen(agent.id) === 0 && !this.#startup.isSettingUp(agent);
+    const mayHaveNews = (agent: Agent) => (agent.status === 'ACTIVE' ? !agent.run?.unheard : mayHaveStarted(agent));
     const isAwaited = (agent: Agent) =>
       agent.host === host && isLaunched(agent) && !listeners.has(agent) && mayHaveNews(agent);
     await poll(async () => !store.agents.all().some(isAwaited), CATCH_UP_MS);

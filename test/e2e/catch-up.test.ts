@@ -7,23 +7,6 @@ import { withRepository } from '../support/repository.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
 
-test('what the person does while the daemon is stopped counts from the next call on', async () => {
-  const { rig, agent, person } = await rigWithAgent();
-  const second = await rig.agent();
-  await hasWatchdog(rig);
-  await killDaemon(rig);
-  await rig.cli(['daemon', 'stop']);
-  expect([await rig.daemonPid(), rig.tmux('list-sessions').includes('watchdog')]).toEqual([null, false]);
-
-  const step = gate();
-  await person.enter(rig.model.cue(step));
-  await rig.person(second).enter('/exit');
-  await step.reached;
-  await expect.poll(() => isRunning(second.process_id)).toBe(false);
-  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
-  expect(await rig.agents()).toMatchObject([{ process_id: agent.process_id }, { status: 'STOPPED' }]);
-});
-
 /** Agent_1 is in a turn that no daemon has heard of, and its process is frozen until `thaw`. */
 async function rigWithUnheardTurn(place) {
   const rig = await createRig(place);
@@ -90,6 +73,21 @@ test.each([
   expect(await Promise.all(calls)).toMatchObject([failure('OperationError', refusal), { success: true }]);
 });
 
+test("the person's turn at an agent past its budget outlasts the reconnection of its host", async () => {
+  const { rig, person } = await rigWithAgent({ remote: true }, { budget_usd: 0.000001 });
+  await rig.ask('Agent_1', 'spend');
+  await expect.poll(rig.status).toMatchObject({ held_reason: 'budget' });
+  await rig.cli(['daemon', 'stop']);
+  await person.enter(rig.model.cue(say('first')));
+  await person.sees('● first');
+  const step = gate(say('second'));
+  await person.enter(rig.model.cue(step));
+  await step.reached;
+  await expect.poll(rig.status).toMatchObject({ activity: 'working' });
+  step.open();
+  await expect.poll(rig.status).toMatchObject({ last_reply: 'second' });
+});
+
 /** A worktree agent whose start-up dialog the person answered while no daemon ran. */
 async function rigWithUnheardStart() {
   const rig = withRepository(await createRig());
@@ -112,11 +110,14 @@ test('an agent that finished starting while no daemon ran is not deleted in its 
 
 test('the work of an agent that started and ended while no daemon ran is kept', async () => {
   const { rig, agent, person } = await rigWithUnheardStart();
-  await person.enter(rig.model.cue(bash('touch made'), say('done')));
+  writeFile(join(rig.project, '.git/info/exclude'), '.env\n');
+  await person.enter(rig.model.cue(bash('touch made .env'), say('done')));
   await person.sees('● done');
   await person.enter('/exit');
   await expect.poll(() => isRunning(agent.process_id)).toBe(false);
   expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /1 uncommitted file/));
-  await rig.ok('delete_agent', { ...AGENT, force: true });
+  expect(await rig.ok('delete_agent', { ...AGENT, force: true })).toMatchObject({
+    kept: [expect.stringContaining('.env')],
+  });
   expect(rig.git(rig.project, 'ls-tree', '--name-only', agent.branch)).toContain('made');
 });

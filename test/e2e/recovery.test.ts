@@ -138,3 +138,20 @@ test('a call ends on time even when the daemon is frozen, and one cut off by a s
   expect(await rig.call('get_session_status')).toMatchObject(failure('TimeoutError', /did not answer in time/));
   process.kill(pid, 'SIGCONT');
 });
+
+test('what the person does while the daemon is stopped counts from the next call on', async () => {
+  const { rig, agent, person } = await rigWithAgent();
+  const second = await rig.agent();
+  await hasWatchdog(rig);
+  await killDaemon(rig);
+  await rig.cli(['daemon', 'stop']);
+  expect([await rig.daemonPid(), rig.tmux('list-sessions').includes('watchdog')]).toEqual([null, false]);
+
+  const step = gate();
+  await person.enter(rig.model.cue(step));
+  await rig.person(second).enter('/exit');
+  await step.reached;
+  await expect.poll(() => isRunning(second.process_id)).toBe(false);
+  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
+  expect(await rig.agents()).toMatchObject([{ process_id: agent.process_id }, { status: 'STOPPED' }]);
+});

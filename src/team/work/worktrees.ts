@@ -92,7 +92,10 @@ export async function describeUnmerged(team: Team, { name, sessionId, worktree }
   return work && `${name} has ${work}`;
 }
 
-export async function putAwayWorktree(team: Team, { id, name, sessionId, worktree, step }: Agent): Promise<Remains> {
+export async function putAwayWorktree(
+  team: Team,
+  { id, name, sessionId, worktree, step, createdAt }: Agent,
+): Promise<Remains> {
   if (!worktree) return { keptBranch: null, kept: [] };
   const rescueDir = join(worktree.path, '../kept', `${name}-${id.slice('agent_'.length)}`);
   const site = await gitSiteOf(team, findSession(team, sessionId));
@@ -100,7 +103,7 @@ export async function putAwayWorktree(team: Team, { id, name, sessionId, worktre
   const neverRan = step?.type === 'delete' && step.failedToStart && worktree.readyAt === null;
   return removeWorktree(site, worktree, {
     rescueDir,
-    readyAt: worktree.readyAt ?? Date.now(),
+    readyAt: worktree.readyAt ?? createdAt,
     discard: neverRan || !worktree.made,
   });
 }
