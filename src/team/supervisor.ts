@@ -64,28 +64,35 @@ export class Supervisor {
 
   /** After a time without a daemon or a link, looks at a host's agents and hears what their bridges have kept. */
   async catchUp(host: string | null): Promise<void> {
-    const { store, listeners } = this.team;
     await this.#check(host);
     this.#checkWithin(ALERT_MS);
+    const isAwaited = ({ status, run }: Agent) => status === 'ACTIVE' && !run?.unheard;
     // One that was starting may be in a turn by now, unless the look above found it at a dialog or in its set-up.
     const mayHaveStarted = (agent: Agent) =>
-      isStarting(agent.status) && store.requests.countOpen(agent.id) === 0 && !this.#startup.isSettingUp(agent);
-    const mayHaveNews = (agent: Agent) => (agent.status === 'ACTIVE' ? !agent.run?.unheard : mayHaveStarted(agent));
-    const isAwaited = (agent: Agent) =>
-      agent.host === host && isLaunched(agent) && !listeners.has(agent) && mayHaveNews(agent);
-    await poll(async () => !store.agents.all().some(isAwaited), CATCH_UP_MS);
-    for (const { id } of store.agents.all().filter((agent) => isAwaited(agent) && agent.status === 'ACTIVE'))
+      isStarting(agent.status) &&
+      this.team.store.requests.countOpen(agent.id) === 0 &&
+      !this.#startup.isSettingUp(agent);
+    await poll(
+      async () => !this.#silentOn(host).some((agent) => isAwaited(agent) || mayHaveStarted(agent)),
+      CATCH_UP_MS,
+    );
+    for (const { id } of this.#silentOn(host).filter(isAwaited))
       changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting));
     this.#resumeClosing((session) => session.host === host);
   }
 
   /** Looks now at any agent on this machine that may have died unnoticed, so that a status is not a moment behind. */
   async verify(patience: Patience): Promise<void> {
-    const { store, listeners } = this.team;
-    const isDoubtful = (agent: Agent) =>
-      agent.host === null && agent.status === 'ACTIVE' && isLaunched(agent) && !listeners.has(agent);
-    if (!store.agents.all().some(isDoubtful)) return;
+    if (!this.#silentOn(null).some(({ status }) => status === 'ACTIVE')) return;
     await patiently(this.#check(null), within(patience, VERIFY_MS));
+  }
+
+  #launchedOn(host: string | null): Agent[] {
+    return this.team.store.agents.all().filter((agent) => agent.host === host && isLaunched(agent));
+  }
+
+  #silentOn(host: string | null): Agent[] {
+    return this.#launchedOn(host).filter((agent) => !this.team.listeners.has(agent));
   }
 
   #advance(id: AgentId): void {
@@ -145,11 +152,9 @@ export class Supervisor {
   }
 
   #check(host: string | null, { routine = false } = {}): Promise<void> {
-    const { store, listeners, hosts, steps, log } = this.team;
+    const { hosts, steps, log } = this.team;
     const examineAll = async () => {
-      const doubtful = store.agents
-        .all()
-        .filter((agent) => agent.host === host && isLaunched(agent) && (routine || !listeners.has(agent)));
+      const doubtful = routine ? this.#launchedOn(host) : this.#silentOn(host);
       const free = doubtful.filter(({ id }) => !steps.isBusy(id));
       if (free.length === 0) return;
       const panes = await (await hosts.runner({ host }).machine.tmux()).panes();

@@ -1,4 +1,4 @@
-import { shownState, type Agent } from '../domain/agent.ts';
+import { shownState } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import { isStarting, stateWords, toneOf, type Tone } from '../domain/status.ts';
 import type { Team } from './team.ts';
@@ -14,8 +14,6 @@ const COLOURS: Record<Tone, string> = {
   off: '6b7280',
 };
 
-const labelOf = (agent: Agent): string => `${agent.name} · ${stateWords(shownState(agent))}`;
-
 /** Keeps every tab's title at its agent's name and state, and its colour at that state. */
 export function keepTabsLabelled(team: Team): void {
   const { store, changes, tabs, log } = team;
@@ -30,11 +28,13 @@ export function keepTabsLabelled(team: Team): void {
     const requests = store.requests.countOpen(id);
     // It has no tab yet, and will be in another state when it gets one.
     if (agent.tabDue && isStarting(agent.status) && requests === 0) return;
-    const colour = COLOURS[toneOf(stateWords(shownState(agent)), requests)];
+    const state = stateWords(shownState(agent));
+    const label = `${agent.name} · ${state}`;
+    const colour = COLOURS[toneOf(state, requests)];
     // A new tmux session has no label yet, and a new tab no colour.
-    const key = [agent.run?.id, agent.tab?.id, labelOf(agent), colour].join();
+    const key = [agent.run?.id, agent.tab?.id, label, colour].join();
     if (shown.get(id) === key) return;
-    await (await team.hosts.runner(agent).machine.tmux()).label(id, labelOf(agent));
+    await (await team.hosts.runner(agent).machine.tmux()).label(id, label);
     shown.set(id, key);
     await tabs.paint(agent, colour);
     await update(id);

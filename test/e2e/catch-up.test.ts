@@ -2,7 +2,17 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLAUDE } from '../support/files.ts';
-import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import {
+  bash,
+  createRig,
+  failure,
+  gate,
+  isRunning,
+  rigWithAgent,
+  say,
+  untrustedRig,
+  writeFile,
+} from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -90,8 +100,7 @@ test("the person's turn at an agent past its budget outlasts the reconnection of
 
 /** A worktree agent whose start-up dialog the person answered while no daemon ran. */
 async function rigWithUnheardStart() {
-  const rig = withRepository(await createRig());
-  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  const rig = withRepository(await untrustedRig());
   const agent = await rig.worker();
   await rig.cli(['daemon', 'stop']);
   const person = rig.person(agent);

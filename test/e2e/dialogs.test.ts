@@ -1,16 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLAUDE, createRig, failure, writeFile } from '../support/harness.ts';
+import { CLAUDE, createRig, failure, untrustedRig, writeFile } from '../support/harness.ts';
 
 const choose = (rig, { request_id }, option) => rig.call('respond_to_request', { request_id, option });
 const nextState = async (rig) => (await rig.ok('wait_for_agents')).agents[0];
-
-async function untrustedRig() {
-  const rig = await createRig();
-  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
-  return rig;
-}
 
 test('dialogs are put to the caller one after another, while a message waits', async () => {
   const rig = await untrustedRig();

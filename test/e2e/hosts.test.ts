@@ -3,7 +3,17 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { SshHost } from '../../src/host/ssh-host.ts';
-import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import {
+  bash,
+  createRig,
+  failure,
+  gate,
+  isRunning,
+  rigWithAgent,
+  say,
+  untrustedRig,
+  writeFile,
+} from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { runScript, withRepository } from '../support/repository.ts';
 
@@ -137,8 +147,7 @@ test("a crash's clean-up that a lost link cut off is finished when the host is b
 });
 
 test("a dialog's answer that a lost link cut off is given when the host is back", async () => {
-  const rig = await createRig(REMOTE);
-  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  const rig = await untrustedRig(REMOTE);
   const [{ request_id }] = (await rig.agent()).requests;
   rig.sshd.cut();
   expect(await rig.call('respond_to_request', { request_id, option: 'Yes, I trust this folder' })).toMatchObject(

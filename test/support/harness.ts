@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { expect, inject, onTestFinished } from 'vitest';
-import { startRig } from './rig.ts';
+import { startRig, writeFile } from './rig.ts';
 
 export { bash, gate, say, use } from './model.ts';
 export { CLAUDE, isRunning, writeFile } from './rig.ts';
@@ -9,6 +10,13 @@ export async function createRig(options = {}) {
   const rig = await startRig({ remote: inject('remote'), ...options });
   onTestFinished(() => rig.close());
   return { ...rig, person: (agent) => personAt(rig, agent) };
+}
+
+/** A rig whose Claude Code asks whether to trust the folder. */
+export async function untrustedRig(options = {}) {
+  const rig = await createRig(options);
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
+  return rig;
 }
 
 /** A rig with Agent_1 running. */
