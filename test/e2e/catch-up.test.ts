@@ -1,7 +1,7 @@
-import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { CLAUDE } from '../support/files.ts';
+import { expect, test } from 'vitest';
+import { freezableAgent } from '../support/frozen-agent.ts';
 import {
   bash,
   createRig,
@@ -20,18 +20,12 @@ const AGENT = { agent_name: 'Agent_1' };
 /** Agent_1 is in a turn that no daemon has heard of, and its process is frozen until `thaw`. */
 async function rigWithUnheardTurn(place) {
   const rig = await createRig(place);
-  // tmux would wake a stopped process that was its own child.
-  const wrapper = `#!/bin/sh\n'${CLAUDE}' "$@"\n`;
-  rig.configure({ claude_command: writeFile(join(rig.root, 'claude'), wrapper, 0o755) });
-  const agent = await rig.agent();
-  const claude = Number(execFileSync('pgrep', ['-P', `${agent.process_id}`], { encoding: 'utf8' }));
+  const { agent, freeze, thaw } = await freezableAgent(rig);
   await rig.cli(['daemon', 'stop']);
   const step = gate(say('done'));
   await rig.person(agent).enter(rig.model.cue(step));
   await step.reached;
-  let frozen = process.kill(claude, 'SIGSTOP');
-  const thaw = () => void (frozen &&= !process.kill(claude, 'SIGCONT'));
-  onTestFinished(thaw);
+  freeze();
   return { rig, agent, step, thaw };
 }
 
@@ -61,6 +55,35 @@ test.each([{ remote: false }, { remote: true }])(
     await expect.poll(rig.status).toMatchObject({ activity: 'idle', last_reply: 'done' });
   },
 );
+
+test('an agent that has not reported is listed first', async () => {
+  const { rig } = await rigWithAgent();
+  const { freeze } = await freezableAgent(rig);
+  freeze();
+  await rig.cli(['daemon', 'stop']);
+  await expect.poll(rig.agents).toMatchObject([
+    { agent_name: 'Agent_2', status: 'UNKNOWN' },
+    { agent_name: 'Agent_1', status: 'ACTIVE' },
+  ]);
+});
+
+test('an answer for an agent that has not reported is stored without a wait, and arrives when it does', async () => {
+  const rig = await createRig();
+  const { freeze, thaw } = await freezableAgent(rig);
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash('echo once >> log'), say('done')));
+  freeze();
+  await rig.cli(['daemon', 'stop']);
+  await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+  const answer = { request_id: sent.requests[0].request_id, decision: 'allow' };
+  let result;
+  void rig.call('respond_to_request', answer).then((returned) => (result = returned));
+  // The poll gives up long before the call's own wait for a settled request would.
+  await expect.poll(() => result).toMatchObject(failure('TimeoutError', /answer is stored/));
+
+  thaw();
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle', last_reply: 'done' });
+  expect(readFileSync(join(rig.project, 'log'), 'utf8')).toBe('once\n');
+});
 
 test('an interrupt reaches a turn that the daemon had not heard of', async () => {
   const { rig, thaw } = await rigWithUnheardTurn({ remote: false });
