@@ -15,6 +15,10 @@ export class Channel {
   #reachable = true;
   #wake = () => {};
   #flushed: (() => void)[] = [];
+  #leftSeq = 0;
+  #leaving = Promise.resolve();
+  /** Puts the body of an `events` request where the daemon looks if this process ends or hangs. */
+  writeUnsent = (_body: string): Promise<void> => Promise.resolve();
 
   constructor(readonly sender: Sender) {}
 
@@ -39,6 +43,17 @@ export class Channel {
   async flush(): Promise<boolean> {
     if (this.#open && this.#outbox.length > 0) await new Promise<void>((resolve) => this.#flushed.push(resolve));
     return this.#reachable;
+  }
+
+  /** Lets the events that the daemon has not acknowledged outlast this process. */
+  leaveUnsent(): Promise<void> {
+    if (this.#outbox.length > 0 && this.#lastSeq > this.#leftSeq) {
+      this.#leftSeq = this.#lastSeq;
+      const body = JSON.stringify({ ...this.sender, events: this.#outbox });
+      // A write that fails, as one over 4 MiB does, must not stop the sending.
+      this.#leaving = this.#leaving.then(() => this.writeUnsent(body)).catch(() => {});
+    }
+    return this.#leaving;
   }
 
   /** Runs until the daemon says that this bridge is no longer wanted. */
@@ -69,6 +84,7 @@ export class Channel {
       } else if (sent.result === 'gone') {
         this.#close();
       } else {
+        void this.leaveUnsent();
         this.#reportFlushed();
         await transport.sleep(retryDelayMs(++failures));
       }

@@ -10,8 +10,9 @@ import { watchWork } from './watch-work.ts';
 
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
-    const [socketPath, runId, pollMs, conversationId, { transcriptPath }, { cost }] = await Promise.all([
+    const [socketPath, unsentPath, runId, pollMs, conversationId, { transcriptPath }, { cost }] = await Promise.all([
       $.env.get('MUSTER_BRIDGE_SOCKET'),
+      $.env.get('MUSTER_UNSENT_FILE'),
       $.env.get('MUSTER_RUN_ID'),
       $.env.get('MUSTER_POLL_MS'),
       $.session.id(),
@@ -19,9 +20,13 @@ export function register(on: On): void {
       $.session.usage(),
     ]);
     // Without a socket a fetch would go to the network.
-    if (!socketPath || !runId || !event.isInteractive) return next(event);
+    if (!socketPath || !unsentPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
     Object.assign(session.channel.sender, { runId, pollMs: Number(pollMs) || undefined });
+    session.channel.writeUnsent = async (body) => {
+      await $.fs.write(`${unsentPath}.tmp`, body);
+      await $.fs.rename(`${unsentPath}.tmp`, unsentPath);
+    };
     session.hasTools = registerTeamTools($).catch((error: unknown) => {
       if (!isExiting(error)) session.emit({ type: 'no_tools', reason: textOf(error) });
     });
@@ -43,7 +48,8 @@ export function register(on: On): void {
   on('session.end', async ($, event, next) => {
     const byPerson = event.reason === 'prompt_input_exit' || event.reason === 'logout';
     if (byPerson || event.reason === 'other') session.reportExit(byPerson);
-    await session.channel.flush();
+    // A frozen link fails no request in the time that an exit allows.
+    await Promise.all([session.channel.flush(), session.channel.leaveUnsent()]);
     return next(event);
   });
 

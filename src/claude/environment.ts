@@ -12,7 +12,7 @@ const PARENT_SESSION =
 /** What describes the terminal or shell that Muster happened to be started from. */
 const OTHER_TERMINAL =
   /^(TMUX(_PANE)?|STY|TERM(INFO|_PROGRAM\w*|_SESSION_ID)?|ITERM_\w+|LC_TERMINAL\w*|KITTY_\w+|COLUMNS|LINES|SHLVL|(OLD)?PWD|_)$/;
-const OWN = /^MUSTER_(AGENT_ID|RUN_ID|BRIDGE_SOCKET|POLL_MS|PORT)$/;
+const OWN = /^MUSTER_(AGENT_ID|RUN_ID|BRIDGE_SOCKET|UNSENT_FILE|POLL_MS|PORT)$/;
 
 export const withoutSessionVariables = (env: NodeJS.ProcessEnv): Environment =>
   Object.fromEntries(

@@ -1,7 +1,7 @@
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
-import { hasContent } from '../host/files.ts';
+import { hasContent, readIfThere } from '../host/files.ts';
 import type { Environment } from '../host/host.ts';
 import { foldersOf } from '../host/login-environment.ts';
 import type { Machine } from '../host/machine.ts';
@@ -70,6 +70,7 @@ export class ClaudeRunner {
       ...(this.machine.name && { MUSTER_POLL_MS: String(REMOTE_POLL_MS) }),
       MUSTER_RUN_ID: launch.runId,
       MUSTER_BRIDGE_SOCKET: statePaths(stateDir).bridgeSocket,
+      MUSTER_UNSENT_FILE: this.#unsentFile(launch.agentId),
     };
     const agentDir = agentFolder(stateDir, launch.agentId);
     const confinement = await confine(this.machine, env, launch);
@@ -87,6 +88,11 @@ export class ClaudeRunner {
 
   canResume(transcriptPath: string): Promise<boolean> {
     return hasContent(this.machine.host, transcriptPath);
+  }
+
+  /** The events that its bridge last failed to send, or nothing. */
+  unsentEvents(agentId: AgentId): Promise<string> {
+    return readIfThere(this.machine.host, this.#unsentFile(agentId));
   }
 
   /** Ends Claude Code and everything that it started, and says whether Claude Code had to be forced. */
@@ -163,6 +169,10 @@ export class ClaudeRunner {
 
   async whyModsAreOff(cwd: string): Promise<string | null> {
     return whyModsAreOff(this.machine.host, await this.installation(), this.machine.stateDir, cwd);
+  }
+
+  #unsentFile(agentId: AgentId): string {
+    return join(agentFolder(this.machine.stateDir, agentId), 'unsent.json');
   }
 
   #installBridge(source: string): Promise<string> {

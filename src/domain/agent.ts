@@ -50,6 +50,7 @@ export interface Run {
   bridge: { instance: number; seq: number } | null;
   live: LiveState;
   controls: Control[];
+  interruptAskedAt?: number;
   /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
   missedMessage: boolean;
   /** Its bridge has not reported since the daemon or the link came back, so the records may be behind. */

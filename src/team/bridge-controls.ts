@@ -10,15 +10,27 @@ export function addControl(run: Run, type: Control['type']): void {
   if (!run.controls.some((pending) => pending.type === type)) run.controls.push({ id: newId('cmd'), type });
 }
 
-export function interruptIfWorking({ store }: Records, { id, run }: Agent): void {
+function addInterrupt(run: Run, at: number): void {
+  addControl(run, 'interrupt');
+  run.interruptAskedAt = Math.max(at, run.interruptAskedAt ?? 0);
+}
+
+export function interruptIfWorking({ store }: Records, { id, run }: Agent, at: number): void {
   const { inFlight } = store.messages.countOpen(id);
-  if (run?.bridge && (inFlight > 0 || run.live.busy)) addControl(run, 'interrupt');
+  if (run?.bridge && (inFlight > 0 || run.live.busy)) addInterrupt(run, at);
 }
 
 /** A caller's interrupt is also meant for a turn that has not been reported yet. */
 export function interruptAnyTurn(records: Records, agent: Agent): void {
-  if (agent.run?.bridge && isUnseen(agent)) addControl(agent.run, 'interrupt');
-  else interruptIfWorking(records, agent);
+  if (agent.run?.bridge && isUnseen(agent)) addInterrupt(agent.run, Date.now());
+  else interruptIfWorking(records, agent, Date.now());
+}
+
+/** An interrupt that is still waiting for the bridge was not meant for a turn that the person began later. */
+export function dropStaleInterrupt({ store, listeners }: Records, agent: Agent, run: Run, promptedAt: number): void {
+  const hasEarlierWork = store.messages.countOpen(agent.id).inFlight > 0;
+  if (hasEarlierWork || listeners.has(agent) || promptedAt < (run.interruptAskedAt ?? 0)) return;
+  run.controls = run.controls.filter(({ type }) => type !== 'interrupt');
 }
 
 export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {

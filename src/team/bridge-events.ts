@@ -4,16 +4,33 @@ import { subjectOf, summaryOf, withRemembered, type Remembered } from '../claude
 import { PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
+import type { AgentId } from '../domain/names.ts';
 import { startOf } from '../domain/text.ts';
-import { finishControl } from './bridge-controls.ts';
+import { dropStaleInterrupt, finishControl } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
+import { replaceConversation } from './fresh-conversation.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
-import { openRequest, settleRequests } from './roster.ts';
-import { replaceConversation } from './runs.ts';
+import { changeAgent, openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
 
-/** Records what a bridge reported. It runs inside `changeAgent`. */
-export function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEvent): void {
+/** Records what a copy of the mod reported, except what is on record already. */
+export function recordEvents(records: Records, id: AgentId, instance: number, events: NumberedEvent[]): Agent {
+  return changeAgent(records, id, (agent) => {
+    const { run } = agent;
+    if (!run || instance < (run.bridge?.instance ?? 0)) return;
+    if (run.bridge?.instance !== instance) {
+      if (run.bridge) forgetOldBridge(records, agent, run);
+      run.bridge = { instance, seq: 0 };
+    }
+    for (const event of events) {
+      if (event.seq <= run.bridge.seq) continue;
+      applyEvent(records, agent, run, event);
+      run.bridge.seq = event.seq;
+    }
+  });
+}
+
+function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEvent): void {
   // The bridge's clock says when it happened, even if the daemon was away. It may be another machine's.
   const at = Math.min(event.at, Date.now());
   switch (event.type) {
@@ -36,8 +53,10 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       run.live = event.state;
       return;
     case 'taken':
+      if (event.prompts.some((prompt) => 'source' in prompt && prompt.source === 'person'))
+        dropStaleInterrupt(records, agent, run, at);
       for (const prompt of event.prompts) markTaken(records, agent, prompt, at);
-      return enforceBudget(records, agent, { wasOver: true });
+      return enforceBudget(records, agent, { wasOver: true, at });
     case 'refused':
       agent.paused ||= event.paused;
       return markRefused(records, agent, event.commandId, event.paused ? null : event.reason);
@@ -70,7 +89,7 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
       agent.costUsd += event.addedUsd;
       agent.contextPercent = event.contextPercent;
       noteLimitReset(agent, event.limitResetsAt);
-      return enforceBudget(records, agent, { wasOver });
+      return enforceBudget(records, agent, { wasOver, at });
     }
     case 'paused':
     case 'person_typed':
@@ -85,7 +104,7 @@ export function applyEvent(records: Records, agent: Agent, run: Run, event: Numb
 }
 
 /** A reloaded mod remembers nothing, so what the old copy held can be neither followed nor offered again. */
-export function forgetOldBridge(records: Records, agent: Agent, run: Run): void {
+function forgetOldBridge(records: Records, agent: Agent, run: Run): void {
   abandonInFlight(records, agent, "Claude Code reloaded Muster's mod.");
   settleRequests(records, agent, 'elsewhere');
   run.live = QUIET;

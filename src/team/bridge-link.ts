@@ -2,7 +2,7 @@
 import { POLL_MS, type Command, type Routes, type Sender } from '../../bridge/wire.ts';
 import { decisionOf } from '../claude/requests.ts';
 import type { Agent } from '../domain/agent.ts';
-import { applyEvent, forgetOldBridge } from './bridge-events.ts';
+import { recordEvents } from './bridge-events.ts';
 import { changeAgent } from './roster.ts';
 import type { Records } from './team.ts';
 
@@ -30,18 +30,7 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser, host: string
   async events({ events, ...sender }) {
     const id = speaker(records, host, sender)?.id;
     if (!id) return null;
-    const { run } = changeAgent(records, id, (agent) => {
-      if (!agent.run) return;
-      if (agent.run.bridge?.instance !== sender.instance) {
-        if (agent.run.bridge) forgetOldBridge(records, agent, agent.run);
-        agent.run.bridge = { instance: sender.instance, seq: 0 };
-      }
-      for (const event of events) {
-        if (event.seq <= agent.run.bridge.seq) continue;
-        applyEvent(records, agent, agent.run, event);
-        agent.run.bridge.seq = event.seq;
-      }
-    });
+    const { run } = recordEvents(records, id, sender.instance, events);
     return { acknowledged: run?.bridge?.seq ?? 0 };
   },
 

@@ -6,16 +6,19 @@ import { endOf } from '../domain/text.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
 import { remindOfTask } from './board/board.ts';
+import { startFresh } from './fresh-conversation.ts';
 import { changeAgent } from './roster.ts';
-import { closeRun, endProcesses, startFresh } from './runs.ts';
+import { closeRun, endProcesses } from './runs.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { hearUnsent } from './unsent-events.ts';
 
 const LAST_OUTPUT_CHARACTERS = 1500;
 
 /** Records that Claude Code ended without being told to. `pane` is undefined if its tmux session is gone too. */
-export async function handleExit(team: Team, agent: Agent, pane: Pane | undefined): Promise<void> {
-  // If the daemon was away at the person's /exit, the exit code is all that is left of it.
+export async function handleExit(team: Team, lastSeen: Agent, pane: Pane | undefined): Promise<void> {
+  const agent = await hearUnsent(team, lastSeen);
+  // If the bridge could neither send nor leave word of the person's /exit, the exit code is all that is left of it.
   const byPerson = agent.run?.exiting?.byPerson ?? (agent.status === 'ACTIVE' && pane?.exit?.code === 0);
   // An agent is UNKNOWN because it was told to end, so its end is no crash.
   if (!pane?.exit || byPerson || agent.status === 'UNKNOWN') {

@@ -24,7 +24,7 @@ export function noteLimitReset(agent: Agent, resetsAt: string | null): void {
 }
 
 /** Past its budget an agent works only for the person, who can see what they are spending. */
-export function enforceBudget(records: Records, agent: Agent, { wasOver }: { wasOver: boolean }): void {
+export function enforceBudget(records: Records, agent: Agent, { wasOver, at }: { wasOver: boolean; at: number }): void {
   if (!isOverBudget(agent)) return;
   const { store } = records;
   if (!wasOver) {
@@ -36,5 +36,5 @@ export function enforceBudget(records: Records, agent: Agent, { wasOver }: { was
     });
   }
   const forPerson = store.messages.at(agent.id, 'delivered').some(({ source }) => source === 'person');
-  if (!wasOver || !forPerson) interruptIfWorking(records, agent);
+  if (!wasOver || !forPerson) interruptIfWorking(records, agent, at);
 }

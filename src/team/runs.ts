@@ -7,7 +7,7 @@ import { removePlaceholders } from '../claude/confined-git.ts';
 import type { Remembered } from '../claude/requests.ts';
 import { systemPrompt } from '../claude/system-prompt.ts';
 import { worktreeText } from '../claude/task-prompts.ts';
-import { newConversation, newRun, warn, type Agent } from '../domain/agent.ts';
+import { newRun, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, validationError } from '../domain/errors.ts';
 import { isWithin } from '../domain/security.ts';
 import { Serial } from '../domain/serial.ts';
@@ -15,15 +15,19 @@ import { freePort } from '../host/ports.ts';
 import { decodeText } from '../settings/json-file.ts';
 import { expandHome } from '../settings/paths.ts';
 import { abandonInFlight } from './delivery.ts';
-import { changeAgent, findSession, settleRequests } from './roster.ts';
+import { startFresh } from './fresh-conversation.ts';
+import { agentWithId, changeAgent, findSession, settleRequests } from './roster.ts';
 import type { Records, Team } from './team.ts';
+import { hearUnsent } from './unsent-events.ts';
 import { makeWorktree } from './work/worktrees.ts';
 
 /** Launches Claude Code and returns at once. The bridge's hello makes the agent ACTIVE. */
-export async function startRun(team: Team, agent: Agent): Promise<void> {
+export async function startRun(team: Team, before: Agent): Promise<void> {
   const { store } = team;
-  const runner = team.hosts.runner(agent);
-  if (agent.run) await endRun(team, agent, 'The agent was restarted.');
+  const runner = team.hosts.runner(before);
+  if (before.run) await endRun(team, before, 'The agent was restarted.');
+  // The old run's last events may have named its conversation, or shown that its set-up was over.
+  const agent = agentWithId(team, before.id);
   await makeWorktree(team, agent);
   const port = agent.port ?? (await assignPort(team, agent));
   const { securityLevel: level, setupCommand } = findSession(team, agent.sessionId);
@@ -82,31 +86,12 @@ function assignPort(team: Team, { id }: Agent): Promise<number> {
   });
 }
 
-export function startFresh(records: Records, agent: Agent): void {
-  const lost = agent.conversation;
-  if (lost?.id && lost.messagesSent > 0) {
-    warn(
-      agent,
-      'conversation',
-      `The transcript of conversation ${lost.id} is gone, so ${agent.name} started a fresh one and remembers nothing of it.`,
-    );
-  }
-  replaceConversation(records, agent, Date.now());
-}
-
-/** The hand-over, and the mode and model that the person chose, outlast the old conversation. */
-export function replaceConversation({ store }: Records, agent: Agent, at: number): void {
-  const old = agent.conversation;
-  agent.conversation = { ...newConversation(at, store.lastTick(), old?.restored), switched: old?.switched ?? {} };
-  agent.contextPercent = null;
-  store.agents.setNote(agent.id, 'remembered', null);
-}
-
 /** Ends Claude Code and all that it started. The terminal stays. */
 export async function endRun(team: Team, agent: Agent, cause: string): Promise<void> {
   if (!agent.run && !agent.attachCommand) return;
   const { forced } = await endProcesses(team, agent);
   if (forced) team.log(`${agent.name} ignored SIGTERM and was killed`);
+  await hearUnsent(team, agent);
   changeAgent(team, agent.id, (current) => {
     closeRun(team, current, cause, { onPurpose: true });
     warn(

@@ -14,6 +14,7 @@ import { finishClosing } from './sessions.ts';
 import { StartupWatch } from './startup-watch.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { hearUnsent } from './unsent-events.ts';
 
 /** While any agent is starting, or is not listening. */
 const ALERT_MS = 200;
@@ -66,6 +67,8 @@ export class Supervisor {
   async catchUp(host: string | null): Promise<void> {
     await this.#check(host);
     this.#checkWithin(ALERT_MS);
+    const starting = this.#silentOn(host).filter(({ status }) => isStarting(status));
+    await Promise.allSettled(starting.map((agent) => hearUnsent(this.team, agent)));
     const isAwaited = ({ status, run }: Agent) => status === 'ACTIVE' && !run?.unheard;
     // One that was starting may be in a turn by now, unless the look above found it at a dialog or in its set-up.
     const mayHaveStarted = (agent: Agent) =>

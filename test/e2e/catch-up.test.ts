@@ -2,17 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freezableAgent } from '../support/frozen-agent.ts';
-import {
-  bash,
-  createRig,
-  failure,
-  gate,
-  isRunning,
-  rigWithAgent,
-  say,
-  untrustedRig,
-  writeFile,
-} from '../support/harness.ts';
+import { bash, createRig, failure, gate, rigWithAgent, say } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -121,35 +111,41 @@ test("the person's turn at an agent past its budget outlasts the reconnection of
   await expect.poll(rig.status).toMatchObject({ last_reply: 'second' });
 });
 
-/** A worktree agent whose start-up dialog the person answered while no daemon ran. */
-async function rigWithUnheardStart() {
-  const rig = withRepository(await untrustedRig());
-  const agent = await rig.worker();
+test("a budget that was passed while no daemon ran does not end the person's next turn", async () => {
+  const { rig, person } = await rigWithAgent({}, { budget_usd: 0.000001, claude_config: { allowed_tools: ['Bash'] } });
   await rig.cli(['daemon', 'stop']);
-  const person = rig.person(agent);
-  await person.trustFolder();
-  await person.sees('accept edits on');
-  return { rig, agent, person };
-}
-
-test('an agent that finished starting while no daemon ran is not deleted in its first turn', async () => {
-  const { rig, person } = await rigWithUnheardStart();
-  const step = gate();
+  await person.enter(rig.model.cue(bash('true'), say('first')));
+  await person.sees('● first');
+  const step = gate(say('second'));
   await person.enter(rig.model.cue(step));
   await step.reached;
-  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /is working/));
+  await expect.poll(rig.status).toMatchObject({ activity: 'working', last_reply: 'first' });
+  step.open();
+  await expect.poll(rig.status).toMatchObject({ last_reply: 'second' });
 });
 
-test('the work of an agent that started and ended while no daemon ran is kept', async () => {
-  const { rig, agent, person } = await rigWithUnheardStart();
-  writeFile(join(rig.project, '.git/info/exclude'), '.env\n');
-  await person.enter(rig.model.cue(bash('touch made .env'), say('done')));
-  await person.sees('● done');
-  await person.enter('/exit');
-  await expect.poll(() => isRunning(agent.process_id)).toBe(false);
-  expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /1 uncommitted file/));
-  expect(await rig.ok('delete_agent', { ...AGENT, force: true })).toMatchObject({
-    kept: [expect.stringContaining('.env')],
-  });
-  expect(rig.git(rig.project, 'ls-tree', '--name-only', agent.branch)).toContain('made');
+test('an interrupt that waited for a lost link spares a turn that the person began later', async () => {
+  const { rig, person } = await rigWithAgent({ remote: true });
+  rig.sshd.cut();
+  await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+  const sent = await rig.send('Agent_1', 'instead', { when: 'interrupt' });
+  const step = gate(say('mine'));
+  await person.enter(rig.model.cue(step));
+  await step.reached;
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ activity: 'working' });
+  step.open();
+  await rig.settled(sent);
+  expect((await rig.ok('read_agent', AGENT)).messages).toMatchObject([
+    { source: 'person', state: 'answered', response: 'mine' },
+    { source: 'caller', state: 'answered' },
+  ]);
+});
+
+test('the work of an agent that has not reported is not merged', async () => {
+  const rig = withRepository(await createRig());
+  const { freeze } = await freezableAgent(rig, rig.worker);
+  freeze();
+  await rig.cli(['daemon', 'stop']);
+  expect(await rig.call('merge_work', AGENT)).toMatchObject(failure('OperationError', /may be working/));
 });

@@ -1,5 +1,5 @@
 import { conflictText, failedCheckText, unmergeableText } from '../../claude/task-prompts.ts';
-import type { Agent } from '../../domain/agent.ts';
+import { mayBeWorking, type Agent } from '../../domain/agent.ts';
 import { messageOf, MusterError, operationError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
@@ -51,6 +51,7 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
       changeAgent(team, agentIdFor(team, call, name), (agent) => {
         worktreeOf(agent);
         if (agent.lastMerge?.state === 'checking' || isOwed(team, agent)) return;
+        if (agent.run?.unheard) throw operationError(`${mayBeWorking(agent)}. Wait for it or stop it, then merge.`);
         if (isInTurn(team, agent)) {
           throw operationError(
             `${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`,

@@ -1,0 +1,25 @@
+import { WIRE_SCHEMAS } from '../claude/wire-schemas.ts';
+import type { Agent } from '../domain/agent.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
+import { recordEvents } from './bridge-events.ts';
+import { agentWithId } from './roster.ts';
+import type { Team } from './team.ts';
+
+/** Records the events that a bridge left on disk when it could not send them. Gives the agent as it then is. */
+export async function hearUnsent(team: Team, agent: Agent): Promise<Agent> {
+  const left = await readUnsent(team, agent);
+  const current = agentWithId(team, agent.id);
+  return left && left.runId === current.run?.id ? recordEvents(team, agent.id, left.instance, left.events) : current;
+}
+
+async function readUnsent({ hosts, log }: Team, agent: Agent) {
+  try {
+    const text = await hosts.runner(agent).unsentEvents(agent.id);
+    return text === '' ? null : WIRE_SCHEMAS.events.parse(JSON.parse(text));
+  } catch (error) {
+    if (error instanceof Unreachable) throw error;
+    // A damaged file must not keep the agent from being restarted or stopped.
+    log(`${agent.name}'s unsent events could not be read`, error);
+    return null;
+  }
+}
