@@ -68,3 +68,8 @@ export const WIRE_SCHEMAS: { [Route in keyof Routes]: z.ZodType<Sender & Routes[
   tool: sender.extend({ callId: id, name: id, input: z.unknown() }),
   decision: sender.extend({ requestId: id }),
 };
+
+/** A bridge that has ended cannot be told which event was refused, so a malformed one is left out here. */
+export const UNSENT_SCHEMA = sender.extend({
+  events: z.array(event.nullable().catch(null)).transform((events) => events.filter((each) => each !== null)),
+});

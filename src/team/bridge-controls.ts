@@ -28,7 +28,8 @@ export function interruptAnyTurn(records: Records, agent: Agent): void {
 
 /** An interrupt that is still waiting for the bridge was not meant for a turn that the person began later. */
 export function dropStaleInterrupt({ store, listeners }: Records, agent: Agent, run: Run, promptedAt: number): void {
-  const hasEarlierWork = store.messages.countOpen(agent.id).inFlight > 0;
+  const hasEarlierWork =
+    store.messages.countOpen(agent.id).inFlight > 0 || run.live.backgroundTasks.some(({ type }) => type === 'subagent');
   if (hasEarlierWork || listeners.has(agent) || promptedAt < (run.interruptAskedAt ?? 0)) return;
   run.controls = run.controls.filter(({ type }) => type !== 'interrupt');
 }

@@ -94,6 +94,8 @@ export async function endRun(team: Team, agent: Agent, cause: string): Promise<v
   await hearUnsent(team, agent);
   changeAgent(team, agent.id, (current) => {
     closeRun(team, current, cause, { onPurpose: true });
+    // Whoever ended the run has decided this, and an Esc among its last events came before that.
+    current.paused = agent.paused;
     warn(
       current,
       'ending',

@@ -1,4 +1,4 @@
-import { WIRE_SCHEMAS } from '../claude/wire-schemas.ts';
+import { UNSENT_SCHEMA } from '../claude/wire-schemas.ts';
 import type { Agent } from '../domain/agent.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { recordEvents } from './bridge-events.ts';
@@ -15,7 +15,7 @@ export async function hearUnsent(team: Team, agent: Agent): Promise<Agent> {
 async function readUnsent({ hosts, log }: Team, agent: Agent) {
   try {
     const text = await hosts.runner(agent).unsentEvents(agent.id);
-    return text === '' ? null : WIRE_SCHEMAS.events.parse(JSON.parse(text));
+    return text === '' ? null : UNSENT_SCHEMA.parse(JSON.parse(text));
   } catch (error) {
     if (error instanceof Unreachable) throw error;
     // A damaged file must not keep the agent from being restarted or stopped.

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freezableAgent } from '../support/frozen-agent.ts';
-import { bash, createRig, failure, gate, rigWithAgent, say } from '../support/harness.ts';
+import { bash, createRig, failure, gate, rigWithAgent, say, use } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -140,6 +140,22 @@ test('an interrupt that waited for a lost link spares a turn that the person beg
     { source: 'person', state: 'answered', response: 'mine' },
     { source: 'caller', state: 'answered' },
   ]);
+});
+
+test('an interrupt that waited for a lost link still ends an earlier subagent', async () => {
+  const { rig, person } = await rigWithAgent({ remote: true });
+  const endless = gate();
+  const errand = { description: 'errand', prompt: rig.model.cue(endless), run_in_background: true };
+  await rig.ask('Agent_1', rig.model.cue(use('Agent', errand)));
+  await endless.reached;
+  await expect.poll(rig.status).toMatchObject({ background_tasks: [{ type: 'subagent' }] });
+  rig.sshd.cut();
+  await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+  await rig.send('Agent_1', 'instead', { when: 'interrupt' });
+  await person.enter(rig.model.cue(say('mine')));
+  await person.sees('● mine');
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle', background_tasks: [] });
 });
 
 test('the work of an agent that has not reported is not merged', async () => {

@@ -2,7 +2,17 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freezableAgent } from '../support/frozen-agent.ts';
-import { bash, failure, gate, isRunning, rigWithAgent, say, untrustedRig, writeFile } from '../support/harness.ts';
+import {
+  bash,
+  createRig,
+  failure,
+  gate,
+  isRunning,
+  rigWithAgent,
+  say,
+  untrustedRig,
+  writeFile,
+} from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -47,6 +57,28 @@ test.each(['cut', 'freeze'])("a reply outlasts the person's exit behind a link's
   expect(await rig.settled(sent)).toMatchObject(ANSWERED);
 });
 
+test('one malformed event does not take the reply behind it along', async () => {
+  const { rig, agent, person, sent } = await rigWithUnheardReply({}, stopDaemon);
+  await exitInTab(person, agent);
+  const left = JSON.parse(unsent(rig, agent));
+  writeFile(unsentFile(rig, agent), JSON.stringify({ ...left, events: [{ type: 'usage' }, ...left.events] }));
+  expect(await rig.settled(sent)).toMatchObject(ANSWERED);
+});
+
+test('an Esc that is first heard of during a stop does not pause the next process', async () => {
+  const rig = await createRig();
+  const { agent, freeze } = await freezableAgent(rig);
+  const step = gate();
+  await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  await stopDaemon(rig);
+  await rig.person(agent).press('Escape');
+  await expect.poll(() => unsent(rig, agent)).toContain('"paused"');
+  freeze();
+  await rig.control('stop');
+  expect(await rig.ask('Agent_1', 'next')).toMatchObject({ state: 'answered' });
+});
+
 test('a damaged file of unsent events does not keep the agent from restarting', async () => {
   const { rig, agent } = await rigWithAgent();
   writeFile(unsentFile(rig, agent), '{"runId":');
@@ -88,10 +120,11 @@ test('the work of an agent that started and ended while no daemon ran is kept', 
 });
 
 test('an agent that started unheard and then hangs is UNKNOWN, and is not deleted', async () => {
-  const { rig, person, freeze } = await rigWithUnheardStart();
+  const { rig, agent, person, freeze } = await rigWithUnheardStart();
   const step = gate();
   await person.enter(rig.model.cue(step));
   await step.reached;
+  await expect.poll(() => unsent(rig, agent)).toContain('hello');
   freeze();
   expect(await rig.status()).toMatchObject({ status: 'UNKNOWN' });
   expect(await rig.call('delete_agent', AGENT)).toMatchObject(failure('OperationError', /may be working/));
