@@ -33,6 +33,8 @@ export class Session {
   conversationId = '';
   turn: Turn | null = null;
   busy = false;
+  /** Set while a `busy` may be late news of work that is over. */
+  stateLag: symbol | null = null;
   paused = false;
   exiting = false;
   dialog: string | null = null;
@@ -55,7 +57,7 @@ export class Session {
   reportLive(): void {
     const state: LiveState = {
       // The daemon already knows of turns and of its own prompts.
-      busy: this.busy && !this.turn && !this.prompts.awaitsTurn,
+      busy: this.busy && !this.turn && !this.prompts.awaitsTurn && (!this.stateLag || this.hasSubagents),
       dialog: this.dialog,
       tool: this.tools.current,
       backgroundTasks: this.backgroundTasks,
@@ -85,7 +87,7 @@ export class Session {
     this.turn = null;
     this.tools.turnEnded();
     // Claude Code says `idle` a moment later. Waiting for that would show a finished agent as working.
-    this.busy &&= this.backgroundTasks.some(({ type }) => type === 'subagent');
+    this.busy &&= this.hasSubagents;
     this.emit({ type: 'turn_ended', end });
     this.reportLive();
   }
@@ -93,6 +95,10 @@ export class Session {
   dropTasks(isOver: (task: BackgroundTask) => boolean): void {
     this.backgroundTasks = this.backgroundTasks.filter((task) => !isOver(task));
     this.reportLive();
+  }
+
+  get hasSubagents(): boolean {
+    return this.backgroundTasks.some(({ type }) => type === 'subagent');
   }
 
   get hasOpenRequests(): boolean {

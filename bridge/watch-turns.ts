@@ -69,6 +69,7 @@ export function watchTurns(on: On): void {
 
 function personTyped(): void {
   session.paused = false;
+  session.stateLag = null;
   session.ceilingUsd = Infinity;
   session.emit({ type: 'person_typed' });
 }

@@ -15,6 +15,7 @@ export function watchWork(on: On): void {
     const epoch = ++session.epoch;
     const mayBeRequest = waitingFor !== null && REQUEST_STATES.includes(waitingFor);
     session.busy = status === 'busy';
+    if (!session.busy) session.stateLag = null;
     session.dialog = mayBeRequest ? null : waitingFor;
     if (status === 'idle' && !session.turn) session.closeAllRequests();
     session.reportLive();
