@@ -1,13 +1,12 @@
 import type { EngineInterface } from 'claude-code';
 import { isExiting, textOf } from './errors.ts';
 import { session } from './session.ts';
+import { ignoreLateBusy } from './state-lag.ts';
 import { reportUsage } from './usage.ts';
 import type { Command, Control } from './wire.ts';
 
 /** How long an interrupt waits for a prompt that we have just submitted to become a turn. */
 const TURN_START_MS = 2000;
-/** How far Claude Code's word on its state may trail what it does. */
-const STATE_LAG_MS = 2000;
 
 export async function obey($: EngineInterface, command: Command): Promise<void> {
   await session.hasTools;
@@ -48,21 +47,8 @@ async function submit(
   const reason = textOf(refusal);
   // After a reload the mod has not seen the Esc that still stands, and only the reason tells.
   session.paused ||= reason.startsWith('the session was stopped');
-  endOwnWork($);
+  ignoreLateBusy($);
   session.emit({ type: 'refused', commandId: id, reason, paused: session.paused });
-}
-
-/** Claude Code may say `busy` for brief work of ours only after it has returned, and `idle` later still. */
-function endOwnWork($: EngineInterface): void {
-  const lag = Symbol();
-  session.stateLag = lag;
-  session.busy &&= session.turn !== null || session.hasSubagents;
-  session.reportLive();
-  $.clock.after(STATE_LAG_MS, () => {
-    if (session.stateLag !== lag) return;
-    session.stateLag = null;
-    session.reportLive();
-  });
 }
 
 /** A prompt that was accepted and that no turn is seen to take would otherwise block the queue for ever. */
@@ -89,7 +75,7 @@ export async function interrupt($: EngineInterface): Promise<void> {
     session.stoppedTasks.push(taskId);
     await $.tool.call({ tool: 'TaskStop', task_id: taskId });
     session.dropTasks(({ id }) => id === taskId);
-    endOwnWork($);
+    ignoreLateBusy($);
   }
 }
 
@@ -106,7 +92,7 @@ async function abortTurn($: EngineInterface): Promise<void> {
 
 async function compact($: EngineInterface): Promise<void> {
   const before = session.compactions;
-  const { text } = await $.command.run({ command: 'compact' }).finally(() => endOwnWork($));
+  const { text } = await $.command.run({ command: 'compact' }).finally(() => ignoreLateBusy($));
   await reportUsage($);
   if (session.compactions === before)
     throw new Error(text || 'Claude Code did not compact. The conversation may be too short.');

@@ -9,6 +9,8 @@ export interface Turn {
   interrupted: boolean;
   /** The model said that it had finished. */
   finished: boolean;
+  /** Claude Code has said that it is busy with this turn. */
+  announced: boolean;
   lastText: string;
   failure?: { error: string; errorKind: string };
   aborting?: Promise<unknown>;
@@ -57,7 +59,7 @@ export class Session {
   reportLive(): void {
     const state: LiveState = {
       // The daemon already knows of turns and of its own prompts.
-      busy: this.busy && !this.turn && !this.prompts.awaitsTurn && (!this.stateLag || this.hasSubagents),
+      busy: this.busy && !this.turn && !this.prompts.awaitsTurn && !this.stateLag,
       dialog: this.dialog,
       tool: this.tools.current,
       backgroundTasks: this.backgroundTasks,
@@ -77,7 +79,8 @@ export class Session {
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, finished: false, lastText: '', ended, markEnded };
+    this.turn = { id, interrupted: false, finished: false, announced: this.busy, lastText: '', ended, markEnded };
+    this.stateLag = null;
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

@@ -1,6 +1,7 @@
 import type { On, SessionAppendInput, TurnCompleteInput } from 'claude-code';
 import type { Author } from './prompts.ts';
 import { session, type Turn } from './session.ts';
+import { ignoreLateBusy } from './state-lag.ts';
 import { reportUsage } from './usage.ts';
 import { PLUGIN_NAME, type TurnEnd } from './wire.ts';
 
@@ -10,7 +11,10 @@ export function watchTurns(on: On): void {
     if (author === 'person') personTyped();
     if (event.origin.kind === 'task-notification') {
       session.dropTasks(({ id }) => event.text.includes(id));
-      if (session.stoppedTasks.some((id) => event.text.includes(id))) return { drop: 'Muster interrupted this task.' };
+      if (session.stoppedTasks.some((id) => event.text.includes(id))) {
+        ignoreLateBusy($);
+        return { drop: 'Muster interrupted this task.' };
+      }
     }
     if (author !== 'muster' && event.turnId) session.prompts.queued({ author, text: event.text });
     else if (author !== 'muster') session.prompts.announced({ author, text: event.text });
@@ -53,9 +57,10 @@ export function watchTurns(on: On): void {
   on('turn.complete', async ($, event, next) => {
     if (event.agentId) return next(event);
     // The turn's end is reported before anything is awaited, so that the next turn's start cannot overtake it.
-    const end = endOf(event, session.turn);
+    const { turn } = session;
     const release = session.channel.hold();
-    session.endTurn(end);
+    session.endTurn(endOf(event, turn));
+    if (!turn?.announced) ignoreLateBusy($);
     await reportUsage($).finally(release);
     return next(event);
   });
@@ -72,6 +77,7 @@ function personTyped(): void {
   session.stateLag = null;
   session.ceilingUsd = Infinity;
   session.emit({ type: 'person_typed' });
+  session.reportLive();
 }
 
 function authorOf(origin: SessionAppendInput['origin']): Author {

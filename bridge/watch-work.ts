@@ -16,6 +16,7 @@ export function watchWork(on: On): void {
     const mayBeRequest = waitingFor !== null && REQUEST_STATES.includes(waitingFor);
     session.busy = status === 'busy';
     if (!session.busy) session.stateLag = null;
+    else if (session.turn) session.turn.announced = true;
     session.dialog = mayBeRequest ? null : waitingFor;
     if (status === 'idle' && !session.turn) session.closeAllRequests();
     session.reportLive();

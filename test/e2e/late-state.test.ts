@@ -12,19 +12,22 @@ async function agentThatSaysBusyLate(idleAfterMs) {
   const told = join(rig.root, 'told');
   addMod(
     rig,
-    `let markOver, markCaughtUp, isLate;
+    `let markBusy, markOver, markCaughtUp, isLate;
+    const busy = new Promise((resolve) => (markBusy = resolve));
     const over = new Promise((resolve) => (markOver = resolve));
     const caughtUp = new Promise((resolve) => (markCaughtUp = resolve));
     export function register(on) {
-      on('command.run', ($, event, next) => next(event).finally(markOver));
+      on('command.run', ($, event, next) => busy.then(() => next(event)).finally(markOver));
+      on('turn.complete', ($, event, next) => busy.then(() => next(event)).finally(markOver));
       on('prompt.submit', ($, event, next) => {
         if (!event.text.includes('forbidden')) return next(event);
-        return $.clock.sleep(300).then(() => ({ drop: 'Not here' })).finally(markOver);
+        return busy.then(() => ({ drop: 'Not here' })).finally(markOver);
       });
       on('session.state', async ($, event, next) => {
         if (isLate) return caughtUp.then(() => next(event));
         if (event.status !== 'busy') return next(event);
         isLate = true;
+        markBusy();
         await over;
         await $.clock.sleep(200);
         const result = await next(event);
@@ -40,6 +43,7 @@ async function agentThatSaysBusyLate(idleAfterMs) {
 
 test.each([
   ['a compact', async (rig) => expect(await compact(rig)).toMatchObject(failure('OperationError', /compact failed/))],
+  ['a turn', async (rig) => expect(await rig.ask('Agent_1', 'hello')).toMatchObject({ state: 'answered' })],
   [
     'a refused message',
     async (rig) => expect(await rig.ask('Agent_1', 'forbidden')).toMatchObject({ state: 'failed' }),
