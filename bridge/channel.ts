@@ -24,8 +24,7 @@ export class Channel {
 
   emit(event: BridgeEvent): void {
     if (!this.#open) return;
-    // Only the latest state matters, which keeps the outbox short while the daemon is away.
-    if (event.type === 'live') this.#outbox = this.#outbox.filter(({ type }) => type !== 'live');
+    if (event.type === 'live') this.#dropOutdatedState();
     this.#outbox.push({ ...event, seq: ++this.#lastSeq, at: Date.now() });
     this.#wake();
   }
@@ -110,6 +109,12 @@ export class Channel {
         while (this.#outbox.length > 0) await this.flush();
       }
     }
+  }
+
+  /** Keeps the outbox short while the daemon is away. The state in which a prompt was taken still matters to it. */
+  #dropOutdatedState(): void {
+    const lastTaken = this.#outbox.findLastIndex(({ type }) => type === 'taken');
+    this.#outbox = this.#outbox.filter(({ type }, index) => type !== 'live' || index < lastTaken);
   }
 
   #nextBatch(): NumberedEvent[] {

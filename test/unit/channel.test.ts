@@ -20,7 +20,7 @@ function channelAnswered(...statuses) {
     release();
     await channel.flush();
   };
-  return { batches, emitTogether };
+  return { channel, batches, emitTogether };
 }
 
 test('events travel together again after a rejected batch in which no single event was at fault', async () => {
@@ -34,6 +34,13 @@ test('a large backlog goes in several batches', async () => {
   const { batches, emitTogether } = channelAnswered();
   await emitTogether('x'.repeat(1_500_000), 'a', 'b');
   expect(batches).toEqual([[1], [2, 3]]);
+});
+
+test('of a backlog of states, the daemon hears the latest and the one in which each prompt was taken', async () => {
+  const { channel, batches } = channelAnswered();
+  for (const type of ['live', 'live', 'taken', 'live', 'live']) channel.emit({ type });
+  await channel.flush();
+  expect(batches).toEqual([[2, 3, 5]]);
 });
 
 test('a bridge that is no longer wanted falls silent', async () => {
