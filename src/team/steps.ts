@@ -111,7 +111,7 @@ async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'l
     throw operationError(problem, { status: 'UNKNOWN' });
   }
   changeAgent(team, agent.id, (current) => {
-    Object.assign(current, { error: null, attachCommand: null, tabDue: false, crashes: 0 });
+    Object.assign(current, { error: null, attachCommand: null, tabDue: false, crashes: 0, paused: false });
     for (const topic of ['tab', 'launch', 'crash', 'control'] as const) warn(current, topic, null);
     if (step.type === 'delete') return;
     current.step = null;

@@ -158,6 +158,22 @@ test('an interrupt that waited for a lost link still ends an earlier subagent', 
   await expect.poll(rig.status).toMatchObject({ activity: 'idle', background_tasks: [] });
 });
 
+test('an Esc behind a lost link does not outlast the stop that waited for the link', async () => {
+  const { rig, person } = await rigWithAgent({ remote: true });
+  const step = gate();
+  await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  rig.sshd.freeze();
+  await person.press('Escape');
+  await person.sees('Interrupted');
+  expect(await rig.call('control_agent', { ...AGENT, action: 'stop' })).toMatchObject(
+    failure('OperationError', /finished when the host is back/),
+  );
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ status: 'STOPPED' });
+  expect(await rig.ask('Agent_1', 'next')).toMatchObject({ state: 'answered' });
+});
+
 test('the work of an agent that has not reported is not merged', async () => {
   const rig = withRepository(await createRig());
   const { freeze } = await freezableAgent(rig, rig.worker);
