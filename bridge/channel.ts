@@ -111,10 +111,10 @@ export class Channel {
     }
   }
 
-  /** Keeps the outbox short while the daemon is away. The state in which a prompt was taken still matters to it. */
+  /** Keeps the outbox short while the daemon is away. It still needs the state in which each turn began and ended. */
   #dropOutdatedState(): void {
-    const lastTaken = this.#outbox.findLastIndex(({ type }) => type === 'taken');
-    this.#outbox = this.#outbox.filter(({ type }, index) => type !== 'live' || index < lastTaken);
+    const lastEdge = this.#outbox.findLastIndex(({ type }) => type === 'taken' || type === 'turn_ended');
+    this.#outbox = this.#outbox.filter(({ type }, index) => type !== 'live' || index < lastEdge);
   }
 
   #nextBatch(): NumberedEvent[] {

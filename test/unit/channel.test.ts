@@ -36,11 +36,11 @@ test('a large backlog goes in several batches', async () => {
   expect(batches).toEqual([[1], [2, 3]]);
 });
 
-test('of a backlog of states, the daemon hears the latest and the one in which each prompt was taken', async () => {
+test('of a backlog of states, the daemon hears the latest and those in which each turn began and ended', async () => {
   const { channel, batches } = channelAnswered();
-  for (const type of ['live', 'live', 'taken', 'live', 'live']) channel.emit({ type });
+  for (const type of ['live', 'live', 'taken', 'live', 'live', 'turn_ended', 'live', 'live']) channel.emit({ type });
   await channel.flush();
-  expect(batches).toEqual([[2, 3, 5]]);
+  expect(batches).toEqual([[2, 3, 5, 6, 8]]);
 });
 
 test('a bridge that is no longer wanted falls silent', async () => {
