@@ -111,7 +111,9 @@ async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'l
     throw operationError(problem, { status: 'UNKNOWN' });
   }
   changeAgent(team, agent.id, (current) => {
-    Object.assign(current, { error: null, attachCommand: null, tabDue: false, crashes: 0, paused: false });
+    Object.assign(current, { error: null, attachCommand: null, tabDue: false, crashes: 0 });
+    // An Esc may be heard while the step waits for a host. A caller's stop ends that pause, and parking does not.
+    current.paused &&= current.parked;
     for (const topic of ['tab', 'launch', 'crash', 'control'] as const) warn(current, topic, null);
     if (step.type === 'delete') return;
     current.step = null;
