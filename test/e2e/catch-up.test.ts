@@ -159,10 +159,26 @@ test('an interrupt that waited for a lost link still ends an earlier subagent', 
   await expect.poll(rig.status).toMatchObject({ activity: 'idle', background_tasks: [] });
 });
 
+test('a stop that waited for a lost link is finished, and the agent answers again', async () => {
+  const { rig, person } = await rigWithAgent({ remote: true });
+  const step = gate();
+  await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  rig.sshd.freeze();
+  expect(await rig.call('control_agent', { ...AGENT, action: 'stop' })).toMatchObject(
+    failure('OperationError', /finished when the host is back/),
+  );
+  await person.press('Escape');
+  await person.sees('Interrupted');
+  rig.sshd.restore();
+  await expect.poll(rig.status).toMatchObject({ status: 'STOPPED' });
+  expect(await rig.ask('Agent_1', 'next')).toMatchObject({ state: 'answered' });
+});
+
 test.each([
-  ['a stop ends', false, 'idle'],
-  ['parking keeps', true, 'paused'],
-])('%s the pause of an Esc that was heard while it waited', async (_, parked, activity) => {
+  ['a stop ends', false, 'answered', 'idle'],
+  ['parking keeps', true, 'queued', 'paused'],
+])('%s the pause of an Esc that was heard while it waited', async (_, parked, state, activity) => {
   const { rig } = await rigWithAgent();
   await rig.cli(['daemon', 'stop']);
   // Whether a returning host's Esc or the step comes first cannot be arranged, so the test writes the outcome.
@@ -170,7 +186,7 @@ test.each([
   store.agents.save({ ...store.agents.named('Agent_1'), step: { type: 'stop' }, parked, paused: true });
   store.close();
   await expect.poll(rig.status).toMatchObject({ status: 'STOPPED' });
-  await rig.send('Agent_1', 'next');
+  expect(await rig.ask('Agent_1', 'next')).toMatchObject({ state });
   await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity });
 });
 
