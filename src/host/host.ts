@@ -17,6 +17,8 @@ export interface RunResult {
   stdout: string;
   stderr: string;
   timedOut: boolean;
+  /** It printed more than MAX_OUTPUT_BYTES, so `stdout` has only the end. */
+  truncated: boolean;
 }
 
 /** A machine that agents run on. Arguments reach the program as they are: no shell reads them. */
@@ -32,6 +34,7 @@ export interface Host {
 }
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
+export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
 /** What a failed program said, for an error message. */
 export const complaintOf = ({ code, stdout, stderr, timedOut }: RunResult): string =>

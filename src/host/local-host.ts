@@ -4,9 +4,8 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
-import { DEFAULT_TIMEOUT_MS, type Host, type RunOptions, type RunResult } from './host.ts';
+import { DEFAULT_TIMEOUT_MS, MAX_OUTPUT_BYTES, type Host, type RunOptions, type RunResult } from './host.ts';
 
-const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 /** A detached grandchild can hold the pipes open long after the program has ended. */
 const PIPE_GRACE_MS = 200;
 
@@ -52,7 +51,7 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
       clearTimeout(timer);
       child.stdout.destroy();
       child.stderr.destroy();
-      resolve({ code, stdout: stdout(), stderr: stderr() + failure, timedOut });
+      resolve({ code, stdout: stdout.text(), stderr: stderr.text() + failure, timedOut, truncated: stdout.truncated });
     };
     if (endMark)
       void Promise.all([child.stdout, child.stderr].map((stream) => reaches(stream, endMark))).then(() =>
@@ -73,15 +72,17 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
 }
 
 /** Keeps the newest output up to the limit. */
-function collect(stream: Readable): () => string {
+function collect(stream: Readable): { text(): string; truncated: boolean } {
   const chunks: Buffer[] = [];
+  const output = { text: () => Buffer.concat(chunks).toString(), truncated: false };
   let size = 0;
   stream.on('data', (chunk: Buffer) => {
     chunks.push(chunk);
     size += chunk.length;
+    output.truncated ||= size > MAX_OUTPUT_BYTES;
     while (size > MAX_OUTPUT_BYTES) size -= chunks.shift()?.length ?? size;
   });
-  return () => Buffer.concat(chunks).toString();
+  return output;
 }
 
 function reaches(stream: Readable, mark: string): Promise<void> {

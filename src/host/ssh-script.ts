@@ -25,7 +25,7 @@ export function remoteScript(argv: readonly string[], { cwd, env = {}, input = '
 }
 
 /** Null if the script did not run to its end. */
-export function resultOf({ stdout, stderr }: RunResult, mark: string): RunResult | null {
+export function resultOf({ stdout, stderr, truncated }: RunResult, mark: string): RunResult | null {
   const between = (text: string) => {
     const [start, end] = [text.indexOf(`${mark}:`), text.lastIndexOf(`${mark}.`)];
     // Very long output has lost its start.
@@ -39,6 +39,7 @@ export function resultOf({ stdout, stderr }: RunResult, mark: string): RunResult
     stdout: output.slice(0, gap),
     stderr: between(stderr) ?? '',
     timedOut: false,
+    truncated,
   };
 }
 
