@@ -11,7 +11,7 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 3,
     projects: [
-      { extends: true, test: { name: 'local', include: ['test/**/*.test.ts'] } },
+      { extends: true, test: { name: 'local', include: ['test/**/*.test.ts'], exclude: ['test/slow/**'] } },
       {
         extends: true,
         test: {
