@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { loopbackOnly } from './test/support/loopback-pool.ts';
 
 /** What must work wherever an agent is. These run on this machine, and again on another over ssh. */
 const CONTRACT_SUITE = ['messages', 'requests', 'conversations', 'control', 'worktrees', 'board', 'teammates'];
@@ -11,7 +12,11 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 3,
     projects: [
-      { extends: true, test: { name: 'local', include: ['test/**/*.test.ts'], exclude: ['test/slow/**'] } },
+      {
+        extends: true,
+        test: { name: 'local', include: ['test/**/*.test.ts'], exclude: ['test/slow/**', 'test/subscriber/**'] },
+      },
+      { extends: true, test: { name: 'subscriber', include: ['test/subscriber/**/*.test.ts'], ...loopbackOnly() } },
       {
         extends: true,
         test: {

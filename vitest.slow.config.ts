@@ -1,12 +1,22 @@
 import { defineConfig } from 'vitest/config';
+import { loopbackOnly } from './test/support/loopback-pool.ts';
 
 /** The tests that wait minutes for Claude Code's own timers. They mostly sleep, so many can run at once. */
 export default defineConfig({
   test: {
-    include: ['test/slow/**/*.test.ts'],
     testTimeout: 600_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
     maxWorkers: 6,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'local', include: ['test/slow/**/*.test.ts'], exclude: ['test/slow/subscriber/**'] },
+      },
+      {
+        extends: true,
+        test: { name: 'subscriber', include: ['test/slow/subscriber/**/*.test.ts'], ...loopbackOnly() },
+      },
+    ],
   },
 });

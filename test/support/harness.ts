@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { expect, inject, onTestFinished } from 'vitest';
+import { beforeEach, expect, inject, onTestFinished } from 'vitest';
 import { startRig, writeFile } from './rig.ts';
 
-export { bash, gate, say, use } from './model.ts';
+export { bash, gate, hang, offline, overloaded, say, usageLimit, use } from './model.ts';
 export { CLAUDE, isRunning, writeFile } from './rig.ts';
 
 /** A rig that ends with the running test. */
@@ -10,6 +10,12 @@ export async function createRig(options = {}) {
   const rig = await startRig({ remote: inject('remote'), ...options });
   onTestFinished(() => rig.close());
   return { ...rig, person: (agent) => personAt(rig, agent) };
+}
+
+/** Call it at the top of a file whose rigs have a `subscriber`. */
+export function skipUnlessIsolated() {
+  const reason = inject('notIsolated');
+  beforeEach(({ skip }) => skip(Boolean(reason), `A made-up login needs a network of only loopback, and ${reason}`));
 }
 
 /** A rig whose Claude Code asks whether to trust the folder. */

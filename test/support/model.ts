@@ -4,6 +4,24 @@ export const say = (text) => ({ say: text });
 export const use = (tool, input) => ({ use: [{ tool, input }] });
 export const bash = (command, more = {}) => use('Bash', { command, ...more });
 
+export const offline = { drop: true };
+export const overloaded = { status: 529, errorType: 'overloaded_error', message: 'Overloaded' };
+/** The request is taken and never answered. */
+export const hang = () => new Promise(() => {});
+
+/** A subscription's limit, with no paid usage beyond it. `window` may also be `seven_day`. */
+export function usageLimit(resetsAtMs, window = 'five_hour') {
+  const prefix = 'anthropic-ratelimit-unified';
+  const headers = {
+    [`${prefix}-status`]: 'rejected',
+    [`${prefix}-reset`]: String(Math.ceil(resetsAtMs / 1000)),
+    [`${prefix}-representative-claim`]: window,
+    [`${prefix}-overage-status`]: 'rejected',
+    [`${prefix}-overage-disabled-reason`]: 'org_level_disabled',
+  };
+  return { status: 429, errorType: 'rate_limit_error', message: 'Usage limit reached', headers };
+}
+
 /** A step that holds the model's answer back until the test opens it. `reached` resolves when Claude Code asks. */
 export function gate(reply = say('ok')) {
   let open, arrive;
@@ -26,12 +44,11 @@ export async function startModel(fallback) {
   const calls = [];
   const errands = [];
   let outage = null;
-  const answerErrand = (call) => errands.push(call) && (outage ?? say('ok'));
+  const play = (step, call) => (typeof step === 'function' ? step(call) : step);
+  const answerErrand = (call) => errands.push(call) && play(outage ?? say('ok'), call);
   const answerTurn = (call) => {
     calls.push(call);
-    if (outage) return outage;
-    const step = scripts[Number(/\[cue (\d+)\]/.exec(call.prompt)?.[1])]?.[call.step] ?? fallback;
-    return typeof step === 'function' ? step(call) : step;
+    return play(outage ?? scripts[Number(/\[cue (\d+)\]/.exec(call.prompt)?.[1])]?.[call.step] ?? fallback, call);
   };
   const server = await startScriptedModel(answerTurn, answerErrand);
   const turns = () => calls.filter(({ step }) => step === 0);
@@ -40,7 +57,7 @@ export async function startModel(fallback) {
     calls,
     /** The requests that are no part of a turn. */
     errands,
-    /** Gives this error to every request, until called with null. */
+    /** Gives this step to every request, until called with null. */
     failAll: (error) => (outage = error),
     cue: (...steps) => `[cue ${scripts.push(steps) - 1}]`,
     /** The first request of each turn. */

@@ -7,6 +7,7 @@ import { findMarked, listProcesses } from '../../src/host/processes.ts';
 import { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile } from './files.ts';
 import { say, startModel } from './model.ts';
 import { startSshd } from './sshd.ts';
+import { refuseUnlessIsolated, subscribe } from './subscriber.ts';
 
 export { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile };
 
@@ -43,7 +44,8 @@ function toolsOf({ client, pid }, sessionDefaults) {
 }
 
 /** The built product for a throwaway user, with the real Claude Code, a scripted model and an MCP client.
- * With `remote`, its sessions are on the host "box", and `home`, `project` and `tmux` are the ones there. */
+ * With `remote`, its sessions are on the host "box", and `home`, `project` and `tmux` are the ones there.
+ * A `subscriber` has a made-up login in place of a token, and needs a process that has nothing but loopback. */
 export async function startRig({
   settings = {},
   env = {},
@@ -51,7 +53,9 @@ export async function startRig({
   projectName = 'project',
   fallback = () => say('ok'),
   remote = false,
+  subscriber = false,
 } = {}) {
+  if (subscriber) refuseUnlessIsolated();
   const model = await startModel(fallback);
   const user = await createThrowawayUser({
     muster: MUSTER,
@@ -61,6 +65,7 @@ export async function startRig({
     path: [...path, dirname(TMUX)],
   });
   Object.assign(user.env, env);
+  if (subscriber) await subscribe(user);
   const sshd = remote ? await startSshd(user) : null;
   const { home, project } = sshd ?? user;
   const agentsState = () => (sshd ? sshd.stateDir() : user.state);

@@ -33,7 +33,9 @@ export interface ModelCall {
 export type ModelReply =
   | { say: string; inputTokens?: number }
   | { use: { tool: string; input: unknown }[]; inputTokens?: number }
-  | { status: number; message: string; headers?: Record<string, string> };
+  | { status: number; message: string; errorType?: string; headers?: Record<string, string> }
+  /** The connection is closed with no answer, as when the network is down. */
+  | { drop: true };
 
 type Script = (call: ModelCall) => ModelReply | Promise<ModelReply>;
 
@@ -52,11 +54,12 @@ export async function startScriptedModel(
     const body = (await json(request)) as ApiRequest;
     const call = callOf(body);
     const reply = await (isErrand(call) ? errands : script)(call);
+    if ('drop' in reply) return void response.destroy();
     if (!('status' in reply)) return sendMessage(response, body, reply);
     sendJson(
       response,
       reply.status,
-      { type: 'error', error: { type: 'api_error', message: reply.message } },
+      { type: 'error', error: { type: reply.errorType ?? 'api_error', message: reply.message } },
       reply.headers,
     );
   };
@@ -108,7 +111,7 @@ function sendJson(
 function sendMessage(
   response: ServerResponse,
   { model, stream }: ApiRequest,
-  reply: Exclude<ModelReply, { status: number }>,
+  reply: Exclude<ModelReply, { status: number } | { drop: true }>,
 ): void {
   const uniqueId = (prefix: string) => `${prefix}_${crypto.randomUUID().replaceAll('-', '')}`;
   const content =

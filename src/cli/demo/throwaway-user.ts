@@ -57,10 +57,14 @@ export async function createThrowawayUser({
   };
   const settings = { claude_command: claude, agent_env: agentEnv, tabs: 'none', notifications: false };
   const projects: Record<string, object> = {};
+  const claudeState = { hasCompletedOnboarding: true, projects };
+  /** Adds to what Claude Code remembers of this user. Call it while no agent runs. */
+  const setClaudeState = (more: object) =>
+    writeFile(join(folders.home, '.claude.json'), JSON.stringify(Object.assign(claudeState, more)));
   /** Spares this user Claude Code's first-run dialogs. Call it while no agent runs. */
   const trust = (folder: string) => {
     projects[folder] = { hasTrustDialogAccepted: true };
-    return writeFile(join(folders.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true, projects }));
+    return setClaudeState({});
   };
   await writeFile(join(folders.state, 'config.json'), JSON.stringify(settings));
   await trust(folders.project);
@@ -71,6 +75,7 @@ export async function createThrowawayUser({
     env,
     settings,
     trust,
+    setClaudeState,
 
     async connect(moreEnv: Environment = {}) {
       const client = new Client({ name: 'muster-demo', version: '1.0.0' });
