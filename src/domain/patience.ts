@@ -1,22 +1,29 @@
+import { awakeClock } from './clock.ts';
+
 export interface Patience {
   signal: AbortSignal;
-  /** As a time. Infinity waits until the signal. */
+  /** As a time of day, for a caller that gives up whether or not we slept. Infinity waits until the signal. */
   deadline: number;
+  /** As a reading of `awakeClock`. The earlier of the two deadlines holds. */
+  awakeDeadline?: number;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export const within = ({ signal, deadline }: Patience, ms: number): Patience => ({
+export const within = ({ signal, deadline, awakeDeadline = Infinity }: Patience, ms: number): Patience => ({
   signal,
-  deadline: Math.min(deadline, Date.now() + ms),
+  deadline,
+  awakeDeadline: Math.min(awakeDeadline, awakeClock.now() + ms),
 });
 
 /** Calls `giveUp` when patience ends, unless the returned function is called first. */
-export function onImpatience({ signal, deadline }: Patience, giveUp: () => void): () => void {
+export function onImpatience({ signal, deadline, awakeDeadline = Infinity }: Patience, giveUp: () => void): () => void {
   const timer = setTimeout(giveUp, signal.aborted ? 0 : Math.min(Math.max(deadline - Date.now(), 0), LONGEST_TIMER_MS));
+  const cancel = awakeDeadline === Infinity ? null : awakeClock.at(awakeDeadline, giveUp);
   signal.addEventListener('abort', giveUp);
   return () => {
     clearTimeout(timer);
+    cancel?.();
     signal.removeEventListener('abort', giveUp);
   };
 }
@@ -30,7 +37,5 @@ export function patiently<Value>(work: Promise<Value>, patience: Patience): Prom
 }
 
 /** For work that no caller can cancel. */
-export const forAtMost = (ms: number): Patience => ({
-  signal: new AbortController().signal,
-  deadline: Date.now() + ms,
-});
+export const forAtMost = (ms: number): Patience =>
+  within({ signal: new AbortController().signal, deadline: Infinity }, ms);

@@ -5,10 +5,12 @@ export interface RunOptions {
   /** Replaces the whole environment. */
   env?: Environment;
   input?: string;
-  /** Defaults to 30 s. The program and its process group are then killed. */
+  /** Defaults to 30 s, not counting sleep. The program and its process group are then killed. */
   timeoutMs?: number;
   /** Once both outputs have held this, the program has said all that it will, and is ended. */
   endMark?: string;
+  /** Keeps a Mac from idle sleep until the program ends: the one that runs it, and this one if that is another. */
+  keepAwake?: boolean;
 }
 
 export interface RunResult {

@@ -4,6 +4,7 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
+import { awakeClock } from '../domain/clock.ts';
 import { DEFAULT_TIMEOUT_MS, MAX_OUTPUT_BYTES, type Host, type RunOptions, type RunResult } from './host.ts';
 
 /** A detached grandchild can hold the pipes open long after the program has ended. */
@@ -43,12 +44,15 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
     const stdout = collect(child.stdout);
     const stderr = collect(child.stderr);
     let timedOut = false;
-    let timer = setTimeout(() => {
+    let pipeTimer: NodeJS.Timeout | undefined;
+    const cancelTimeout = awakeClock.after(timeoutMs, () => {
       timedOut = true;
       killGroup(child.pid);
-    }, timeoutMs);
+    });
+    if (options.keepAwake && child.pid) keepAwakeFor(child.pid);
     const finish = (code: number, failure = '') => {
-      clearTimeout(timer);
+      cancelTimeout();
+      clearTimeout(pipeTimer);
       child.stdout.destroy();
       child.stderr.destroy();
       resolve({ code, stdout: stdout.text(), stderr: stderr.text() + failure, timedOut, truncated: stdout.truncated });
@@ -60,15 +64,24 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
     child.on('error', (error) => finish(127, `${program} could not be run: ${error.message}`));
     child.on('exit', (exitCode, signal) => {
       const code = exitCode ?? 128 + (signal ? constants.signals[signal] : 0);
-      clearTimeout(timer);
+      cancelTimeout();
       // The extra turn of the event loop reads what a busy process has left in the pipes.
-      timer = setTimeout(() => setImmediate(finish, code), PIPE_GRACE_MS);
+      pipeTimer = setTimeout(() => setImmediate(finish, code), PIPE_GRACE_MS);
       child.on('close', () => finish(code));
     });
     // A program may end without reading its input; its exit code tells the story.
     child.stdin.on('error', () => {});
     child.stdin.end(input);
   });
+}
+
+/** caffeinate runs beside the program, so the exit code stays the program's, and it ends by itself when that does. */
+function keepAwakeFor(pid: number): void {
+  const env = { PATH: `/usr/bin:${process.env.PATH}` };
+  // Only macOS has it, and the program runs as well without it.
+  spawn('caffeinate', ['-i', '-w', String(pid)], { env, stdio: 'ignore' })
+    .on('error', () => {})
+    .unref();
 }
 
 /** Keeps the newest output up to the limit. */

@@ -141,6 +141,7 @@ export class SshHost implements Host {
       const raw = await this.#through(['-T', 'shared', shell], {
         input,
         timeoutMs: options.timeoutMs,
+        keepAwake: options.keepAwake,
         endMark: `${mark}.`,
       });
       const result = resultOf(raw, mark);

@@ -13,9 +13,11 @@ const formatOf = (text: string): string =>
 export const printLine = (text: string): string => `printf ${shellWord(formatOf(text))} ''`;
 
 /** The marks set the output apart from an rc file's banner, and a command's failure from the link's. */
-export function remoteScript(argv: readonly string[], { cwd, env = {}, input = '' }: RunOptions, mark: string): string {
+export function remoteScript(argv: readonly string[], options: RunOptions, mark: string): string {
+  const { cwd, env = {}, input = '', keepAwake } = options;
   const run = `(${cwd === undefined ? '' : `cd -- ${shellWord(cwd)} || exit 127; `}exec ${shellLine(argv)})`;
   return [
+    ...(keepAwake ? ['PATH=/usr/bin:$PATH caffeinate -i -w $$ </dev/null >/dev/null 2>&1 &'] : []),
     ...exportLines(env),
     `printf %s ${mark}:; printf %s ${mark}=$$=${mark}: >&2`,
     `${printLine(input)} | ${run}`,

@@ -2,6 +2,7 @@ import { MODS_REMEDY } from '../claude/mods-check.ts';
 import { summaryOf } from '../claude/requests.ts';
 import { isFirstRun, SETUP_REMEDY, type StartupScreen } from '../claude/screens.ts';
 import { warn, type Agent } from '../domain/agent.ts';
+import { awakeClock } from '../domain/clock.ts';
 import { newId } from '../domain/names.ts';
 import { isStarting } from '../domain/status.ts';
 import type { Pane } from '../host/tmux.ts';
@@ -35,7 +36,7 @@ export class StartupWatch {
 
     // On a busy machine many agents sit at their prompt for seconds, and each look costs a process.
     const seen = this.#seen.get(run.id);
-    if (seen?.look === 'prompt' && Date.now() - seen.at < STEADY_MS.prompt) return;
+    if (seen?.look === 'prompt' && awakeClock.now() - seen.at < STEADY_MS.prompt) return;
 
     const screen: StartupScreen = pane.drawn
       ? await team.hosts.runner(agent).startupScreen(agent.id)
@@ -72,7 +73,7 @@ export class StartupWatch {
 
   #steadyFor(runId: string, look: string): number {
     const seen = this.#seen.get(runId);
-    const at = Date.now();
+    const at = awakeClock.now();
     const since = seen?.look === look ? seen.since : at;
     this.#seen.set(runId, { look, since, at });
     return at - since;
