@@ -6,6 +6,7 @@ import type { JsonSchema } from '../domain/checked-input.ts';
 import { validationError } from '../domain/errors.ts';
 import { jsonOf } from '../domain/json.ts';
 import { quoted } from '../domain/names.ts';
+import type { Outcome } from '../domain/outcome.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
 import { inCommandWords, inFlagWords, kebab } from './command-words.ts';
 import { descriptionOf, examplesText, helpOf } from './help.ts';
@@ -129,8 +130,12 @@ const render = (name: string, result: object): string =>
 
 async function viewOf({ name }: Descriptor, input: Input): Promise<string> {
   const outcome = await wholeResult((operation, given) => callDaemon(operation, given, { caller: 'cli' }), name, input);
-  return outcome.success ? render(name, outcome) : warning(inCommandWords(outcome.error));
+  const view = outcome.success ? render(name, outcome) : warning(inCommandWords(outcome.error));
+  return [...systemWarningsOf(outcome), view].join('\n');
 }
+
+const systemWarningsOf = ({ system_warnings: texts = [] }: Outcome): string[] =>
+  texts.map((text) => warning(inCommandWords(text)));
 
 async function runTool(descriptor: Descriptor, input: Input, json: boolean): Promise<void> {
   const { name, title } = descriptor;
@@ -141,7 +146,10 @@ async function runTool(descriptor: Descriptor, input: Input, json: boolean): Pro
   });
   const isUnanswered = name === 'send_message_to_agent' && 'state' in outcome && UNANSWERED.includes(outcome.state);
   if (!outcome.success || isUnanswered) process.exitCode = 1;
-  if (json) printJson(outcome);
-  else if (outcome.success) print(render(name, outcome));
+  if (json) return printJson(outcome);
+  // The status is where a person looks for these. Any other output may be going to a file or a pipe.
+  const stream = name === 'get_session_status' && outcome.success ? process.stdout : process.stderr;
+  for (const line of systemWarningsOf(outcome)) stream.write(`${line}\n`);
+  if (outcome.success) print(render(name, outcome));
   else printError(inCommandWords(inFlagWords(outcome.error, descriptor)));
 }

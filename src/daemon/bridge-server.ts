@@ -3,8 +3,9 @@ import { GONE, POLL_MS, type Routes } from '../../bridge/wire.ts';
 import { WIRE_SCHEMAS } from '../claude/wire-schemas.ts';
 import { jsonOf } from '../domain/json.ts';
 import { LIMITS } from '../domain/limits.ts';
+import { isDiskFull } from '../store/disk-full.ts';
 import type { BridgeHandlers } from '../team/bridge-link.ts';
-import type { Log } from '../team/team.ts';
+import type { Log, Records } from '../team/team.ts';
 
 const isRoute = (name: string): name is keyof Routes => Object.hasOwn(WIRE_SCHEMAS, name);
 
@@ -22,6 +23,26 @@ export async function answerBridge<Route extends keyof Routes>(
   return reply ? { status: 200, text: JSON.stringify(reply) } : refusal(GONE, 'This run is over');
 }
 
+/** Keeps in memory the events that there is no room to store, so that they outlast their agent's process. */
+export const withBacklog = ({ store, changes }: Records, handlers: BridgeHandlers): BridgeHandlers => ({
+  ...handlers,
+  async events(request, signal) {
+    const { runId, instance, events } = request;
+    try {
+      const reply = await handlers.events(request, signal);
+      if (reply) store.backlog.events.delete(runId);
+      return reply;
+    } catch (error) {
+      const agent = isDiskFull(error) && store.agents.withRun(runId);
+      if (agent) {
+        store.backlog.events.set(runId, { instance, events });
+        changes.announce(agent.id);
+      }
+      throw error;
+    }
+  },
+});
+
 export function bridgeServer(handlers: BridgeHandlers, log: Log): Server {
   const serve = async (request: IncomingMessage, response: ServerResponse) => {
     const route = request.url?.slice(1) ?? '';
@@ -37,7 +58,7 @@ export function bridgeServer(handlers: BridgeHandlers, log: Log): Server {
   return createServer({ keepAliveTimeout: POLL_MS }, (request, response) => {
     void serve(request, response)
       .catch((error: unknown) => {
-        if (request.complete) log('A bridge request failed', error);
+        if (request.complete && !isDiskFull(error)) log('A bridge request failed', error);
         return refusal(500, 'Try again');
       })
       .then(({ status, text }) => response.writeHead(status, { 'content-type': 'application/json' }).end(text));

@@ -11,12 +11,13 @@ import { findState } from '../settings/paths.ts';
 import { tryLock } from '../store/lock.ts';
 import { startDispatcher } from '../team/board/dispatcher.ts';
 import { bridgeHandlers } from '../team/bridge-link.ts';
+import { watchForRoom } from '../team/full-disk.ts';
 import { auditOrphans, startHousekeeping } from '../team/housekeeping.ts';
 import { startNotifier } from '../team/notifier.ts';
 import { keepTabsLabelled } from '../team/tab-labels.ts';
 import { startTimers } from '../team/timers.ts';
 import { assembleTeam } from './assemble.ts';
-import { bridgeServer } from './bridge-server.ts';
+import { bridgeServer, withBacklog } from './bridge-server.ts';
 import { controlServer } from './control-server.ts';
 import { Dashboard } from './dashboard/dashboard.ts';
 import { listenOn } from './listen.ts';
@@ -57,10 +58,14 @@ async function serve(): Promise<void> {
   const dismissWatchdog = () =>
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
+  watchForRoom(team);
   startNotifier(team);
   const served = new Map<string | null, Promise<void>>();
   const serveBridges = (host: string | null, socket: string) => {
-    const handlers = bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call), host);
+    const handlers = withBacklog(
+      team,
+      bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call), host),
+    );
     if (!served.has(host)) served.set(host, listenOn(bridgeServer(handlers, log), resolve(paths.home, socket)));
     return Promise.resolve(served.get(host));
   };

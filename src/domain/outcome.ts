@@ -9,7 +9,10 @@ export interface Failure {
   execution_duration_ms: number;
 }
 
-export type Outcome<Result = object> = ({ success: true; execution_duration_ms: number } & Result) | Failure;
+export type Outcome<Result = object> = (({ success: true; execution_duration_ms: number } & Result) | Failure) & {
+  /** What is wrong with Muster itself, such as a full disk. Left out when nothing is. */
+  system_warnings?: string[];
+};
 
 export function failureOf(error: unknown, input: unknown, startedAt: number): Failure {
   const expected = error instanceof MusterError ? error : null;

@@ -9,6 +9,7 @@ import type { Call, Caller } from '../team/call.ts';
 import type { Team } from '../team/team.ts';
 import { OPERATIONS } from './catalog.ts';
 import type { Operation } from './operation.ts';
+import { systemWarnings } from './system-warnings.ts';
 
 export interface Invocation {
   /** The same for every attempt at one call. */
@@ -37,7 +38,11 @@ export async function invoke(team: Team, invocation: Invocation): Promise<Outcom
     timeoutError(
       'This is taking longer than one call may last, and goes on. Do not repeat it; see how it ends with get_session_status.',
     );
-  return outcome ?? failureOf(late(), invocation.input, startedAt);
+  const warnings = systemWarnings(team);
+  return {
+    ...(outcome ?? failureOf(late(), invocation.input, startedAt)),
+    ...(warnings.length > 0 && { system_warnings: warnings }),
+  };
 }
 
 async function runAndAudit(team: Team, invocation: Invocation, deadline: number): Promise<Outcome> {

@@ -1,6 +1,6 @@
 import type { Database } from './database.ts';
 
-type Name = 'installation' | 'tick' | 'audit_first' | 'audit_last';
+type Name = 'installation' | 'tick' | 'audit_first' | 'audit_last' | 'trial_writes';
 
 export class Counters {
   constructor(private readonly db: Database) {}

@@ -1,26 +1,41 @@
 import { closeSync, openSync } from 'node:fs';
 import Sqlite from 'libsql';
-import { codeOf, messageOf, MusterError, operationError, resourceError } from '../domain/errors.ts';
+import { codeOf, messageOf, MusterError, operationError } from '../domain/errors.ts';
+import { DiskFull } from './disk-full.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 type Parameter = string | number | null;
 
 export class Database {
   readonly #path: string;
-  readonly #connection: Sqlite.Database;
+  #connection!: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
   /** Null outside a transaction. */
   #afterCommit: (() => void)[] | null = null;
+  /** A write has failed, and `tryWriting` has not succeeded since. */
+  isFull = false;
+  onFull: (error: DiskFull) => void = () => {};
 
   constructor(path: string) {
     this.#path = path;
     try {
-      closeSync(openSync(path, 'a', 0o600));
-      this.#connection = new Sqlite(path);
-      this.#migrate();
+      this.#open('NORMAL');
     } catch (error) {
-      throw this.#explain(error);
+      if (!(error instanceof DiskFull)) throw error;
+      // A connection that shares the database with no other needs no index file, so it can read on a full disk.
+      this.#open('EXCLUSIVE');
     }
+  }
+
+  /** Whether this write succeeds, which ends the state of being full. */
+  tryWriting(write: () => void): boolean {
+    try {
+      this.transaction(write);
+    } catch {
+      return false;
+    }
+    this.isFull = false;
+    return true;
   }
 
   run(sql: string, ...parameters: Parameter[]): void {
@@ -89,8 +104,23 @@ export class Database {
     }
   }
 
+  #open(lockingMode: 'NORMAL' | 'EXCLUSIVE'): void {
+    try {
+      closeSync(openSync(this.#path, 'a', 0o600));
+      this.#statements.clear();
+      this.#connection = new Sqlite(this.#path);
+      this.#connection.exec(`PRAGMA locking_mode = ${lockingMode}`);
+      this.#migrate();
+    } catch (error) {
+      this.#connection?.close();
+      throw this.#explain(error);
+    }
+  }
+
   #migrate(): void {
     this.#connection.exec('PRAGMA busy_timeout = 2000');
+    // A prepared statement outlives its connection's close, so one is made only once the file is known to open.
+    this.#connection.exec('PRAGMA user_version');
     const format = this.number('PRAGMA user_version');
     if (format > MIGRATIONS.length) {
       throw operationError(
@@ -110,11 +140,14 @@ export class Database {
   #explain(error: unknown): unknown {
     if (error instanceof MusterError) return error;
     const cause = `${codeOf(error) ?? ''} ${messageOf(error)}`;
-    if (/SQLITE_FULL|SQLITE_IOERR|ENOSPC|disk is full|disk I\/O/.test(cause)) {
-      return resourceError(
+    if (/SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT|disk is full|disk I\/O/.test(cause)) {
+      const full = new DiskFull(
         `${this.#path} cannot be written (${messageOf(error)}), most likely because the disk is full. ` +
           'Free some space and try again. Nothing that was stored is lost.',
       );
+      if (!this.isFull) this.onFull(full);
+      this.isFull = true;
+      return full;
     }
     if (/SQLITE_CORRUPT|SQLITE_NOTADB|not a database|is malformed/.test(cause)) {
       return operationError(

@@ -1,5 +1,6 @@
 import { Agents } from './agents.ts';
 import { Audit } from './audit.ts';
+import { Backlog } from './backlog.ts';
 import { Calls } from './calls.ts';
 import { Counters } from './counters.ts';
 import { Database } from './database.ts';
@@ -22,6 +23,10 @@ export function openStore(path: string) {
     timeline: new Timeline(db),
     calls: new Calls(db),
     audit: new Audit(db, counters),
+    backlog: new Backlog(),
+    isFull: () => db.isFull,
+    onDiskFull: (listener: Database['onFull']) => void (db.onFull = listener),
+    tryWriting: () => db.tryWriting(() => counters.next('trial_writes')),
     /** Ticks number the events that can end a wait, and a cursor is a tick. */
     lastTick: () => counters.get('tick'),
     nextTick: () => counters.next('tick'),

@@ -3,12 +3,14 @@ import { operationError, timeoutError } from '../domain/errors.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { patiently, within } from '../domain/patience.ts';
 import { isCleared, isStarting } from '../domain/status.ts';
+import { isDiskFull } from '../store/disk-full.ts';
 import { remindOfTask } from './board/board.ts';
 import { addControl, interruptAnyTurn } from './bridge-controls.ts';
 import type { Call } from './call.ts';
 import { cancelWaiting } from './delivery.ts';
+import { stopUnrecorded } from './full-disk.ts';
 import { checkLaunch, checkRelaxation } from './policy.ts';
-import { agentWithId, changeAgent, findSession } from './roster.ts';
+import { agentWithId, beginStop, changeAgent, findSession } from './roster.ts';
 import { awaitStart } from './starting.ts';
 import { agentIdFor, beginLaunch, takeStep } from './steps.ts';
 import type { Team } from './team.ts';
@@ -25,7 +27,10 @@ export async function stopAgent(team: Team, call: Call, name: string): Promise<A
   const id = agentIdFor(team, call, name);
   const stopped = await takeStep(team, call, id, (agent) => {
     refuseIfCleared(agent);
-    Object.assign(agent, { step: { type: 'stop' }, wanted: false, parked: false, paused: false });
+    beginStop(agent);
+  }).catch((error: unknown) => {
+    if (!isDiskFull(error)) throw error;
+    return stopUnrecorded(team, id);
   });
   return stopped ?? agentWithId(team, id);
 }

@@ -10,6 +10,7 @@ import { Unreachable } from '../host/ssh-errors.ts';
 import { SshHost } from '../host/ssh-host.ts';
 import { statePaths } from '../settings/paths.ts';
 import { claudeSettingsFor } from '../settings/settings.ts';
+import { unlessDiskFull } from './full-disk.ts';
 import { changeAgent } from './roster.ts';
 import type { Team } from './team.ts';
 
@@ -24,6 +25,8 @@ interface Link {
   runner: ClaudeRunner | null;
   upSince: number | null;
   whyDown: Error;
+  /** What its agents' records should say. It is kept here too, since a full disk may keep it from them. */
+  outOfReach?: string | null;
   attempt: Promise<ClaudeRunner> | null;
   caughtUp?: Promise<unknown>;
 }
@@ -110,6 +113,11 @@ export class Hosts {
     this.#links.delete(host);
   }
 
+  /** Stores what could not be stored while the disk was full. */
+  recordContact(): void {
+    for (const [host, { outOfReach }] of this.#links) if (outOfReach !== undefined) this.#mark(host, outOfReach);
+  }
+
   #link(host: string): Link {
     let link = this.#links.get(host);
     if (!link) {
@@ -184,9 +192,10 @@ export class Hosts {
   }
 
   #mark(host: string, outOfReach: string | null): void {
+    this.#link(host).outOfReach = outOfReach;
     for (const agent of this.team.store.agents.all()) {
       if (agent.host === host && agent.outOfReach !== outOfReach)
-        changeAgent(this.team, agent.id, (current) => (current.outOfReach = outOfReach));
+        unlessDiskFull(() => changeAgent(this.team, agent.id, (current) => (current.outOfReach = outOfReach)));
     }
   }
 }

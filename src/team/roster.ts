@@ -39,7 +39,13 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
   return store.transaction(() => {
     const agent = agentWithId(records, id);
     const before = shownState(agent);
+    const runId = agent.run?.id;
+    if (store.backlog.stops.has(id)) {
+      beginStop(agent);
+      store.afterCommit(() => store.backlog.stops.delete(id));
+    }
     change(agent);
+    if (runId && agent.run?.id !== runId) store.afterCommit(() => store.backlog.forgetRun(runId));
     if (isStarting(agent.status) && !agent.step && agent.run?.bridge) moveTo(agent, 'ACTIVE');
     handOverNext(records, agent);
     const { waiting, inFlight } = store.messages.countOpen(id);
@@ -57,6 +63,10 @@ export function changeAgent(records: Records, id: AgentId, change: (agent: Agent
     store.afterCommit(() => changes.announce(id));
     return agent;
   });
+}
+
+export function beginStop(agent: Agent): void {
+  Object.assign(agent, { step: { type: 'stop' }, wanted: false, parked: false, paused: false });
 }
 
 export function openRequest(

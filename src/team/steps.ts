@@ -1,12 +1,14 @@
 import { warn, type Agent, type Step } from '../domain/agent.ts';
-import { messageOf, operationError } from '../domain/errors.ts';
+import { messageOf, operationError, resourceError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Remains } from '../domain/worktree.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
+import { DiskFull, isDiskFull } from '../store/disk-full.ts';
 import { releaseTasksOf } from './board/board.ts';
 import type { Call } from './call.ts';
 import { cancelForClear, cancelWaiting } from './delivery.ts';
+import { recordStop } from './full-disk.ts';
 import { preserve } from './preserve.ts';
 import { agentWithId, changeAgent, findAgent, findSession } from './roster.ts';
 import { closeRun, endRun, startRun } from './runs.ts';
@@ -54,6 +56,7 @@ export function takeStep(
 
 /** Carries out whatever step is written down. Each step is safe to repeat from any point. Call it in the agent's turn. */
 export async function finishStep(team: Team, id: AgentId): Promise<void> {
+  recordStop(team, id);
   const agent = team.store.agents.get(id);
   if (agent?.step?.type === 'launch') {
     if (agent.step.notBefore <= Date.now()) await launch(team, agent);
@@ -68,6 +71,12 @@ async function launch(team: Team, agent: Agent): Promise<void> {
   } catch (error) {
     // The step stays written down, and is taken up again when the host is back.
     if (error instanceof Unreachable) throw error;
+    // A first launch is refused instead, since its caller is waiting and nothing is lost.
+    if (isDiskFull(error) && agent.conversation?.id) {
+      const waiting = `${agent.name} cannot be launched while the disk is full, and starts when there is room.`;
+      changeAgent(team, agent.id, (current) => warn(current, 'launch', waiting));
+      throw resourceError(waiting);
+    }
     team.log(`${agent.name} could not be launched`, error);
     // It may have got as far as a process.
     await team.hosts
@@ -103,6 +112,7 @@ async function shutDown(team: Team, agent: Agent, step: Exclude<Step, { type: 'l
     await team.tabs.close(agent.id);
   } catch (error) {
     if (error instanceof Unreachable) throw postponed(error);
+    if (isDiskFull(error)) throw error;
     const problem = `${agent.name}'s terminal would not close: ${messageOf(error).replace(/\.$/, '')}. Repeat the call to try again.`;
     changeAgent(team, agent.id, (current) => {
       moveTo(current, 'UNKNOWN');
@@ -129,6 +139,7 @@ async function remove(team: Team, agent: Agent): Promise<void> {
     remains = await putAwayWorktree(team, agent);
   } catch (error) {
     if (error instanceof Unreachable) throw postponed(error);
+    if (error instanceof DiskFull) throw error;
     changeAgent(team, agent.id, (current) => {
       current.step = null;
       if (!isCleared(current.status)) moveTo(current, 'STOPPED');
@@ -161,6 +172,7 @@ function putAwayConversation(team: Team, id: AgentId, keep: boolean): void {
     if (!keep) team.store.agents.setNote(id, 'preserved_state', null);
     else if (agent.conversation) preserve(team, agent, agent.conversation);
   } catch (error) {
+    if (isDiskFull(error)) throw error;
     team.log(`${agent.name}'s state could not be saved`, error);
     warning = `The conversation was cleared, but its state could not be saved (${messageOf(error)}), so the next one will not know of it.`;
   }

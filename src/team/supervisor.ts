@@ -7,7 +7,9 @@ import { isStarting } from '../domain/status.ts';
 import { poll } from '../host/poll.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
+import { isDiskFull } from '../store/disk-full.ts';
 import { handleExit } from './exits.ts';
+import { recordStop, unlessDiskFull } from './full-disk.ts';
 import { LaunchPace } from './launch-pace.ts';
 import { changeAgent } from './roster.ts';
 import { finishClosing } from './sessions.ts';
@@ -80,7 +82,7 @@ export class Supervisor {
       CATCH_UP_MS,
     );
     for (const { id } of this.#silentOn(host).filter(isAwaited))
-      changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting));
+      unlessDiskFull(() => changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting)));
     this.#resumeClosing((session) => session.host === host);
   }
 
@@ -155,25 +157,36 @@ export class Supervisor {
   }
 
   #check(host: string | null, { routine = false } = {}): Promise<void> {
-    const { hosts, steps, log } = this.team;
+    const { store, hosts, steps, log } = this.team;
     const examineAll = async () => {
       const doubtful = routine ? this.#launchedOn(host) : this.#silentOn(host);
-      const free = doubtful.filter(({ id }) => !steps.isBusy(id));
+      const awaitsRoom = ({ run }: Agent) => store.isFull() && run && store.backlog.exits.has(run.id);
+      const free = doubtful.filter((agent) => !steps.isBusy(agent.id) && !awaitsRoom(agent));
       if (free.length === 0) return;
       const panes = await (await hosts.runner({ host }).machine.tmux()).panes();
       const examined = free.map((agent) => steps.run(agent.id, () => this.#examine(agent, panes.get(agent.id))));
       // Ending one agent's processes, or asking why its mod is silent, must not delay news of the next death.
       await patiently(Promise.all(examined.map((each) => each.catch(report))), forAtMost(EXAMINE_MS));
     };
-    const report = (error: unknown) => error instanceof Unreachable || log('The agents could not be checked', error);
+    const report = (error: unknown) =>
+      error instanceof Unreachable || isDiskFull(error) || log('The agents could not be checked', error);
     return this.#checks.run(host, () => examineAll().catch((error: unknown) => void report(error)));
   }
 
   async #examine(listed: Agent, pane: Pane | undefined): Promise<void> {
-    const agent = this.team.store.agents.get(listed.id);
+    const { store, changes } = this.team;
+    recordStop(this.team, listed.id);
+    const agent = store.agents.get(listed.id);
     // The listing says nothing about a run that began after it.
     if (!agent || !isLaunched(agent) || agent.run?.id !== listed.run?.id) return;
-    if (!pane || pane.exit) await handleExit(this.team, agent, pane);
-    else if (isStarting(agent.status)) await this.#startup.inspect(agent, pane);
+    if (pane && !pane.exit) return isStarting(agent.status) ? this.#startup.inspect(agent, pane) : undefined;
+    const noteIfUnrecorded = () => {
+      const run = store.agents.get(agent.id)?.run;
+      if (!store.isFull() || !run || run.id !== agent.run?.id) return;
+      store.backlog.exits.add(run.id);
+      changes.announce(agent.id);
+    };
+    noteIfUnrecorded();
+    await handleExit(this.team, agent, pane).finally(noteIfUnrecorded);
   }
 }

@@ -5,8 +5,10 @@ import { recordEvents } from './bridge-events.ts';
 import { agentWithId } from './roster.ts';
 import type { Team } from './team.ts';
 
-/** Records the events that a bridge left on disk when it could not send them. Gives the agent as it then is. */
+/** Records the events that a bridge could not send, or that there was no room for. Gives the agent as it then is. */
 export async function hearUnsent(team: Team, agent: Agent): Promise<Agent> {
+  const kept = agent.run && team.store.backlog.events.get(agent.run.id);
+  if (kept) recordEvents(team, agent.id, kept.instance, kept.events);
   const left = await readUnsent(team, agent);
   const current = agentWithId(team, agent.id);
   return left && left.runId === current.run?.id ? recordEvents(team, agent.id, left.instance, left.events) : current;

@@ -3,6 +3,7 @@ import { BUILD } from '../../client/build.ts';
 import type { Agent } from '../../domain/agent.ts';
 import type { Request } from '../../domain/request.ts';
 import type { Session } from '../../domain/session.ts';
+import { systemWarnings } from '../../operations/system-warnings.ts';
 import { taskView } from '../../operations/task-views.ts';
 import { agentView, contentOf, isoTime, sessionView } from '../../operations/views.ts';
 import type { Team } from '../../team/team.ts';
@@ -64,6 +65,7 @@ export function stateUpdate(team: Team, revisionOf: RevisionOf, knownRequests: R
     built_at: BUILD.builtAt,
     sessions,
     hosts: Object.keys(team.settings.lastGood().hosts),
+    system_warnings: systemWarnings(team),
     new_requests: requests,
   };
 }
