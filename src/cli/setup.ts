@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { builtFile } from '../client/build.ts';
+import { nodeProgram } from '../host/node-program.ts';
 import { findState } from '../settings/paths.ts';
 import { addToDesktop, desktopConfigPath, serverEntry } from './desktop-config.ts';
 import { print, tick } from './style.ts';
@@ -9,7 +10,7 @@ export const desktopConfig = (): string =>
 
 export async function setup({ print: onlyPrint }: { print?: boolean }): Promise<void> {
   const musterHome = process.env.MUSTER_HOME ? findState().home : undefined;
-  const entry = serverEntry({ node: process.execPath, muster: builtFile('muster.js'), musterHome });
+  const entry = serverEntry({ node: nodeProgram(), muster: builtFile('muster.js'), musterHome });
   if (onlyPrint) return print(JSON.stringify({ mcpServers: { muster: entry } }, null, 2));
   const path = desktopConfig();
   const { changed, backup } = await addToDesktop(path, entry);

@@ -3,6 +3,8 @@ import { chmodSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { AGENT_MARK, withoutSessionVariables } from '../claude/environment.ts';
 import { codeOf, messageOf, MusterError, operationError, resourceError } from '../domain/errors.ts';
+import { identityOf, identityVariable } from '../host/identity.ts';
+import { nodeProgram } from '../host/node-program.ts';
 import type { StatePaths } from '../settings/paths.ts';
 import { builtFile } from './build.ts';
 import { readLines } from './lines.ts';
@@ -19,13 +21,13 @@ function daemonEnvironment(env: NodeJS.ProcessEnv, home: string): Record<string,
   const inherited = Object.entries(withoutSessionVariables(env)).filter(
     ([name]) => !env[AGENT_MARK] || ABOUT_THE_USER.test(name),
   );
-  return { HOME: homedir(), ...Object.fromEntries(inherited), MUSTER_HOME: home };
+  return { HOME: homedir(), ...Object.fromEntries(inherited), ...identityVariable(identityOf(env)), MUSTER_HOME: home };
 }
 
 /** Resolves once a daemon is listening, or another one holds the lock. */
 export function startDaemon(paths: StatePaths): Promise<void> {
   const log = openLog(paths);
-  const daemon = spawn(process.execPath, [SMALL_NURSERY, builtFile('daemon.js')], {
+  const daemon = spawn(nodeProgram(), [SMALL_NURSERY, builtFile('daemon.js')], {
     cwd: '/',
     detached: true,
     env: daemonEnvironment(process.env, paths.home),

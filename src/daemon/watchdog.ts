@@ -4,6 +4,7 @@ import { builtFile } from '../client/build.ts';
 import { WATCHDOG_SESSION } from '../client/protocol.ts';
 import { Serial } from '../domain/serial.ts';
 import type { Machine } from '../host/machine.ts';
+import { nodeProgram } from '../host/node-program.ts';
 import type { Team } from '../team/team.ts';
 
 const RECHECK_MS = 60_000;
@@ -17,7 +18,8 @@ const SCRIPT = [
   'do exec 3<>"$1" 4<"$1" 3>&-',
   'cat <&4',
   'exec 4<&-',
-  'MUSTER_HOME="$2" "$3" "$4" daemon start || sleep 2',
+  'if [ -x "$3" ]; then node=$3; else node=node; fi',
+  'MUSTER_HOME="$2" "$node" "$4" daemon start || sleep 2',
   'done',
 ].join('\n');
 
@@ -73,7 +75,7 @@ export class Watchdog {
       'watchdog',
       this.#pipe,
       this.machine.stateDir,
-      process.execPath,
+      nodeProgram(),
       builtFile('muster.js'),
     ];
     // One that an earlier daemon left is replaced, since it would start that daemon's build.

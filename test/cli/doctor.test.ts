@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { desktopConfigPath } from '../../src/cli/desktop-config.ts';
+import { nodeProgram } from '../../src/host/node-program.ts';
 import { shellWord } from '../../src/host/shell-words.ts';
 import { CLAUDE, createRig, writeFile } from '../support/harness.ts';
 import { MUSTER } from '../support/rig.ts';
@@ -20,7 +21,7 @@ async function failedChecks(rig, env = {}) {
 test('setup adds the entry that --print shows, and then doctor finds all well', async () => {
   const rig = await createRig();
   const path = desktopConfig(rig);
-  const muster = { command: process.execPath, args: [MUSTER, 'mcp'], env: { MUSTER_HOME: rig.state } };
+  const muster = { command: nodeProgram(), args: [MUSTER, 'mcp'], env: { MUSTER_HOME: rig.state } };
   expect(JSON.parse(await printed(rig, 'setup', '--print'))).toEqual({ mcpServers: { muster } });
   expect(existsSync(path)).toBe(false);
   expect(await printed(rig, 'doctor')).toMatch(/^! Claude Desktop .*Run `muster setup`/m);
