@@ -45,7 +45,7 @@ export const findMarked = (host: Host, name: string, value: string): Promise<num
   pidsFrom(host, LIST_MARKED, name, value);
 
 /** A search that was cut short must not pass for one that found nothing. */
-async function pidsFrom(host: Host, script: string, ...args: string[]): Promise<number[]> {
+export async function pidsFrom(host: Host, script: string, ...args: string[]): Promise<number[]> {
   const result = await host.run(['/bin/sh', '-c', script, 'sh', ...args]);
   if (result.code !== 0) throw operationError(`Processes could not be listed: ${complaintOf(result)}`);
   return result.stdout.split('\n').filter(Boolean).map(Number);

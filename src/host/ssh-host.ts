@@ -38,6 +38,10 @@ const CONNECTION_MARK = 'MUSTER_CONNECTION';
 /** Ends ssh when our end of its input closes, so that a killed daemon leaves no connection behind. */
 const TIED_TO_US = 'exec 3<&0; { cat <&3; kill 0; } >/dev/null 2>&1 & exec ssh "$@" </dev/null';
 
+/** The marks are arguments as well, because a Mac does not show the environment of its own programs. */
+const holdCommand = (marks: string): string =>
+  `echo ${READY}; exec env ${marks} /bin/sh -c 'while read -r line; do :; done' ${marks}`;
+
 /** Another machine, through the system's ssh and one shared connection. */
 export class SshHost implements Host {
   readonly #slots = pLimit(MOST_AT_ONCE);
@@ -58,7 +62,7 @@ export class SshHost implements Host {
     rmSync(join(this.folder, this.control), { force: true });
     this.#connection = randomUUID();
     // With a terminal and a command, sshd sends small packets at once; under -N each waits some 40 ms.
-    const hold = `echo ${READY}; exec env ${LINK_MARK}=${mark} ${CONNECTION_MARK}=${this.#connection} cat`;
+    const hold = holdCommand(`${LINK_MARK}=${mark} ${CONNECTION_MARK}=${this.#connection}`);
     const args = [
       ...FIXED_OPTIONS,
       '-o',
