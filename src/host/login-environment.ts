@@ -17,7 +17,9 @@ export const foldersOf = (path = ''): string[] => path.split(':').filter((folder
 export const searchFolders = (env: Environment): string[] => [...new Set([...foldersOf(env.PATH), ...USUAL_FOLDERS])];
 
 /** The environment that the user has in a terminal. Claude Desktop starts its servers with almost none. */
-export async function readLoginEnvironment(host: Host, base: Environment): Promise<LoginEnvironment> {
+export async function readLoginEnvironment(host: Host, given: Environment): Promise<LoginEnvironment> {
+  // Before the shell, since many rc files start an empty ssh-agent of their own when they find none.
+  const base = { ...(await launchdAgent(host, given)), ...given };
   const shell = base.SHELL || '/bin/sh';
   const interactive = await ask(host, [shell, '-i', '-l'], base);
   if (interactive) return { env: interactive, warning: null };
@@ -28,6 +30,20 @@ export async function readLoginEnvironment(host: Host, base: Environment): Promi
       `Your shell, ${shell}, did not start within ${SHELL_TIMEOUT_MS / 1000} s, so this agent lacks what your rc files set. ` +
       'Skip their slow parts when MUSTER_READING_ENVIRONMENT is set, or use agent_env in config.json.',
   };
+}
+
+/** On some versions of macOS the variable is only in the service's own environment. */
+const ASK_LAUNCHD = `command -v launchctl >/dev/null || exit 0
+launchctl getenv SSH_AUTH_SOCK
+launchctl print "gui/$(id -u)/com.openssh.ssh-agent" | sed -n 's/^[[:space:]]*SSH_AUTH_SOCK => //p'`;
+
+/** A terminal on a Mac has its ssh-agent from launchd and not from an rc file, and MCP clients do not pass it on. */
+async function launchdAgent(host: Host, base: Environment): Promise<Environment> {
+  if (base.SSH_AUTH_SOCK !== undefined) return {};
+  const env = { PATH: [...foldersOf(base.PATH), '/usr/bin', '/bin'].join(':') };
+  const { stdout } = await host.run(['/bin/sh', '-c', ASK_LAUNCHD], { env, timeoutMs: SHELL_TIMEOUT_MS });
+  const socket = stdout.split('\n').find((line) => line.startsWith('/'));
+  return socket ? { SSH_AUTH_SOCK: socket } : {};
 }
 
 async function ask(host: Host, shell: string[], base: Environment): Promise<Environment | null> {

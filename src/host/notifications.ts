@@ -1,4 +1,8 @@
+import { messageOf, operationError } from '../domain/errors.ts';
+import { Serial } from '../domain/serial.ts';
+import { complaintOf } from './host.ts';
 import type { Machine } from './machine.ts';
+import { postThroughApp } from './notifier-app.ts';
 
 export interface Notice {
   title: string;
@@ -17,9 +21,34 @@ export function notifyCommand(platform: NodeJS.Platform, { title, body }: Notice
   return ['notify-send', '--app-name=Muster', '--', title, plain(body)];
 }
 
-/** A machine without the program, such as a server, shows nothing. */
-export async function notify(machine: Machine, notice: Notice): Promise<void> {
-  const [name, ...args] = notifyCommand(process.platform, notice);
+/** Whose notification it is, in the system's settings. Neither system tells whether it reached the screen. */
+export interface Sent {
+  sender: 'Muster' | 'Script Editor' | 'notify-send';
+  /** Why Muster's own app was not the sender. */
+  problem?: string;
+}
+
+const posts = new Serial();
+
+/** Throws if the system did not take it. */
+export async function notify(machine: Machine, notice: Notice, platform = process.platform): Promise<Sent> {
+  if (platform !== 'darwin') {
+    await run(machine, notifyCommand(platform, notice));
+    return { sender: 'notify-send' };
+  }
+  try {
+    await posts.run(undefined, () => postThroughApp(machine, notice.title, notice.body));
+    return { sender: 'Muster' };
+  } catch (error) {
+    await run(machine, notifyCommand(platform, notice));
+    return { sender: 'Script Editor', problem: messageOf(error) };
+  }
+}
+
+async function run(machine: Machine, [name, ...args]: [string, ...string[]]): Promise<void> {
   const program = await machine.findProgram(name);
-  if (program) await machine.host.run([program, ...args], { env: machine.baseEnv });
+  if (!program)
+    throw operationError(`${name} is not installed. Install it, or set notifications to false in config.json.`);
+  const result = await machine.host.run([program, ...args], { env: machine.baseEnv });
+  if (result.code !== 0) throw operationError(`${name} failed: ${complaintOf(result)}`);
 }

@@ -10,6 +10,8 @@ async function notifiedRig() {
   const log = join(folder, 'log');
   const script = `#!/bin/sh\nshift $(($# - 2))\nprintf '%s|%s\\n' "$1" "$2" >> ${log}\n`;
   for (const program of ['notify-send', 'osascript']) writeFile(join(folder, program), script, 0o755);
+  // On a Mac this keeps Muster from building its own app, so the text goes to osascript.
+  writeFile(join(folder, 'osacompile'), '#!/bin/sh\nexit 1\n', 0o755);
   const rig = await createRig({ path: [folder], settings: { notifications: true } });
   return { rig, shown: () => (existsSync(log) ? readFileSync(log, 'utf8').trim().split('\n') : []) };
 }
