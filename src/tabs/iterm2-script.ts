@@ -1,7 +1,7 @@
 export const ITERM2_BUNDLE_ID = 'com.googlecode.iterm2';
 
 export type ScriptRequest =
-  | { action: 'list' }
+  | { action: 'list' | 'front' }
   | { action: 'create'; command: string; siblings: readonly string[] }
   | { action: 'focus' | 'close'; id: string };
 
@@ -50,6 +50,25 @@ function sessionIdOf(windowOrTab) {
   return session ? session.id() : null;
 }
 
+// This asks macOS and not iTerm2, so it needs no permission.
+function frontApplication() {
+  try {
+    ObjC.import('AppKit');
+    return ObjC.unwrap($.NSWorkspace.sharedWorkspace.frontmostApplication.bundleIdentifier) || null;
+  } catch (error) {
+    return null;
+  }
+}
+
+function tabWithKeyboard(app) {
+  try {
+    return frontApplication() === '${ITERM2_BUNDLE_ID}' ? sessionIdOf(app.currentWindow()) : null;
+  } catch (error) {
+    // iTerm2 has no window.
+    return null;
+  }
+}
+
 const actions = {
   list: (app) => withPlaces(app, (places) => places.map(({ id, session }) => ({ id, tty: session.tty() }))),
 
@@ -57,12 +76,15 @@ const actions = {
     const sibling = withPlaces(app, (places) =>
       siblings.map((id) => places.find((place) => place.id === id)).find(Boolean),
     );
-    if (!sibling) return sessionIdOf(app.createWindowWithDefaultProfile({ command }));
-    const inFront = sessionIdOf(sibling.window);
-    const created = sessionIdOf(sibling.window.createTabWithDefaultProfile({ command }));
+    const typedIn = tabWithKeyboard(app);
+    const inFront = sibling && sessionIdOf(sibling.window);
+    const created = sessionIdOf(
+      sibling ? sibling.window.createTabWithDefaultProfile({ command }) : app.createWindowWithDefaultProfile({ command }),
+    );
     try {
-      // Someone may be typing in the tab that was in front.
-      withPlace(app, inFront, ({ tab }) => tab.select());
+      // Someone may be typing in the tab that was in front, in this window or another.
+      if (inFront) withPlace(app, inFront, ({ tab }) => tab.select());
+      if (typedIn) withPlace(app, typedIn, ({ window }) => window.select());
     } catch (error) {
       // The new tab is open all the same, and its id must not be lost.
     }
@@ -83,6 +105,7 @@ const actions = {
 
 function run(argv) {
   const request = JSON.parse(argv[0]);
+  if (request.action === 'front') return JSON.stringify({ result: frontApplication() });
   try {
     const app = Application('${ITERM2_BUNDLE_ID}');
     // Any other question would start iTerm2.

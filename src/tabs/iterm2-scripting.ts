@@ -2,15 +2,27 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonOf } from '../domain/json.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
+import { responsibleProgram } from '../host/identity.ts';
 import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
 import { ITERM2_BUNDLE_ID, ITERM2_SCRIPT, type ScriptRequest } from './iterm2-script.ts';
 import { TerminalError } from './terminal.ts';
 
-const AUTOMATION_REFUSED = -1743;
+/** Refused, and not yet allowed where macOS cannot ask. */
+const AUTOMATION_REFUSED = [-1743, -1744];
 const EVENT_TIMED_OUT = -1712;
 const APPLICATION_MISSING = /application can.t be found|unable to find application|LSCopyApplicationURLs/i;
 
 const failureSchema = z.object({ error: z.object({ number: z.number().nullish(), message: z.string() }) });
+
+export const automationAdvice = (): string =>
+  'macOS does not let Muster control iTerm2 (error -1743). To change that, go to System Settings > ' +
+  `Privacy & Security > Automation, and allow iTerm under ${responsibleProgram()}.`;
+
+export class AutomationRefused extends TerminalError {
+  constructor() {
+    super(automationAdvice(), true);
+  }
+}
 
 /** Reaches iTerm2 through `osascript` and `open`, and turns their failures into advice. */
 export class Iterm2Scripting {
@@ -23,9 +35,18 @@ export class Iterm2Scripting {
     this.#scriptPath = join(options.stateDir, 'iterm2.js');
   }
 
-  async launchInBackground(): Promise<void> {
-    const ran = await this.#run('open', '-g', '-b', ITERM2_BUNDLE_ID);
-    if (ran.code !== 0) throw errorFor(complaintOf(ran));
+  /** Starts iTerm2 if need be, and hands it these files. */
+  openInBackground(...files: string[]): Promise<void> {
+    return this.#open('-g', '-b', ITERM2_BUNDLE_ID, ...files);
+  }
+
+  /** Brings a tab to the front by its ITERM_SESSION_ID, with no need for Automation. */
+  reveal(session: string): Promise<void> {
+    return this.#open('-b', ITERM2_BUNDLE_ID, `iterm2:reveal?sessionid=${encodeURIComponent(session)}`);
+  }
+
+  activate(bundleId: string): Promise<void> {
+    return this.#open('-b', bundleId);
   }
 
   /** Null while iTerm2 is not running. */
@@ -45,6 +66,11 @@ export class Iterm2Scripting {
     return success.result;
   }
 
+  async #open(...args: string[]): Promise<void> {
+    const ran = await this.#run('open', ...args);
+    if (ran.code !== 0) throw errorFor(complaintOf(ran));
+  }
+
   async #run(program: string, ...args: string[]): Promise<RunResult> {
     const { host, env } = this.#options;
     const ran = await host.run([program, ...args], { env });
@@ -58,13 +84,7 @@ export class Iterm2Scripting {
 }
 
 function errorFor(complaint: string, errorNumber?: number | null): TerminalError {
-  if (errorNumber === AUTOMATION_REFUSED) {
-    return new TerminalError(
-      'macOS does not let Muster control iTerm2 (error -1743). In System Settings > Privacy & Security > Automation, ' +
-        'allow iTerm under the app that started Muster, such as Claude.',
-      true,
-    );
-  }
+  if (AUTOMATION_REFUSED.includes(errorNumber ?? 0)) return new AutomationRefused();
   if (errorNumber === EVENT_TIMED_OUT) {
     return new TerminalError(
       'iTerm2 did not answer in time. Answer any dialog that iTerm2 or macOS is showing, then try again.',

@@ -2,12 +2,16 @@ import { z } from 'zod';
 import { Serial } from '../domain/serial.ts';
 import { poll } from '../host/poll.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
-import { Iterm2Scripting } from './iterm2-scripting.ts';
+import { isFileTab, Iterm2FileTabs } from './iterm2-file-tabs.ts';
+import { ITERM2_BUNDLE_ID } from './iterm2-script.ts';
+import { AutomationRefused, Iterm2Scripting } from './iterm2-scripting.ts';
 import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
 
 const LAUNCH_TIMEOUT_MS = 30_000;
 const LATE_TAB_TIMEOUT_MS = 1_000;
 const ATTACH_TIMEOUT_MS = 15_000;
+/** iTerm2 may come to the front a moment after it has answered. */
+const ACTIVATION_MS = 1_000;
 const PLAIN_WORD = /^[\p{L}\p{M}\p{N} _@%+=:,./-]+$/u;
 
 const tabsSchema = z.array(z.object({ id: z.string(), tty: z.string().nullish() }));
@@ -17,31 +21,36 @@ export class Iterm2Terminal implements Terminal {
   readonly kind = 'iterm2';
   readonly #calls = new Serial();
   readonly #scripting: Iterm2Scripting;
+  readonly #fileTabs: Iterm2FileTabs;
 
   constructor(options: TerminalOptions) {
     this.#scripting = new Iterm2Scripting(options);
+    this.#fileTabs = new Iterm2FileTabs(options, this.#scripting);
   }
 
+  /** Automation is tried each time: a refusal brings up no prompt, and the user may have lifted it. */
   open(request: TabRequest): Promise<string> {
     return this.#calls.run(undefined, async () => {
       const command = request.command.map(quoted).join(' ');
-      const before = (await this.#tabs()) ?? (await this.#launch());
-      let failure = new TerminalError('iTerm2 did not open the tab. Try again.');
       try {
-        const id = await this.#scripting.call({ action: 'create', command, siblings: request.siblings }, z.string());
-        if (id) return id;
+        const before = (await this.#tabs()) ?? (await this.#launch());
+        const create = () => this.#create(command, before, request);
+        const joinsWindow = before.some(({ id }) => request.siblings.includes(id));
+        return await (joinsWindow ? create() : this.#givingKeyboardBack(create));
       } catch (error) {
-        if (!(error instanceof TerminalError) || error.permanent) throw error;
-        failure = error;
+        if (!(error instanceof AutomationRefused)) throw error;
+        return this.#givingKeyboardBack(() => this.#fileTabs.open(request));
       }
-      const unreported = await this.#findUnreported(before, request);
-      if (!unreported) throw failure;
-      return unreported;
     });
   }
 
   list(): Promise<string[]> {
-    return this.#calls.run(undefined, async () => ((await this.#tabs()) ?? []).map(({ id }) => id));
+    return this.#calls.run(undefined, async () => {
+      const scripted = await this.#tabs().catch((error: unknown) => {
+        if (!(error instanceof AutomationRefused)) throw error;
+      });
+      return [...(scripted ?? []).map(({ id }) => id), ...(await this.#fileTabs.list())];
+    });
   }
 
   paint(_tabId: string, colour: string, send: (bytes: string) => Promise<void>): Promise<void> {
@@ -50,6 +59,7 @@ export class Iterm2Terminal implements Terminal {
 
   focus(tabId: string): Promise<void> {
     return this.#calls.run(undefined, async () => {
+      if (isFileTab(tabId)) return this.#fileTabs.focus(tabId);
       const wasFound = await this.#scripting.call({ action: 'focus', id: tabId }, z.boolean());
       if (!wasFound) throw tabGoneError();
     });
@@ -57,8 +67,38 @@ export class Iterm2Terminal implements Terminal {
 
   close(tabId: string): Promise<void> {
     return this.#calls.run(undefined, async () => {
+      if (isFileTab(tabId)) return this.#fileTabs.close(tabId);
       await this.#scripting.call({ action: 'close', id: tabId }, z.boolean());
     });
+  }
+
+  async #create(command: string, before: Tabs, request: TabRequest): Promise<string> {
+    let failure = new TerminalError('iTerm2 did not open the tab. Try again.');
+    try {
+      const id = await this.#scripting.call({ action: 'create', command, siblings: request.siblings }, z.string());
+      if (id) return id;
+    } catch (error) {
+      if (!(error instanceof TerminalError) || error.permanent) throw error;
+      failure = error;
+    }
+    const unreported = await this.#findUnreported(before, request);
+    if (!unreported) throw failure;
+    return unreported;
+  }
+
+  /** iTerm2 comes to the front for a new window or a file, and cannot be told not to. Someone may be typing elsewhere. */
+  async #givingKeyboardBack(openTab: () => Promise<string>): Promise<string> {
+    const front = () => this.#scripting.call({ action: 'front' }, z.string());
+    const former = await front();
+    const id = await openTab();
+    if (!former || former === ITERM2_BUNDLE_ID) return id;
+    try {
+      if (await poll(async () => (await front()) === ITERM2_BUNDLE_ID, ACTIVATION_MS))
+        await this.#scripting.activate(former);
+    } catch {
+      // The tab is open all the same, and its id must not be lost.
+    }
+    return id;
   }
 
   #tabs(): Promise<Tabs | null> {
@@ -66,7 +106,7 @@ export class Iterm2Terminal implements Terminal {
   }
 
   async #launch(): Promise<Tabs> {
-    await this.#scripting.launchInBackground();
+    await this.#scripting.openInBackground();
     const tabs = await poll(() => this.#tabs(), LAUNCH_TIMEOUT_MS);
     if (!tabs) throw new TerminalError('iTerm2 did not start in time. Start it yourself, then try again.');
     return tabs;

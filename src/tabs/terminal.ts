@@ -7,6 +7,8 @@ export interface TabRequest {
   siblings: readonly string[];
   /** The ttys on which `command` now runs, to find a tab whose creation was not reported. */
   attachedTtys(): Promise<string[]>;
+  /** Called if the tab seems to be waiting for the user, with what they should do. */
+  onWaiting?: (advice: string) => void;
 }
 
 /** A terminal program that shows agents in tabs. Each driver takes its calls one at a time. */

@@ -15,6 +15,8 @@ import type { Team } from './team.ts';
 
 const RETRY_DELAYS_MS = [250, 750];
 const ATTACH_MS = 5000;
+/** The tab of an agent that is asking something attaches only once nobody is typing. */
+const ATTACH_AFTER_TYPING_MS = 30_000;
 /** How long after a link is back its tabs may still be reconnecting. */
 const REATTACH_MS = 15_000;
 const CLOSE_MS = 3000;
@@ -40,13 +42,21 @@ export class Tabs {
   async opened(id: AgentId, patience: Patience): Promise<void> {
     const { store, changes } = this.team;
     if (await changes.until([id], () => !store.agents.get(id)?.tabDue, patience)) return;
-    this.#update(id, (agent) => warn(agent, 'tab', `Its tab is still opening. ${attachHint(agent)}`));
+    this.#update(id, (agent) => (agent.warnings.tab ??= stillOpening(agent)));
   }
 
   async show(id: AgentId): Promise<void> {
     this.#refusal = null;
-    this.#update(id, (agent) => warn(agent, 'tab', `Its tab is still opening. ${attachHint(agent)}`));
+    this.#update(id, (agent) => warn(agent, 'tab', stillOpening(agent)));
     await this.#present(id, { focus: true });
+  }
+
+  /** The terminal that a new tab would open in, or null if there is none. */
+  async chosenTerminal(): Promise<Terminal | null> {
+    const setting = this.team.settings.lastGood().tabs;
+    const env = setting === 'auto' ? (await this.team.hosts.local.machine.login({ maxAgeMs: Infinity })).env : {};
+    const kind = await chooseTerminal({ setting, env, platform: process.platform });
+    return kind && this.#terminal(kind);
   }
 
   /** Call it after the tmux session has ended, which closes the tab by itself in most cases. */
@@ -101,18 +111,16 @@ export class Tabs {
   }
 
   async #present(id: AgentId, { focus }: { focus: boolean }): Promise<void> {
-    const { store, settings, hosts } = this.team;
+    const { store, settings } = this.team;
     const sessionId = store.agents.get(id)?.sessionId;
     if (!sessionId) return;
     let problem: string | null = null;
     try {
       const setting = settings.lastGood().tabs;
-      const env = setting === 'auto' ? (await hosts.local.machine.login({ maxAgeMs: Infinity })).env : {};
-      const kind = await chooseTerminal({ setting, env, platform: process.platform });
-      if (kind) {
+      const terminal = await this.chosenTerminal();
+      if (terminal) {
         await this.#windows.run(sessionId, async () => {
-          const terminal = await this.#terminal(kind);
-          const tabId = await this.#withRetries(kind, () => this.#ensureTab(terminal, id));
+          const tabId = await this.#withRetries(terminal.kind, () => this.#ensureTab(terminal, id));
           if (focus && tabId) await terminal.focus(tabId);
         });
       } else if (focus || setting === 'auto') {
@@ -156,13 +164,17 @@ export class Tabs {
     const siblings = store.agents
       .inSession(agent.sessionId)
       .flatMap(({ tab }) => (tab?.terminal === terminal.kind ? tab.id : []));
+    const isAsking = store.requests.countOpen(id) > 0;
     const tabId = await terminal.open({
-      command: await tabCommand(hosts.local.machine, agent, agent.attachCommand),
+      command: await tabCommand(hosts.local.machine, agent, agent.attachCommand, isAsking),
       siblings,
       attachedTtys,
+      onWaiting: (advice) => this.#update(id, (current) => warn(current, 'tab', stillOpening(current, advice))),
     });
     // From here on, a session that nothing is attached to has lost its tab.
-    await poll(async () => (await attachedTtys()).length > 0, ATTACH_MS).catch(() => {});
+    await poll(async () => (await attachedTtys()).length > 0, isAsking ? ATTACH_AFTER_TYPING_MS : ATTACH_MS).catch(
+      () => {},
+    );
     this.#update(id, (current) => current.attachCommand && (current.tab = { terminal: terminal.kind, id: tabId }));
     return tabId;
   }
@@ -185,6 +197,9 @@ export class Tabs {
     if (this.team.store.agents.get(id)) changeAgent(this.team, id, change);
   }
 }
+
+const stillOpening = (agent: Agent, ...advice: string[]): string =>
+  ['Its tab is still opening.', ...advice, attachHint(agent)].join(' ');
 
 const attachHint = ({ attachCommand }: Agent): string =>
   `To see it in any terminal, run: ${shellLine(attachCommand ?? [])}`;

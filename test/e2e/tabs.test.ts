@@ -2,16 +2,16 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { bash, createRig, failure, isRunning } from '../support/harness.ts';
+import { bash, createRig, failure, isRunning, untrustedRig } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { startXvfb } from '../support/xvfb.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
 
-async function rigWithIterm2() {
+async function rigWithIterm2(create = createRig) {
   const iterm = await startIterm2StandIn();
   onTestFinished(() => iterm.stop());
-  const rig = await createRig({ settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
+  const rig = await create({ settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
   const tabIds = () => iterm.windows().map(({ tabs }) => tabs.map(({ id }) => id));
   /** A call does not wait long for a tab, so the status has the last word. */
   const tabOf = async (name = 'Agent_1') => {
@@ -81,14 +81,33 @@ test('an agent outlives the tab that the user closed, and show opens another', a
   await expect.poll(() => [tabIds(), iterm.focused()]).toEqual([[[tab]], tab]);
 });
 
-test('with Automation refused the agent runs, with the attach command, and iTerm2 is left alone until show', async () => {
-  const { rig, iterm, tabOf } = await rigWithIterm2();
+test('with Automation refused the tab opens from a file, once the user says OK, and has its title and colour', async () => {
+  const { rig, iterm, tabIds, tabOf } = await rigWithIterm2();
   iterm.setFault({ kind: 'automation-refused' });
+  iterm.askAboutFiles();
+  const { attach_command } = await rig.agent();
+  await expect
+    .poll(rig.status)
+    .toMatchObject({ status: 'ACTIVE', iterm_tab_id: null, warnings: [expect.stringContaining('OK to run')] });
+  expect((await rig.status()).warnings[0]).toContain(attach_command);
+
+  expect(iterm.confirmFile()).toBe(true);
+  await tabOf();
+  const [[tab]] = tabIds();
+  await expect.poll(() => [iterm.windows()[0].tabs[0].title, iterm.colour(tab)]).toEqual(['Agent_1 · idle', '2e7d4f']);
+  expect((await rig.status()).warnings).toEqual([]);
+  await rig.ok('clear_agent_conversation', AGENT);
+  await expect.poll(tabIds).toEqual([]);
+});
+
+test('a terminal that only the user can mend is left alone until show, and the agent runs with the attach command', async () => {
+  const { rig, iterm, tabOf } = await rigWithIterm2();
+  iterm.setFault({ kind: 'not-installed' });
   const { attach_command } = await rig.agent();
   const warned = {
     status: 'ACTIVE',
     iterm_tab_id: null,
-    warnings: [expect.stringMatching(/Automation.*attach-session/)],
+    warnings: [expect.stringMatching(/not installed.*attach-session/)],
   };
   await expect.poll(rig.status).toMatchObject(warned);
   expect((await rig.status()).warnings[0]).toContain(attach_command);
@@ -100,6 +119,20 @@ test('with Automation refused the agent runs, with the attach command, and iTerm
   await rig.control('show');
   await tabOf();
   await expect.poll(async () => (await rig.status()).warnings).toEqual([]);
+});
+
+test('an Enter meant for Desktop does not answer the trust dialog in a new window, and a later key does', async () => {
+  const { rig, iterm, tabOf } = await rigWithIterm2(untrustedRig);
+  iterm.typeIntoNewTabs('thanks', 'Enter');
+  const agent = await rig.agent();
+  const tab = await tabOf();
+  expect(iterm.focused()).toBeNull();
+  // Keys arrive in order, so an Enter that had got through would have ended Claude Code before this one.
+  await rig.person(agent).sees('❯ No, exit');
+  iterm.press(tab, 'Down');
+  await rig.person(agent).sees('❯ Yes');
+  iterm.press(tab, 'Enter');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', process_id: agent.process_id });
 });
 
 test('a tab that fails to open is tried again, and then given up with a warning', async () => {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { shellWord } from '../../src/host/shell-words.ts';
 import type { Ptys } from './iterm2-stand-in.ptys.ts';
 
 export type Fault =
@@ -29,6 +30,7 @@ interface Window {
 }
 
 export const BUNDLE_ID = 'com.googlecode.iterm2';
+export const DESKTOP = 'com.anthropic.claudefordesktop';
 const CHECKS_UNTIL_LAUNCHED = 2;
 
 const appleEventError = (errorNumber: number, message: string) => Object.assign(new Error(message), { errorNumber });
@@ -39,6 +41,11 @@ export class StandInApp {
   isRunning = false;
   /** Closed windows stay, with no tabs. */
   readonly windows: Window[] = [];
+  /** Whether the user has told iTerm2 to stop asking "OK to run" about files. */
+  runsFilesUnasked = true;
+  readonly filesAskedAbout: string[] = [];
+  /** Called with each new tab, at the moment when it may have the keyboard. */
+  onNewTab?: (id: string) => void;
   #front?: Window;
   #isActive = false;
   #checksUntilLaunched = Infinity;
@@ -47,6 +54,36 @@ export class StandInApp {
 
   get focusedTabId(): string | null {
     return (this.#isActive && this.#front?.current?.id) || null;
+  }
+
+  get frontApplication(): string {
+    return this.#isActive ? BUNDLE_ID : DESKTOP;
+  }
+
+  activateDesktop(): void {
+    this.#isActive = false;
+  }
+
+  openFile(path: string): void {
+    this.isRunning = true;
+    if (this.runsFilesUnasked) this.runFile(path);
+    else this.filesAskedAbout.push(path);
+  }
+
+  /** iTerm2 gives the path to the shell of a new tab in its current window, and comes to the front. */
+  runFile(path: string): void {
+    const window = this.#front?.tabs.length ? this.#front : undefined;
+    this.addTab(['/bin/sh', '-c', `${shellWord(path)}; exit`], window?.id);
+    this.#isActive = true;
+  }
+
+  /** The URL's session id is ITERM_SESSION_ID, which has the GUID after its colon. */
+  openUrl(url: URL): void {
+    const guid = url.pathname === 'reveal' && url.searchParams.get('sessionid')?.split(':')[1];
+    for (const window of this.windows) {
+      const tab = window.tabs.find(({ id }) => id === guid);
+      if (tab) [window.current, this.#front, this.#isActive] = [tab, window, true];
+    }
   }
 
   launch(): void {
@@ -71,11 +108,13 @@ export class StandInApp {
 
   addTab(command: string[], windowId?: number): { window: Window; tab: StandInTab } {
     const id = randomUUID().toUpperCase();
-    const tab = { id, tty: this.ptys.start(id, command), command, title: '' };
+    const tab = { id, tty: this.ptys.start(id, [`ITERM_SESSION_ID=w0t0p0:${id}`, ...command]), command, title: '' };
     const window = this.windows.find((open) => open.id === windowId) ?? this.#addWindow();
     window.tabs.push(tab);
     window.current = tab;
+    this.#front = window;
     this.isRunning = true;
+    this.onNewTab?.(id);
     return { window, tab };
   }
 
@@ -92,6 +131,7 @@ export class StandInApp {
     return {
       running: () => (this.isRunning ||= this.#checksUntilLaunched-- <= 0),
       activate: this.#event(() => (this.#isActive = true)),
+      currentWindow: this.#event(() => this.#front && this.#windowView(this.#front)),
       windows: {
         id: this.#event(() => this.windows.map(({ id }) => id)),
         byId: (id: number) => this.windows.filter((window) => window.id === id).map((w) => this.#windowView(w))[0],
@@ -140,6 +180,8 @@ export class StandInApp {
     this.#receiveEvent();
     if (this.#spend('create-fails')) throw appleEventError(-10000, 'AppleEvent handler failed.');
     const created = this.addTab(wordsOf(command), windowId);
+    // A new window activates iTerm2, and a new tab does not.
+    this.#isActive ||= windowId === undefined;
     if (this.fault?.kind === 'create-times-out') throw appleEventError(-1712, 'AppleEvent timed out.');
     return this.fault?.kind === 'create-returns-null' ? null : created;
   }

@@ -50,6 +50,10 @@ export class Ptys {
     );
   }
 
+  press(id: string, ...keys: string[]): void {
+    this.#tmux('send-keys', '-t', `=${id}:`, ...keys);
+  }
+
   hangUp(id: string): void {
     try {
       this.#tmux('kill-session', '-t', `=${id}`);

@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { messageOf } from '../../src/domain/errors.ts';
 import { shellLine } from '../../src/host/shell-words.ts';
-import { BUNDLE_ID, type Fault, StandInApp, type StandInTab } from './iterm2-stand-in.app.ts';
+import { BUNDLE_ID, DESKTOP, type Fault, StandInApp, type StandInTab } from './iterm2-stand-in.app.ts';
 import { Ptys } from './iterm2-stand-in.ptys.ts';
 
 export type { Fault, StandInTab };
@@ -20,7 +20,7 @@ export interface Iterm2StandIn {
   binDir: string;
   /** The open windows. */
   windows(): { id: number; tabs: StandInTab[] }[];
-  /** The tab in front, or null until something has activated iTerm2. */
+  /** The tab in front, or null while Desktop has the keyboard. */
   focused(): string | null;
   isRunning(): boolean;
   colour(id: string): string | undefined;
@@ -30,13 +30,20 @@ export interface Iterm2StandIn {
   openTab(command: string[], windowId?: number): string;
   /** Closes a tab as the user would, whatever the fault. */
   closeTab(id: string): void;
+  /** Has iTerm2 ask "OK to run" about each file, as it does until the user ticks "Remember my choice". */
+  askAboutFiles(): void;
+  /** Says OK to the oldest such question. False if there is none. */
+  confirmFile(): boolean;
+  /** Has these keys land in each new tab as it opens, as from someone who was typing elsewhere. */
+  typeIntoNewTabs(...keys: string[]): void;
+  press(id: string, ...keys: string[]): void;
   quit(): void;
   /** One fault at a time; null clears it. */
   setFault(fault: Fault | null): void;
   stop(): Promise<void>;
 }
 
-const CLIENT = fileURLToPath(new URL('iterm2-stand-in.client.mjs', import.meta.url));
+const CLIENT = fileURLToPath(new URL('iterm2-stand-in.client.pl', import.meta.url));
 
 export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
   const folder = await mkdtemp(join(tmpdir(), 'iterm2-'));
@@ -50,7 +57,7 @@ export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
 
   const serve = (caller: Socket, argv: string[]) => {
     if (app.fault?.kind === 'hang' && argv[0] === 'osascript') hanging.set(caller, argv);
-    else caller.end(JSON.stringify(outcomeOf(app, argv)));
+    else caller.end(outcomeOf(app, argv));
   };
   const server = createServer((caller) => {
     callers.add(caller);
@@ -59,7 +66,7 @@ export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
       hanging.delete(caller);
     });
     const lines = createInterface(caller).once('line', (line) => {
-      const argv = JSON.parse(line) as string[];
+      const argv = line.split(' ').map((word) => Buffer.from(word, 'hex').toString());
       calls.push(argv);
       serve(caller, argv);
     });
@@ -84,6 +91,14 @@ export async function startIterm2StandIn(): Promise<Iterm2StandIn> {
     calls: () => [...calls],
     openTab: (command, windowId) => app.addTab(command, windowId).tab.id,
     closeTab: (id) => app.closeTab(id),
+    askAboutFiles: () => (app.runsFilesUnasked = false),
+    confirmFile() {
+      const path = app.filesAskedAbout.shift();
+      if (path) app.runFile(path);
+      return Boolean(path);
+    },
+    typeIntoNewTabs: (...keys) => (app.onNewTab = (id) => ptys.press(id, ...keys)),
+    press: (id, ...keys) => ptys.press(id, ...keys),
     quit: () => app.quit(),
     setFault(fault) {
       app.fault = fault && { ...fault };
@@ -104,30 +119,46 @@ async function installPrograms(folder: string, socketPath: string): Promise<stri
   const binDir = join(folder, 'bin');
   await mkdir(binDir);
   for (const program of ['osascript', 'open']) {
-    const script = `#!/bin/sh\nexec ${shellLine([process.execPath, CLIENT, socketPath, program])} "$@"\n`;
+    const script = `#!/bin/sh\nexec ${shellLine(['/usr/bin/perl', CLIENT, socketPath, program])} "$@"\n`;
     await writeFile(join(binDir, program), script, { mode: 0o755 });
   }
   return binDir;
 }
 
+/** The exit code on a line of its own, and then the output. */
 function outcomeOf(app: StandInApp, [program, ...args]: string[]) {
   try {
-    return { code: 0, stdout: program === 'open' ? openApplication(app, args) : runScript(app, args) };
+    return `0\n${program === 'open' ? openApplication(app, args) : runScript(app, args)}`;
   } catch (error) {
-    return { code: 1, stderr: `${program}: ${messageOf(error)}\n` };
+    return `1\n${program}: ${messageOf(error)}\n`;
   }
 }
 
 function openApplication(app: StandInApp, args: string[]): string {
-  if (args.join(' ') !== `-g -b ${BUNDLE_ID}`) throw new Error(`unexpected arguments: ${args.join(' ')}`);
+  const [flag, bundleId, item] = args[0] === '-g' ? args.slice(1) : args;
+  if (args.join(' ') === `-b ${DESKTOP}`) {
+    app.activateDesktop();
+    return '';
+  }
+  const isUrl = item?.startsWith('iterm2:');
+  if (flag !== '-b' || bundleId !== BUNDLE_ID || (args[0] !== '-g' && !isUrl))
+    throw new Error(`unexpected arguments: ${args.join(' ')}`);
   if (app.fault?.kind === 'not-installed') throw new Error(`Unable to find application ${BUNDLE_ID}`);
-  app.launch();
+  if (!item) app.launch();
+  else if (isUrl) app.openUrl(new URL(item));
+  else app.openFile(item);
   return '';
 }
 
 function runScript(app: StandInApp, [flag, language, file = '', ...argv]: string[]): string {
   if (flag !== '-l' || language !== 'JavaScript') throw new Error('expected -l JavaScript');
   app.refresh();
-  const globals = { Application: (bundleId: string) => app.application(bundleId), standInArgv: argv };
+  const frontmostApplication = { bundleIdentifier: { js: app.frontApplication } };
+  const globals = {
+    Application: (bundleId: string) => app.application(bundleId),
+    ObjC: { import() {}, unwrap: ({ js }: { js: string }) => js },
+    $: { NSWorkspace: { sharedWorkspace: { frontmostApplication } } },
+    standInArgv: argv,
+  };
   return `${runInNewContext(`${readFileSync(file, 'utf8')}\n;run(standInArgv)`, globals, { filename: file })}\n`;
 }

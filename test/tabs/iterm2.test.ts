@@ -17,7 +17,7 @@ test('starts iTerm2 only to open a tab, in the background, and again after it qu
   app.quit();
   const second = await terminal.open(request('second'));
   expect(await terminal.list()).toEqual([second]);
-  expect(app.calls().filter(([program]) => program === 'open')).toHaveLength(2);
+  expect(app.calls().filter(([program, flag]) => program === 'open' && flag === '-g')).toHaveLength(2);
   expect(app.focused()).toBeNull();
 });
 
@@ -83,13 +83,14 @@ test('still lists a tab that would not close', async () => {
   await expect.poll(() => terminal.list()).toEqual([]);
 });
 
-test('says where to allow Automation, and works once it is allowed', async () => {
+test('leaves the keyboard in the iTerm2 tab that had it when a window or a tab opens elsewhere', async () => {
   const { terminal, app, request } = await iterm2Rig();
-  app.setFault({ kind: 'automation-refused' });
-  await expect(terminal.open(request('agent'))).rejects.toMatchObject(failure('Privacy & Security > Automation', true));
-  app.setFault(null);
-  const id = await terminal.open(request('agent'));
-  expect(await terminal.list()).toEqual([id]);
+  const theirs = app.openTab(['/bin/cat']);
+  await terminal.focus(theirs);
+  const first = await terminal.open(request('first'));
+  expect(app.focused()).toBe(theirs);
+  await terminal.open(request('second', [first]));
+  expect(app.focused()).toBe(theirs);
 });
 
 test('gives up on a call that hangs, and serves the next', async () => {
