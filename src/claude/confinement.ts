@@ -8,6 +8,7 @@ import type { Environment } from '../host/host.ts';
 import type { Machine } from '../host/machine.ts';
 import { agentFolder, expandHome } from '../settings/paths.ts';
 import { findRepository, ignorePlaceholders } from './confined-git.ts';
+import { MARK_FILE } from './environment.ts';
 import { inheritSettings, type Inheritance } from './inherited-settings.ts';
 import type { Remembered } from './requests.ts';
 import { whySandboxFails } from './sandbox-check.ts';
@@ -140,7 +141,7 @@ async function sandboxedShell(
       network: { allowedDomains: [], deniedDomains: ['*'], strictAllowlist: true },
       filesystem: {
         denyRead: [...hidden, ...inherited.denyRead],
-        allowRead: [ignoreFile],
+        allowRead: [ignoreFile, join(agentFolder(stateDir, agentId), MARK_FILE)],
         denyWrite: inherited.denyWrite,
       },
       credentials: { envVars: inherited.hiddenVariables.map((name) => ({ name, mode: 'deny' })) },

@@ -4,11 +4,12 @@ import { PLUGIN_NAME } from '../../bridge/wire.ts';
 import type { ClaudeConfig } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import type { SecurityLevel } from '../domain/security.ts';
+import { descriptorMark, markCommandsWith } from '../host/descriptor-mark.ts';
 import type { Environment } from '../host/host.ts';
 import { markByLimit } from '../host/processes.ts';
 import { exportLines, shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
-import { limitMarkOf } from './environment.ts';
+import { limitMarkOf, MARK_FILE } from './environment.ts';
 import type { Remembered } from './requests.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
 
@@ -41,6 +42,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
   const script = join(agentDir, `launch-${launch.runId.slice(0, 8)}.sh`);
   const prompt = join(agentDir, 'prompt.md');
   const settings = join(agentDir, 'settings.json');
+  const mark = join(agentDir, MARK_FILE);
   // Claude Code forgets a flag that a resume leaves out, so every launch passes them all.
   const flags = Object.entries({
     name: launch.name,
@@ -56,6 +58,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
   return {
     command: ['/usr/bin/env', '-i', '/bin/sh', script],
     files: {
+      [mark]: descriptorMark(mark),
       [prompt]: launch.systemPrompt,
       [settings]: JSON.stringify(confinement.settings),
       [script]: [
@@ -63,8 +66,11 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
         '/bin/rm -f "$0"',
         ...exportLines({ ...env, ...confinement.env }),
         markByLimit(limitMarkOf(launch.agentId), '$$'),
+        markCommandsWith(mark),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
-        ...(launch.setupCommand ? setupLines(launch.setupCommand, join(agentDir, 'setup.log')) : []),
+        ...(launch.setupCommand
+          ? setupLines(descriptorMark(mark) + launch.setupCommand, join(agentDir, 'setup.log'))
+          : []),
         `exec ${shellLine([program, ...confinement.flags, ...flags])}`,
         '',
       ].join('\n'),

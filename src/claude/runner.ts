@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
+import { findMarkedByDescriptor } from '../host/descriptor-mark.ts';
 import { hasContent, readIfThere } from '../host/files.ts';
 import type { Environment } from '../host/host.ts';
 import { foldersOf } from '../host/login-environment.ts';
@@ -9,7 +10,7 @@ import { poll } from '../host/poll.ts';
 import { endProcesses, findMarked, findMarkedByLimit, listProcesses, treeOf } from '../host/processes.ts';
 import { agentFolder, statePaths } from '../settings/paths.ts';
 import { confine } from './confinement.ts';
-import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets, limitMarkOf } from './environment.ts';
+import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets, limitMarkOf, MARK_FILE } from './environment.ts';
 import { findClaude } from './find-claude.ts';
 import { bridgeFiles, launchFiles, type Launch } from './launch-files.ts';
 import { whyModsAreOff, type Installation } from './mods-check.ts';
@@ -109,6 +110,7 @@ export class ClaudeRunner {
       const marked = await Promise.all([
         findMarked(host, AGENT_MARK, agentId),
         findMarkedByLimit(host, limitMarkOf(agentId)),
+        findMarkedByDescriptor(host, join(agentFolder(this.machine.stateDir, agentId), MARK_FILE)),
       ]);
       roots.push(...marked.flat());
       const left = roots.length > 0 ? treeOf(await listProcesses(host), roots, process.pid) : [];
@@ -175,6 +177,7 @@ export class ClaudeRunner {
     return join(agentFolder(this.machine.stateDir, agentId), 'unsent.json');
   }
 
+  /** Each launch looks again, since the files may have been deleted. Launches that overlap share one look. */
   #installBridge(source: string): Promise<string> {
     const { host, stateDir } = this.machine;
     this.#bridgeDir ??= (async () => {
@@ -184,10 +187,7 @@ export class ClaudeRunner {
         if (!(await hasContent(host, path))) await host.writeFiles({ [path]: content });
       }
       return folder;
-    })().catch((error: unknown) => {
-      this.#bridgeDir = null;
-      throw error;
-    });
+    })().finally(() => (this.#bridgeDir = null));
     return this.#bridgeDir;
   }
 }

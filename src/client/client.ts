@@ -1,5 +1,6 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { awakeClock } from '../domain/clock.ts';
 import { codeOf, MusterError, operationError, timeoutError } from '../domain/errors.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { failureOf, type Outcome } from '../domain/outcome.ts';
@@ -67,17 +68,17 @@ export const reachDaemon = (): Promise<DaemonLine> =>
 async function persist(paths: StatePaths, line: string, options: Attempt): Promise<DaemonLine> {
   const { signal } = options;
   let nextStartAt = 0;
-  for (let giveUpAt = Date.now() + UNREACHABLE_MS; Date.now() < giveUpAt;) {
-    const attemptAt = Date.now();
+  for (let giveUpAt = awakeClock.now() + UNREACHABLE_MS; awakeClock.now() < giveUpAt;) {
+    const attemptAt = awakeClock.now();
     const reply = await exchange(paths, line, options);
     if (typeof reply !== 'string' && (reply.type !== 'leaving' || reply.stopped)) return reply;
     const starts = reply === 'absent' && attemptAt >= nextStartAt;
     if (starts) {
-      await patiently(ensureStarted(paths), { signal, deadline: giveUpAt });
+      await patiently(ensureStarted(paths), { signal, deadline: Infinity, awakeDeadline: giveUpAt });
       // If another daemon has the lock, it is about to listen, and more contenders would only slow it.
-      nextStartAt = Date.now() + RESTART_MS;
+      nextStartAt = awakeClock.now() + RESTART_MS;
     } else if (reply !== 'absent') {
-      giveUpAt += Date.now() - attemptAt;
+      giveUpAt += awakeClock.now() - attemptAt;
       nextStartAt = 0;
     }
     if (signal.aborted) {

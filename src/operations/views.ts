@@ -8,6 +8,7 @@ import type { Task } from '../domain/task.ts';
 import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
+import { unrecordedState } from './unrecorded-state.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
 const REQUEST_CHARACTERS = 4000;
@@ -36,7 +37,8 @@ export const sessionView = ({ store }: Team, session: Session) => ({
   created_at: isoTime(session.createdAt),
 });
 
-export function agentView({ store, memory }: Team, agent: Agent) {
+export function agentView(team: Team, agent: Agent) {
+  const { store, memory } = team;
   const { run, lastMerge: merge, worktree } = agent;
   const task = store.tasks.heldBy(agent.id);
   const { waiting, handed } = store.messages.countOpen(agent.id);
@@ -92,6 +94,7 @@ export function agentView({ store, memory }: Team, agent: Agent) {
         ? []
         : [`${requests.length - shown.nextOffset} more requests will show once these are answered.`]),
     ],
+    ...unrecordedState(team, agent),
   };
 }
 

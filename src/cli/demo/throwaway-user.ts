@@ -41,6 +41,8 @@ export async function createThrowawayUser({
     HOME: folders.home,
     MUSTER_HOME: folders.state,
     SHELL: '/bin/sh',
+    // Unset, it would be asked of launchd, which has the real user's.
+    SSH_AUTH_SOCK: '',
     PATH: [...path, dirname(process.execPath), '/usr/bin', '/bin'].join(':'),
     TMPDIR: folders.temp,
     XDG_RUNTIME_DIR: folders.temp,
