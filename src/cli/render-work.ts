@@ -47,6 +47,7 @@ export const WORK_RENDERERS = {
       `${title}: ${counted(review.commit_count, 'commit')}, ${counted(review.file_count, 'file')}${review.uncommitted ? ', not all committed' : ''}`,
       ...review.commits.map(({ commit, subject }) => indent(`${hint(commit.slice(0, 8))} ${safeLine(subject, 100)}`)),
       `\n${paintDiff(review.diff)}`,
+      ...warnings(review.left_out.map((path) => `${path} is too large for the diff, and was left out`)),
       ...warnings(review.overlaps.map((other) => `${other.agent_name} also changed ${other.files.join(', ')}`)),
       conflicts.length > 0
         ? `${colour.red('✗')} It conflicts with ${safe(base)} in ${safe(conflicts.join(', '))}`

@@ -33,12 +33,16 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   sessionId: SessionId;
   /** The agent that is working on it, or whose work on it awaits a merge. */
   holder: AgentId | null;
-  /** What its holder is to be told when next idle. */
-  due: { type: 'brief' | 'brief_again' } | { type: 'feedback'; text: string } | null;
+  /** What its holder is to be told when next idle. With `forAnyone`, it had not been set aside for that agent. */
+  due: { type: 'brief' | 'brief_again'; forAnyone?: boolean } | { type: 'feedback'; text: string } | null;
   /** Muster gave it out, so Muster also follows it up. */
   dispatched: boolean;
   /** When its holder was last given its description. */
   briefedTick: number;
+  /** When its holder took it. Earlier releases did not record this. */
+  takenAt?: number;
+  /** Its holder has been asked whether it really changed nothing. */
+  askedIfEmpty?: boolean;
   /** It is in REVIEW, and Muster itself is to check or merge it. */
   awaitsCheck: boolean;
   failedRounds: number;

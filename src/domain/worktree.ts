@@ -36,6 +36,9 @@ export interface Merge {
   /** What went wrong, and the end of the check's output. */
   error: string | null;
   log: string | null;
+  byCaller?: boolean;
+  /** It is to be tried again, or is such a try. `passedTree` has passed the check already. */
+  retry?: { passedTree: string | null };
   /** A caller was told `checking`, and is still owed the outcome. */
   awaited: boolean;
 }

@@ -17,6 +17,9 @@ const USUAL: Setting[] = [
   ['i18n.commitEncoding', 'UTF-8'],
   ['i18n.logOutputEncoding', 'UTF-8'],
   ['color.ui', 'false'],
+  // By default git flushes neither new objects nor refs, and a power cut could leave the base on a commit that is gone.
+  ['core.fsync', 'committed,index'],
+  ['core.fsyncMethod', 'batch'],
 ];
 const HARDENED: Setting[] = [
   ['core.hooksPath', '/dev/null'],
@@ -85,3 +88,9 @@ function disarmedDrivers(configured: Map<string, string>): Setting[] {
     .filter(([key, command]) => !key.startsWith('user.') && !KNOWN_DRIVERS.test(command))
     .map(([key]) => [key, key.startsWith('merge.') ? 'git merge-file %A %O %B' : '']);
 }
+
+export const wantsSignatures = async (git: Git): Promise<boolean> =>
+  (await git.ask(['config', '--type=bool', 'commit.gpgSign'])) === 'true';
+
+/** The signing program is named by the configuration, and could be a script in the checkout. */
+export const maySign = async (git: Git): Promise<boolean> => !git.site.hardened && wantsSignatures(git);

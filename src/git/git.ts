@@ -1,10 +1,13 @@
 import { operationError } from '../domain/errors.ts';
 import { endOf } from '../domain/text.ts';
-import { complaintOf, type Environment, type Host, type RunResult } from '../host/host.ts';
+import { complaintOf, type Environment, type Host, MAX_OUTPUT_BYTES, type RunResult } from '../host/host.ts';
+import { withMark } from './orphans.ts';
 
 export interface GitSite {
   host: Host;
   env: Environment;
+  /** Muster's state folder on that host. */
+  stateDir: string;
   /** Git must run nothing that an agent could have written. */
   hardened: boolean;
   /** Names of the empty, read-only files that a sandbox leaves in an agent's folder. */
@@ -21,7 +24,7 @@ export const literal = (path: string): string => `:(literal)${path}`;
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
 
 export const failure = (what: string, result: RunResult) =>
-  operationError(`Could not ${what}: ${endOf(complaintOf(result), MAX_COMPLAINT)}\nPut that right, then try again.`);
+  operationError(`Could not ${what}: ${endOf(complaintOf(result), MAX_COMPLAINT)}`);
 
 /** Runs git, and the few shell scripts that stand in for file access, in one folder and environment. */
 export class Git {
@@ -36,13 +39,11 @@ export class Git {
   }
 
   attempt(args: readonly string[], input?: string): Promise<RunResult> {
-    return this.#spawn(['git', ...args], input);
+    return this.#spawn((mark) => ['git', '-c', mark, ...args], input);
   }
 
   async run(args: readonly string[], input?: string): Promise<string> {
-    const result = await this.attempt(args, input);
-    if (result.code !== 0) throw failure(`run git ${args[0]} in ${this.folder}`, result);
-    return result.stdout;
+    return outputOf(`run git ${args[0]} in ${this.folder}`, await this.attempt(args, input));
   }
 
   async line(args: readonly string[], input?: string): Promise<string> {
@@ -56,25 +57,30 @@ export class Git {
   /** For the commands whose exit code 1 means "no", which gives null. */
   async ask(args: readonly string[], input?: string): Promise<string | null> {
     const result = await this.attempt(args, input);
-    if (result.code > 1) throw failure(`run git ${args[0]} in ${this.folder}`, result);
-    return result.code === 0 ? result.stdout.replace(/\n$/, '') : null;
+    return result.code === 1 ? null : outputOf(`run git ${args[0]} in ${this.folder}`, result).replace(/\n$/, '');
   }
 
-  async script(what: string, script: string, args: readonly string[] = []): Promise<string> {
-    const result = await this.#spawn(['/bin/sh', '-ec', script, 'sh', ...args]);
-    if (result.code !== 0) throw failure(what, result);
-    return result.stdout;
+  async script(what: string, script: string, args: readonly string[] = [], input?: string): Promise<string> {
+    return outputOf(what, await this.#spawn((mark) => ['/bin/sh', '-ec', script, mark, ...args], input));
   }
 
   /** Runs the script with the paths as its arguments, in as many batches as the system needs. */
   async scriptOver(what: string, script: string, paths: readonly string[]): Promise<string[]> {
     if (paths.length === 0) return [];
-    const result = await this.#spawn(['xargs', '-0', '/bin/sh', '-ec', script, 'sh'], asInput(paths));
-    if (result.code !== 0) throw failure(what, result);
-    return fieldsOf(result.stdout);
+    const result = await this.#spawn((mark) => ['xargs', '-0', '/bin/sh', '-ec', script, mark], asInput(paths));
+    return fieldsOf(outputOf(what, result));
   }
 
-  #spawn(argv: readonly string[], input?: string): Promise<RunResult> {
-    return this.site.host.run(argv, { cwd: this.folder, env: this.env, input, timeoutMs: TIMEOUT_MS });
+  #spawn(argv: (mark: string) => string[], input?: string): Promise<RunResult> {
+    const { host, stateDir } = this.site;
+    const options = { cwd: this.folder, env: this.env, input, timeoutMs: TIMEOUT_MS };
+    return withMark(host, stateDir, (mark) => host.run(argv(mark), options));
   }
+}
+
+/** A list that has lost its start must not pass for the whole. */
+export function outputOf(what: string, result: RunResult): string {
+  if (result.code !== 0) throw failure(what, result);
+  if (result.truncated) throw operationError(`Could not ${what}: it printed over ${MAX_OUTPUT_BYTES / 2 ** 20} MiB.`);
+  return result.stdout;
 }

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path/posix';
 import { operationError } from '../domain/errors.ts';
-import { changedPaths } from './comparison.ts';
-import { branchRef } from './git.ts';
-import { switchFiles } from './moving.ts';
+import { branchRef, type Git } from './git.ts';
 import { commitTree, holdersOf, ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
 import { type Checkout, locate, openCheckout } from './repository.ts';
-import { PRINT_UNFINISHED } from './snapshot.ts';
+import { COPY_INDEX, PRINT_UNFINISHED, withPrivateIndex } from './snapshot.ts';
+import { undoInterrupted, UnfinishedUpdate } from './undoing.ts';
+import { requireNoEdits, updateCheckout } from './updating.ts';
 import type { Work } from './work.ts';
 
 const PRINT_REBASED = `cat "$1"/rebase-*/head-name "$1"/worktrees/*/rebase-*/head-name 2>/dev/null || :`;
@@ -30,47 +30,67 @@ async function checkoutsOfBase({ repository, worktree }: Work): Promise<Checkout
 async function requireCalm({ repository, worktree: { base } }: Work, checkouts: readonly Checkout[]): Promise<void> {
   const rebased = await repository.git.script('look for a rebase', PRINT_REBASED, [repository.commonDir]);
   if (rebased.split('\n').includes(branchRef(base)))
-    throw operationError(`${base} is being rebased. Finish or abort the rebase, then merge again.`);
+    throw operationError(`${base} is being rebased. Finish or abort the rebase.`);
   for (const { git, gitDir } of checkouts) {
     const command = await git.script(`inspect ${git.folder}`, PRINT_UNFINISHED, [gitDir]);
-    if (command)
-      throw operationError(`A ${command} is under way in ${git.folder}. Finish or abort it, then merge again.`);
+    if (command) throw operationError(`A ${command} is under way in ${git.folder}. Finish or abort it.`);
   }
 }
 
-/** A commit that the user makes just after the files have switched takes the merge along, so they must stay. */
-async function hasSweptUp({ repository: { git }, base }: Work, result: Tip, now: Tip): Promise<boolean> {
-  const merged = new Set(await changedPaths(git, base.tree, result.tree));
-  return !(await changedPaths(git, result.tree, now.tree)).some((path) => merged.has(path));
+const copyIndex = (git: Git, { gitDir }: Checkout) => git.script(`read ${git.folder}`, COPY_INDEX, [gitDir]);
+
+/** Throws what `land` would throw now, and changes nothing. */
+export async function requireLandable(work: Work, result: Tip): Promise<void> {
+  const checkouts = await checkoutsOfBase(work);
+  await undoInterrupted(work.repository, ({ gitDir }) => checkouts.some((checkout) => checkout.gitDir === gitDir));
+  await requireCalm(work, checkouts);
+  for (const checkout of checkouts) {
+    await withPrivateIndex(checkout, async (git) => {
+      await copyIndex(git, checkout);
+      await requireNoEdits(git, work.base.tree, result.tree);
+    });
+  }
+  const move = `update ${branchRef(work.worktree.base)} ${result.commit}`;
+  await (checkouts[0] ?? work.repository).git.run(['update-ref', '--stdin'], `start\n${move}\nprepare\nabort\n`);
 }
 
 /** Moves the base and its files to `result`. False, with nothing changed, if the base has moved since it was read. */
 export async function land(work: Work, result: Tip): Promise<boolean> {
   const { repository, worktree, base, head, tip } = work;
   const ref = branchRef(worktree.base);
-  const hasMoved = async () => (await readTip(repository.git, ref))?.commit !== base.commit;
-  if (await hasMoved()) return false;
+  const baseNow = async () => (await readTip(repository.git, ref))?.commit;
+  if ((await baseNow()) !== base.commit) return false;
   const checkouts = await checkoutsOfBase(work);
   await requireCalm(work, checkouts);
   const record = await commitTree(repository.git, result.tree, [result.commit, tip.commit, head.commit], 'Merged');
-  const switched: Checkout[] = [];
+  // Files first, as git does: the other order, if interrupted, leaves a checkout whose next commit undoes the merge.
+  const updateFrom = ([checkout, ...rest]: readonly Checkout[]): Promise<void> =>
+    checkout
+      ? updateCheckout(repository, checkout, {
+          author: worktree.path,
+          head: base.commit,
+          from: base.tree,
+          to: result.tree,
+          locksIndex: true,
+          async prepare(git) {
+            const [headRef, now] = await Promise.all([git.ask(['symbolic-ref', '-q', 'HEAD']), baseNow()]);
+            if (headRef !== ref || now !== base.commit)
+              throw operationError(`${git.folder} changed as the merge was landing.`, { busy: true });
+            await copyIndex(git, checkout);
+          },
+          commit: () => updateFrom(rest),
+        })
+      : updateRefs(checkouts[0]?.git ?? repository.git, `merge ${worktree.branch}`, [
+          `update ${ref} ${result.commit} ${base.commit}`,
+          `update ${ownRefs(worktree).landed} ${record.commit}`,
+        ]);
   try {
-    // Files first, as git does: the other order, if interrupted, leaves a checkout whose next commit undoes the merge.
-    for (const checkout of checkouts) {
-      await switchFiles(checkout.git, base.tree, result.tree);
-      switched.push(checkout);
-    }
-    await updateRefs(checkouts[0]?.git ?? repository.git, `merge ${worktree.branch}`, [
-      `update ${ref} ${result.commit} ${base.commit}`,
-      `update ${ownRefs(worktree).landed} ${record.commit}`,
-    ]);
+    await updateFrom(checkouts);
     return true;
   } catch (error) {
-    const now = await readTip(repository.git, ref);
-    if (now?.commit === result.commit) return true;
-    if (switched.length > 0 && !(now && (await hasSweptUp(work, result, now))))
-      for (const { git } of switched) await switchFiles(git, result.tree, base.tree);
-    if (now?.commit !== base.commit) return false;
-    throw error;
+    if (error instanceof UnfinishedUpdate) throw error;
+    const now = await baseNow();
+    if (now === base.commit) throw error;
+    return now === result.commit;
   }
 }

@@ -4,9 +4,9 @@ import { counted } from '../domain/text.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { gitIn } from './environment.ts';
-import { branchRef, type Git, type GitSite } from './git.ts';
+import { branchRef, fieldsOf, type Git, type GitSite } from './git.ts';
 import { named } from './phrases.ts';
-import { freeBranchName, isBranchName, readRefs } from './refs.ts';
+import { checkoutsIn, freeBranchName, isBranchName, readRefs } from './refs.ts';
 import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
 import { isSandboxLitter } from './snapshot.ts';
 
@@ -17,22 +17,38 @@ interface Wish {
   base?: string | undefined;
 }
 
+const PRINT_CHECKOUTS = `for entry in "$1"/*/.git; do if [ -e "$entry" ]; then printf '%s\\0' "\${entry%/.git}"; fi; done`;
+
+/** `git init` would damage a bare repository, or make one around the real checkouts, so it is advised last. */
+async function adviceFor(git: Git, root: string, complaint: string): Promise<string> {
+  const listed = await git.attempt(['-C', root, 'worktree', 'list', '--porcelain', '-z']);
+  const checkouts =
+    listed.code === 0
+      ? checkoutsIn(listed.stdout).flatMap(({ path, isBare }) => (isBare ? [] : path))
+      : fieldsOf(await git.script(`look into ${root}`, PRINT_CHECKOUTS, [root]));
+  if (checkouts.length > 0) return `Make the session in a checkout instead, such as ${named(checkouts)}`;
+  if (listed.code === 0) return 'Add a checkout with "git worktree add", and make the session there';
+  return complaint.includes('not a git repository (or any') ? 'Run "git init" there and commit' : 'Put that right';
+}
+
 async function discover(site: GitSite, root: string) {
   const git = gitIn(site, '/');
   // One call each, since a folder's name may hold a line break.
   const find = async (option: string) => {
     const result = await git.attempt(['-C', root, 'rev-parse', '--path-format=absolute', option]);
     if (result.code === 0) return result.stdout.slice(0, -1);
+    const complaint = complaintOf(result);
     throw validationError(
-      `A worktree needs a git checkout, and ${root} is not in one (${complaintOf(result)}). Run "git init" there and commit, or do without a worktree.`,
+      `A worktree needs a git checkout, and ${root} is not in one (${complaint}). ${await adviceFor(git, root, complaint)}, or do without a worktree.`,
     );
   };
   requireVersion((await git.attempt(['version'])).stdout);
-  const [top, gitDir, prefix] = await Promise.all([find('--show-toplevel'), find('--git-dir'), find('--show-prefix')]);
+  const top = await find('--show-toplevel');
+  const [gitDir, prefix] = await Promise.all([find('--git-dir'), find('--show-prefix')]);
   return { top, gitDir, prefix, commonDir: site.hardened ? commonDirOf(gitDir) : await find('--git-common-dir') };
 }
 
-async function uncommittedPaths(git: Git, prefix: string): Promise<string[]> {
+export async function uncommittedPaths(git: Git, prefix: string): Promise<string[]> {
   const options = ['--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=dirty'];
   const placeholders = git.site.placeholders.map((name) => `?? ${join(prefix, name)}`);
   return (await git.fields(['status', ...options]))

@@ -3,6 +3,7 @@ import { endOf, oneLine } from '../domain/text.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { failure } from './git.ts';
+import { copyHooks } from './hooks.ts';
 import { copyIncludedFiles } from './included-files.ts';
 import { dismantle, locate, openCheckout, type Repository } from './repository.ts';
 import { fillSubmodules } from './submodules.ts';
@@ -34,6 +35,7 @@ export async function populate(
   const user = source.gitDir ? (await openCheckout(repository, git.folder, source.gitDir)).git : git;
   const checkout = await openCheckout(repository, path, gitDir);
   warnings.push(...(await fillSubmodules(checkout.git)), ...(await copyIncludedFiles(user, checkout.git, worktree)));
+  if ('branch' in start) await copyHooks(checkout.git, worktree);
   // The session's root may hold nothing that is committed.
   await git.script(`make the folder for ${path}`, 'mkdir -p "$1"', [directoryIn(path, worktree)]);
   return warnings;

@@ -39,9 +39,20 @@ export async function updateRefs(git: Git, reason: string, commands: readonly st
 export const isAncestor = async (git: Git, older: string, newer: string): Promise<boolean> =>
   older === newer || (await git.ask(['merge-base', '--is-ancestor', older, newer])) !== null;
 
-export async function commitTree(git: Git, tree: string, parents: readonly string[], message: string): Promise<Tip> {
+export async function commitTree(
+  git: Git,
+  tree: string,
+  parents: readonly string[],
+  message: string,
+  { sign = false } = {},
+): Promise<Tip> {
   const distinct = [...new Set(parents)];
-  const args = ['commit-tree', '--no-gpg-sign', ...distinct.flatMap((parent) => ['-p', parent]), tree];
+  const args = [
+    'commit-tree',
+    sign ? '--gpg-sign' : '--no-gpg-sign',
+    ...distinct.flatMap((parent) => ['-p', parent]),
+    tree,
+  ];
   return { commit: await git.line(args, `${message.replaceAll('\0', '').trim()}\n`), tree, parents: distinct };
 }
 
@@ -75,12 +86,19 @@ export async function saveOnBranch(git: Git, wish: string, work: Tip): Promise<s
   return name;
 }
 
+/** From the output of `git worktree list --porcelain -z`. */
+export const checkoutsIn = (listing: string) =>
+  listing
+    .split('\0\0')
+    .filter(Boolean)
+    .map((record, index) => {
+      const [first = '', ...rest] = record.split('\0');
+      const ref = rest.find((line) => line.startsWith('branch '))?.slice('branch '.length);
+      return { path: first.slice('worktree '.length), ref, isMain: index === 0, isBare: rest.includes('bare') };
+    });
+
 /** The folders in which the branch is checked out, and whether each is the repository's main checkout. */
 export async function holdersOf(git: Git, branch: string): Promise<{ path: string; isMain: boolean }[]> {
-  const records = (await git.run(['worktree', 'list', '--porcelain', '-z'])).split('\0\0');
-  return records.flatMap((record, index) => {
-    const [first = '', ...rest] = record.split('\0');
-    const holds = rest.includes(`branch ${branchRef(branch)}`);
-    return holds ? { path: first.slice('worktree '.length), isMain: index === 0 } : [];
-  });
+  const listing = await git.run(['worktree', 'list', '--porcelain', '-z']);
+  return checkoutsIn(listing).filter(({ ref }) => ref === branchRef(branch));
 }

@@ -2,6 +2,7 @@ import { counted } from '../domain/text.ts';
 import type { Remains, Worktree } from '../domain/worktree.ts';
 import { changedPaths, compareWithBase, strandedWork } from './comparison.ts';
 import { branchRef, type GitSite } from './git.ts';
+import { reclaimHooks } from './hooks.ts';
 import { joined, named } from './phrases.ts';
 import { inChangeQueue } from './queues.ts';
 import { holdersOf, isAncestor, ownRefs, saveOnBranch, type Tip, updateRefs } from './refs.ts';
@@ -18,7 +19,7 @@ export interface RemovalOptions {
 }
 
 /** Our folder, which git no longer knows, so that nothing in it can be told from work. */
-const isOrphan = ({ exists, gitDir, linksBack }: Place): boolean => exists && !gitDir && linksBack;
+const isOrphan = ({ exists, gitDir, hasLink, linksBack }: Place): boolean => exists && (gitDir ? !hasLink : linksBack);
 const ORPHAN = 'files that git no longer tracks';
 
 /** A phrase for what the base lacks, or null if removing the worktree and its branch would lose nothing. */
@@ -26,7 +27,7 @@ export async function unmergedWork(site: GitSite, worktree: Worktree): Promise<s
   const repository = await findRepository(site, worktree);
   if (!repository) return isOrphan(await locate(site, worktree.commonDir, worktree.path)) ? ORPHAN : null;
   const { git } = repository;
-  const work = await readWork(repository, worktree);
+  const work = await inChangeQueue(site, worktree, () => readWork(repository, worktree));
   const { head, tip, branch } = work;
   const [difference, stranded, repositories] = await Promise.all([
     compareWithBase(work),
@@ -60,6 +61,7 @@ export function removeWorktree(site: GitSite, worktree: Worktree, options: Remov
       kept.push(`Git no longer knew the worktree, so all its files are kept in ${rescueDir}.`);
     if (discard || !repository) await dismantle(site, place);
     if (!repository) return { keptBranch: null, kept };
+    kept.push(...(await reclaimHooks(repository, worktree)));
     const work = await readWork(repository, worktree);
     let { branch } = work;
     if (!discard) {

@@ -17,6 +17,8 @@ export interface Place {
   exists: boolean;
   gitDir: string | null;
   hasIndex: boolean;
+  /** It has a `.git` file. A folder that was deleted, and made again by a later write, has none. */
+  hasLink: boolean;
   /** Its `.git` file points into the repository. */
   linksBack: boolean;
 }
@@ -35,7 +37,7 @@ if [ -d "$2" ]; then printf '%s\\0' "$2"; else printf '%s\\0' "$1"; fi`;
 const LOCATE = `
 real=$2 rest=
 while [ ! -d "\${real:-/}" ]; do rest=/\${real##*/}$rest; real=\${real%/*}; done
-real=$(cd -P "\${real:-/}" && pwd -P); real=\${real%/}$rest
+real=$(cd -P "\${real:-/}" && exec pwd -P); real=\${real%/}$rest
 own=
 for entry in "$1"/worktrees/* "$1"/worktrees/.[!.]*; do
   if [ ! -L "$entry" ] && [ -f "$entry/gitdir" ]; then
@@ -84,6 +86,7 @@ export async function locate(site: GitSite, commonDir: string, path: string): Pr
     exists: Boolean(exists),
     gitDir: gitDir || null,
     hasIndex: Boolean(hasIndex),
+    hasLink: link !== '',
     linksBack: dirname(target) === `${commonDir}/worktrees`,
   };
 }

@@ -20,7 +20,7 @@ cd "$draft"
 find . -name .git -type f -exec /bin/sh -ec '
   source=$1 own=$2; shift 2
   for link; do
-    history=$(cd "$source/\${link%/.git}" && cd -P "$(sed "s/^gitdir: //" .git)" && pwd -P) || continue
+    history=$(cd "$source/\${link%/.git}" && cd -P "$(sed "s/^gitdir: //" .git)" && exec pwd -P) || continue
     case $history in "$own"/*) ;; *) continue ;; esac
     rm "$link"; cp -RPp "$history" "$link"
     config=$PWD/$link/config

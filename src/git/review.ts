@@ -1,11 +1,12 @@
 import { isAbsolute, normalize, relative } from 'node:path/posix';
 import { validationError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
-import { compareWithBase } from './comparison.ts';
+import { MAX_OUTPUT_BYTES } from '../host/host.ts';
+import { changedEntries, compareWithBase } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
-import { type Git, type GitSite, linesOf, literal } from './git.ts';
-import { openRepository } from './repository.ts';
-import { readWork } from './work.ts';
+import { blobSizes } from './disk.ts';
+import { type Git, type GitSite, linesOf, literal, outputOf } from './git.ts';
+import { readWorkInTurn } from './work.ts';
 
 export interface Review {
   /** Newest first. `time` is in ISO 8601, in UTC. */
@@ -13,11 +14,18 @@ export interface Review {
   /** A rename is a deletion and an addition. A binary file counts no lines. */
   files: { path: string; status: 'added' | 'modified' | 'deleted'; additions: number; deletions: number }[];
   diff: string;
+  /** The files whose changes are too large to be in `diff`. */
+  leftOut: string[];
   conflicts: string[];
   uncommitted: boolean;
 }
 
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+
+/** A patch adds a sign to each line, which can double a file's size. */
+const KEPT_BYTES = MAX_OUTPUT_BYTES / 4;
+/** Each is an argument to git. */
+const MOST_LEFT_OUT = 500;
 
 /** What merging would bring to the base. Paths start at the top of the checkout. */
 export async function reviewWork(
@@ -26,22 +34,47 @@ export async function reviewWork(
   { path }: { path?: string | undefined } = {},
 ): Promise<Review> {
   const filter = path ? [pathspecOf(worktree, path)] : [];
-  const work = await readWork(await openRepository(site, worktree), worktree);
+  const work = await readWorkInTurn(site, worktree);
   const difference = await compareWithBase(work);
-  if (!difference) return { commits: [], files: [], diff: '', conflicts: [], uncommitted: false };
+  if (!difference) return { commits: [], files: [], diff: '', leftOut: [], conflicts: [], uncommitted: false };
   const { git } = work.repository;
-  const range = [difference.mergeBase, work.tip.tree, '--', ...filter];
-  const [commits, files, diff, conflicts] = await Promise.all([
+  const trees = [difference.mergeBase, work.tip.tree] as const;
+  const [commits, files, patch, conflicts] = await Promise.all([
     listCommits(git, work.head.commit, difference.known),
-    listFiles(git, range),
-    git.run([...DIFF, '--patch', '--find-renames', ...range]),
+    listFiles(git, [...trees, '--', ...filter]),
+    patchOf(git, trees, filter),
     conflictsOf(work, difference),
   ]);
-  return { commits, files, diff, conflicts, uncommitted: work.tip !== work.head };
+  return { commits, files, ...patch, conflicts, uncommitted: work.tip !== work.head };
+}
+
+/** A patch that is too large to hold is made again without its largest files. */
+async function patchOf(git: Git, trees: readonly [string, string], filter: readonly string[]) {
+  const command = [...DIFF, '--patch', '--find-renames', ...trees, '--', ...filter];
+  const whole = await git.attempt(command);
+  if (!whole.truncated) return { diff: outputOf('make the diff', whole), leftOut: [] };
+  const changes = await changedEntries(git, ...trees, ...filter);
+  const sizes = await blobSizes(
+    git,
+    changes.flatMap(({ before, after }) => [before?.id ?? 'none', after?.id ?? 'none']),
+  );
+  const bySize = changes
+    .map(({ path }, index) => ({ path, size: (sizes[2 * index] ?? 0) + (sizes[2 * index + 1] ?? 0) }))
+    .toSorted((a, b) => a.size - b.size);
+  let total = 0;
+  const leftOut = bySize
+    .filter(({ size }) => (total += size) > KEPT_BYTES)
+    .map(({ path }) => path)
+    .toReversed();
+  const rest =
+    leftOut.length <= MOST_LEFT_OUT &&
+    (await git.attempt([...command, ...leftOut.map((path) => `:(exclude,literal)${path}`)]));
+  if (rest && !rest.truncated) return { diff: outputOf('make the diff', rest), leftOut };
+  return { diff: '', leftOut: bySize.map(({ path }) => path).toReversed() };
 }
 
 export async function changedFiles(site: GitSite, worktree: Worktree): Promise<string[]> {
-  const work = await readWork(await openRepository(site, worktree), worktree);
+  const work = await readWorkInTurn(site, worktree);
   return (await compareWithBase(work))?.paths ?? [];
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join, relative } from 'node:path/posix';
 import { securityError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
+import { GITLINK_MODE } from './comparison.ts';
 import { asInput, fieldsOf, type Git } from './git.ts';
 import type { Checkout } from './repository.ts';
 
@@ -24,8 +25,6 @@ export interface Snapshot {
   placeholders: string[];
 }
 
-export const GITLINK_MODE = '160000';
-
 export const isSandboxLitter = (path: string): boolean => /(^|\/)\.claude\/\.cc-writes(\/|$)/.test(path);
 
 /** Prints the command that is under way in the git folder `$1`. */
@@ -34,9 +33,11 @@ for mark in rebase-merge:rebase rebase-apply:rebase MERGE_HEAD:merge CHERRY_PICK
   if [ -e "$1/\${mark%:*}" ]; then printf %s "\${mark#*:}"; break; fi
 done`;
 
-// The copy keeps its time, from which git tells which entries it must not trust.
-const PREPARE = `
-if [ -f "$1/index" ]; then cp -p "$1/index" "$GIT_INDEX_FILE"; else git read-tree HEAD; fi
+/** Copies the index of the git folder `$1`. The copy keeps its time, from which git tells which entries to distrust. */
+export const COPY_INDEX = `
+if [ -f "$1/index" ]; then cp -p "$1/index" "$GIT_INDEX_FILE"; else git read-tree HEAD; fi`;
+
+const PREPARE = `${COPY_INDEX}
 printf '%s\\0' "$(git symbolic-ref -q HEAD || :)"
 ${PRINT_UNFINISHED}
 printf '\\0'; shift
@@ -58,23 +59,29 @@ export async function readIndex(git: Git): Promise<{ gitlinks: Gitlink[]; unreso
   return { gitlinks, unresolved: [...unresolved] };
 }
 
-/** Takes a snapshot in a private index, and lends `use` a git that has that index. */
-export async function withSnapshot<Result>(
+/** Lends `use` a git whose index is a new file, which is removed afterwards. */
+export async function withPrivateIndex<Result>(
   checkout: Checkout,
-  worktree: Worktree,
-  use: (snapshot: Snapshot, git: Git) => Promise<Result>,
+  use: (git: Git) => Promise<Result>,
 ): Promise<Result> {
   const index = `${checkout.gitDir}/muster-index-${randomUUID()}`;
-  const git = checkout.git.with({ GIT_INDEX_FILE: index });
   try {
-    return await use(await takeSnapshot(git, checkout.gitDir, worktree), git);
+    return await use(checkout.git.with({ GIT_INDEX_FILE: index }));
   } finally {
-    await git.site.host.remove(index);
+    await checkout.git.site.host.remove(index);
   }
 }
 
+/** Takes a snapshot in a private index, and lends `use` a git that has that index. */
+export const withSnapshot = <Result>(
+  checkout: Checkout,
+  worktree: Worktree,
+  use: (snapshot: Snapshot, git: Git) => Promise<Result>,
+): Promise<Result> =>
+  withPrivateIndex(checkout, async (git) => use(await takeSnapshot(git, checkout.gitDir, worktree), git));
+
 /** This avoids `git add`, which runs git inside submodules and so obeys their configuration. */
-async function takeSnapshot(git: Git, gitDir: string, worktree: Worktree): Promise<Snapshot> {
+export async function takeSnapshot(git: Git, gitDir: string, worktree: Worktree): Promise<Snapshot> {
   const prefix = relative(worktree.path, worktree.directory);
   const candidates = git.site.placeholders.map((name) => join(prefix, name));
   const [headRef, unfinished, ...found] = fieldsOf(

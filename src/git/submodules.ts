@@ -2,10 +2,11 @@ import { join } from 'node:path/posix';
 import { operationError } from '../domain/errors.ts';
 import { endOf, oneLine } from '../domain/text.ts';
 import { complaintOf } from '../host/host.ts';
+import { changedEntries, GITLINK_MODE } from './comparison.ts';
 import { gitIn } from './environment.ts';
 import { type Git, literal } from './git.ts';
 import { named } from './phrases.ts';
-import { GITLINK_MODE, type Gitlink, readIndex } from './snapshot.ts';
+import { type Gitlink, readIndex } from './snapshot.ts';
 import type { Work } from './work.ts';
 
 const PRINT_FILLED = `for path; do if [ -d "./$path" ] && [ -n "$(ls -A "./$path")" ]; then printf '%s\\0' "$path"; fi; done`;
@@ -50,9 +51,13 @@ export async function repositoriesWithWork({ files, base, worktree }: Work): Pro
   return found;
 }
 
+const UNDO_FILLING = `
+if git rev-parse -q --verify HEAD >/dev/null; then git clean -qfd; git reset -q --hard --recurse-submodules; fi`;
+
 /** Checks out the commits that the index names, apart from in the submodules to `spare`. Returns warnings. */
 export async function fillSubmodules(git: Git, spare: readonly string[] = []): Promise<string[]> {
-  const paths = (await readIndex(git)).gitlinks.map(({ path }) => path).filter((path) => !spare.includes(path));
+  const gitlinks = (await readIndex(git)).gitlinks.filter(({ path }) => !spare.includes(path));
+  const paths = gitlinks.map(({ path }) => path);
   if (paths.length === 0) return [];
   const advice = `Run "git submodule update --init --recursive" in ${git.folder}.`;
   if (git.site.hardened)
@@ -60,16 +65,17 @@ export async function fillSubmodules(git: Git, spare: readonly string[] = []): P
   const options = ['--init', '--recursive', '--checkout'];
   const result = await git.attempt(['submodule', '--quiet', 'update', ...options, '--', ...paths.map(literal)]);
   if (result.code === 0) return [];
+  // These held no work before, so whatever differs in them now is what the update left.
+  for (const { path } of await filledAmong(git, gitlinks))
+    await gitInSubmodule(git, path).script(`put ${path} back`, UNDO_FILLING);
   return [`Submodules (${named(paths)}) could not be filled: ${endOf(oneLine(complaintOf(result)), 500)} ${advice}`];
 }
 
 /** Refuses a tree that points a submodule at a commit which nobody else could fetch. */
 export async function requirePublishedGitlinks({ repository, files, base }: Work, tree: string): Promise<void> {
-  const changes = await repository.git.fields(['diff-tree', '-r', '-z', '--ignore-submodules=none', base.tree, tree]);
-  for (let at = 0; at < changes.length; at += 2) {
-    const [summary = '', path = ''] = changes.slice(at, at + 2);
-    const [, mode, , commit = ''] = summary.split(' ');
-    if (mode !== GITLINK_MODE) continue;
+  for (const { path, after } of await changedEntries(repository.git, base.tree, tree)) {
+    if (after?.mode !== GITLINK_MODE) continue;
+    const commit = after.id;
     const change = `The work points the submodule ${path} at ${commit}`;
     if (repository.site.hardened)
       throw operationError(`${change}, which cannot be verified at this security level. Merge it yourself.`, {

@@ -1,9 +1,11 @@
 import { operationError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
-import { branchRef, type Git } from './git.ts';
+import { branchRef, type Git, type GitSite } from './git.ts';
+import { inChangeQueue } from './queues.ts';
 import { commitTree, ownRefs, readRefs, readTip, type Tip } from './refs.ts';
-import { type Checkout, locate, openCheckout, type Place, type Repository } from './repository.ts';
+import { type Checkout, locate, openCheckout, openRepository, type Place, type Repository } from './repository.ts';
 import { type Snapshot, withSnapshot } from './snapshot.ts';
+import { undoInterrupted } from './undoing.ts';
 
 /** Where an agent's checkout, its branch and its base stand. */
 export interface Work {
@@ -23,7 +25,13 @@ export interface Work {
   tip: Tip;
 }
 
+/** For a caller that is not in the change queue, and so could meet a checkout in the middle of an update. */
+export const readWorkInTurn = (site: GitSite, worktree: Worktree): Promise<Work> =>
+  inChangeQueue(site, worktree, async () => readWork(await openRepository(site, worktree), worktree));
+
+/** Call it in the change queue. It first undoes whatever Muster left half written for this agent. */
 export async function readWork(repository: Repository, worktree: Worktree): Promise<Work> {
+  await undoInterrupted(repository, ({ author }) => author === worktree.path);
   const { site, git, commonDir } = repository;
   const { made, landed } = ownRefs(worktree);
   const [place, refs] = await Promise.all([
@@ -33,11 +41,12 @@ export async function readWork(repository: Repository, worktree: Worktree): Prom
   const base = refs.get(branchRef(worktree.base)) ?? (await readTip(git, worktree.baseCommit));
   if (!base) throw missingBase(worktree);
   const branch = refs.get(branchRef(worktree.branch)) ?? null;
-  const checkout = place.exists && place.gitDir ? await openCheckout(repository, place.path, place.gitDir) : null;
+  // Without its link, a folder with a file or two would read as work that deletes all the others.
+  const checkout =
+    place.exists && place.hasLink && place.gitDir ? await openCheckout(repository, place.path, place.gitDir) : null;
   const head = (await readHead(git, place)) ?? branch ?? base;
   const files = checkout && { checkout, snapshot: await withSnapshot(checkout, worktree, async (taken) => taken) };
   const tree = files?.snapshot.tree ?? head.tree;
-  const message = `Save uncommitted work from ${worktree.branch}`;
   return {
     repository,
     worktree,
@@ -49,15 +58,22 @@ export async function readWork(repository: Repository, worktree: Worktree): Prom
     madeByUs: refs.has(made),
     landed: refs.get(landed) ?? null,
     head,
-    tip: tree === head.tree ? head : await commitTree(git, tree, [head.commit], message),
+    tip: tree === head.tree ? head : await commitTree(git, tree, [head.commit], saveMessage(worktree)),
   };
 }
 
 const readHead = async (git: Git, { gitDir }: Place): Promise<Tip | null> =>
   gitDir ? readTip(git, `worktrees/${gitDir.split('/').at(-1)}/HEAD`) : null;
 
+export const saveMessage = ({ branch }: Worktree): string => `Save uncommitted work from ${branch}`;
+
+/** A fault in the agent's checkout, which the agent can mend. */
+export const untidy = (message: string) => operationError(message, { untidy: true });
+
 export const missingBase = ({ base, baseCommit }: Worktree) =>
   operationError(`The base branch ${base} no longer exists. Create it again; it was at ${baseCommit}.`);
 
 export const missingCheckout = ({ path, branch }: Worktree) =>
-  operationError(`${path} is no longer a worktree. Its commits are on ${branch}. Delete the agent and create another.`);
+  operationError(
+    `The worktree ${path} has been deleted or moved, and with it any uncommitted work. Its commits are on ${branch}. Put it back, or delete the agent and create another.`,
+  );

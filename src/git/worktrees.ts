@@ -1,6 +1,8 @@
 import { MusterError, operationError, validationError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { compareWithBase, type Difference, strandedWork } from './comparison.ts';
+import { flushDisk } from './disk.ts';
+import { maySign } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { moveCheckout } from './moving.ts';
 import { named } from './phrases.ts';
@@ -8,7 +10,9 @@ import { populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
 import { commitTree, isAncestor, isBranchName, ownRefs, readRefs, saveOnBranch, type Tip, updateRefs } from './refs.ts';
 import { openRepository } from './repository.ts';
-import { missingBase, missingCheckout, readWork, type Work } from './work.ts';
+import { undoInterrupted } from './undoing.ts';
+import { readRecords, type UpdateRecord } from './update-records.ts';
+import { missingBase, missingCheckout, readWork, saveMessage, type Work } from './work.ts';
 
 export { planWorktree } from './plan.ts';
 
@@ -24,8 +28,17 @@ export function createWorktree(site: GitSite, worktree: Worktree): Promise<strin
       await updateRefs(repository.git, 'create', [`update ${made} ${baseCommit}`, `create ${ref} ${baseCommit}`]);
     else if (!refs.has(made))
       throw operationError(`Something else has just created the branch ${branch}. Create the agent again.`);
-    return populate(repository, worktree, path, { branch });
+    const warnings = await populate(repository, worktree, path, { branch });
+    await flushDisk(repository.git, path);
+    return warnings;
   });
+}
+
+/** Puts back whatever Muster left half written for this agent, before the agent can meet it. */
+export async function mendWorktree(site: GitSite, worktree: Worktree): Promise<void> {
+  const isOwn = ({ author }: UpdateRecord) => author === worktree.path;
+  if (!(await readRecords(site)).some(isOwn)) return;
+  await inChangeQueue(site, worktree, async () => undoInterrupted(await openRepository(site, worktree), isOwn));
 }
 
 interface Refreshed {
@@ -69,7 +82,7 @@ async function moveTo(work: Work, target: Tip, shelvedOn: string | null, notes: 
 }
 
 async function mergeBaseIn(work: Work, difference: Difference | null): Promise<Refreshed> {
-  const { repository, worktree, files, base, tip } = work;
+  const { repository, worktree, files, base, head, tip } = work;
   const leave = (reason: string) => ({ shelvedOn: null, warning: leftBehind(work, reason) });
   if (files?.snapshot.unfinished) return leave(`Finish or abort its ${files.snapshot.unfinished} first.`);
   if (!difference || files?.snapshot.headRef !== branchRef(worktree.branch))
@@ -78,10 +91,15 @@ async function mergeBaseIn(work: Work, difference: Difference | null): Promise<R
   const conflicts = [...new Set([...files.snapshot.unresolved, ...difference.conflicts])];
   if (conflicts.length > 0)
     return leave(`Its work conflicts in ${named(conflicts)}. Merge ${worktree.base} there and resolve that.`);
+  // Both commits land with the agent's next work.
+  const { git } = repository;
+  const sign = await maySign(git);
+  const saved =
+    sign && tip !== head ? await commitTree(git, tip.tree, [head.commit], saveMessage(worktree), { sign }) : tip;
   const message = `Merge ${worktree.base} into ${worktree.branch}`;
   return moveTo(
     work,
-    await commitTree(repository.git, difference.mergedTree, [tip.commit, base.commit], message),
+    await commitTree(git, difference.mergedTree, [saved.commit, base.commit], message, { sign }),
     null,
   );
 }

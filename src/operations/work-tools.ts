@@ -26,11 +26,15 @@ export const reviewTool = defineOperation({
     offset,
   }),
   returns:
-    '`branch`, `base`, `commits`, `files`, `diff` with its `next_offset`, `uncommitted`, `conflicts`, and `overlaps` as `[{agent_name, files}]`. Long lists are cut; `commit_count` and `file_count` say how long they are',
+    '`branch`, `base`, `commits`, `files`, `diff` with its `next_offset`, `left_out` (files too large for a diff of 64 MiB), `uncommitted`, `conflicts`, and `overlaps` as `[{agent_name, files}]`. Long lists are cut; `commit_count` and `file_count` say how long they are',
   command: { words: 'review', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --path src'] },
   async run(team, input) {
     const agent = findAgent(team, input.agent_name);
-    const { worktree, commits, files, diff, conflicts, overlaps, uncommitted } = await review(team, agent, input.path);
+    const { worktree, commits, files, diff, leftOut, conflicts, overlaps, uncommitted } = await review(
+      team,
+      agent,
+      input.path,
+    );
     const frame = {
       agent_name: agent.name,
       branch: worktree.branch,
@@ -39,6 +43,7 @@ export const reviewTool = defineOperation({
       commit_count: commits.length,
       files: head(files),
       file_count: files.length,
+      left_out: head(leftOut),
       uncommitted,
       conflicts: head(conflicts),
       overlaps: head(

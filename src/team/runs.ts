@@ -11,6 +11,7 @@ import { newRun, warn, type Agent } from '../domain/agent.ts';
 import { messageOf, validationError } from '../domain/errors.ts';
 import { isWithin } from '../domain/security.ts';
 import { Serial } from '../domain/serial.ts';
+import { withOwnSettings } from '../git/own-settings.ts';
 import { freePort } from '../host/ports.ts';
 import { decodeText } from '../settings/json-file.ts';
 import { expandHome } from '../settings/paths.ts';
@@ -64,7 +65,7 @@ export async function startRun(team: Team, before: Agent): Promise<void> {
       systemPrompt: prompt,
       resumeId,
       port,
-      setupCommand: agent.worktree?.readyAt === null ? setupCommand : null,
+      setupCommand: agent.worktree?.readyAt === null && setupCommand ? withOwnSettings(setupCommand) : null,
     },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
   );

@@ -31,10 +31,8 @@ test('of two merges at once, the conflicting one changes nothing, and its marker
   const [one, two] = [await agent(), await agent('two')];
   write(one.path, { 'a.txt': 'from one\n' });
   commit(two.path, { 'a.txt': 'from two\n' });
-  git(repo, 'config', 'commit.gpgSign', 'true');
   const conflict = { outcome: 'conflict', conflicts: ['a.txt'] };
   const results = await Promise.all([merge(one), merge(two)]);
-  git(repo, 'config', 'commit.gpgSign', 'false');
   expect(results).toEqual([{ outcome: 'merged', commit: git(repo, 'rev-parse', 'HEAD') }, conflict]);
   expect(git(one.path, 'rev-parse', 'HEAD')).toBe(results[0].commit);
   expect([git(repo, 'status', '-s'), git(one.path, 'status', '-s')]).toEqual(['', '']);
@@ -104,7 +102,7 @@ test.each(['merge', 'squash'])('work done during a %s is left in place and merge
   expect(await changedFiles(site, worktree)).toEqual([]);
 });
 
-test.each(['read-tree -m', 'muster: merge', 'mv -f', 'muster: follow'])(
+test.each(['ln -s', 'read-tree -m', 'mv -f "$GIT_INDEX_FILE"', 'muster: merge', 'muster: follow'])(
   'killed at "%s", it lands once',
   async (step) => {
     const { repo, agent, git, commit, merge, dyingAt } = createProject();

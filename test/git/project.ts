@@ -23,7 +23,7 @@ export function createProject(files = {}, { hardened = false } = {}) {
   onTestFinished(() => rmSync(top, { recursive: true, force: true }));
   const env = { PATH: '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin', HOME: top, GIT_CONFIG_NOSYSTEM: '1' };
   write(top, { '.gitconfig': '[protocol "file"]\nallow = always\n[init]\ndefaultBranch = main\n' });
-  const site = { host: localHost, env, hardened, placeholders: ['.bashrc', '.mcp.json'] };
+  const site = { host: localHost, env, stateDir: join(top, 'state'), hardened, placeholders: ['.bashrc', '.mcp.json'] };
   const git = (cwd, ...args) =>
     execFileSync('git', ['-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', ...args], {
       cwd,

@@ -32,7 +32,8 @@ test('a plan names what is left out, and takes no existing branch', async () => 
 test('a plan that cannot work says why', async () => {
   const { top, repo, git, plan, site } = createProject();
   const refusal = (text) => ({ type: 'ValidationError', message: expect.stringContaining(text) });
-  await expect(plan('x', { root: top })).rejects.toMatchObject(refusal('git init'));
+  write(top, { 'plain/file': '' });
+  await expect(plan('x', { root: join(top, 'plain') })).rejects.toMatchObject(refusal('git init'));
   await expect(plan('x', { base: '--all' })).rejects.toMatchObject(refusal('no local branch'));
   await expect(plan('x', { branch: '-f' })).rejects.toMatchObject(refusal('branch name'));
   git(top, 'init', 'empty');

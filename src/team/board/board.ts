@@ -44,7 +44,9 @@ export function heldBy({ store }: Records, agent: Agent, task: Task): Task {
     );
   }
   const fresh = { awaitsCheck: false, failedRounds: 0, cutOffTurns: 0, briefedTick: store.lastTick() };
-  return { ...task, ...fresh, status: 'IN_PROGRESS', holder: agent.id, assignee: agent.name };
+  const isSameHand = task.holder === agent.id || (task.assignee === agent.name && agent.worktree?.workFor === task.id);
+  const taken = { takenAt: isSameHand && task.status !== 'COMPLETE' ? task.takenAt : Date.now(), askedIfEmpty: false };
+  return { ...task, ...fresh, ...taken, status: 'IN_PROGRESS', holder: agent.id, assignee: agent.name };
 }
 
 export const released = (task: Task, status: TaskStatus): Task => ({

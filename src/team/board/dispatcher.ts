@@ -1,11 +1,11 @@
 import { briefText, failedCheckText, unfinishedText } from '../../claude/task-prompts.ts';
-import type { Agent } from '../../domain/agent.ts';
-import { messageOf } from '../../domain/errors.ts';
+import { warn, type Agent } from '../../domain/agent.ts';
+import { messageOf, operationError } from '../../domain/errors.ts';
 import { adderHeader, prepareText } from '../../domain/message-text.ts';
 import type { AgentId } from '../../domain/names.ts';
 import { MOST_CUT_OFF_TURNS, type Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
-import { Unreachable } from '../../host/ssh-errors.ts';
+import { isMachineTrouble } from '../../domain/trouble.ts';
 import { changeAgent, findSession } from '../roster.ts';
 import { enqueue } from '../sending.ts';
 import type { Team } from '../team.ts';
@@ -14,32 +14,53 @@ import { beginMerge, finishMerge } from '../work/merging.ts';
 import { prepareWorktreeFor } from '../work/worktrees.ts';
 import { blockTask, completeTask, failRound, heldBy, released, saveTask } from './board.ts';
 import { BACKGROUND_PATIENCE_MS, nextDuty, type Duty } from './duties.ts';
+import { Retries } from './retries.ts';
 
-const RETRY_MS = 5000;
+/** A failing check that speaks of a full disk or a lost network is run this often before the agent hears of it. */
+const MOST_TROUBLED_CHECKS = 8;
 
-/** Carries out each agent's duties, one at a time, whenever its records change. */
+/** Carries out each agent's duties, one at a time, whenever its records change. One that fails is tried again. */
 export function startDispatcher(team: Team): void {
   const { store, changes, log } = team;
   const busy = new Set<AgentId>();
+  const retries = new Retries();
 
   const attend = (id: AgentId) => {
-    const agent = busy.has(id) ? undefined : store.agents.get(id);
+    if (busy.has(id)) return;
+    const agent = store.agents.get(id);
     const duty = agent && nextDuty(team, agent);
-    if (!agent || !duty) return;
+    const retry = retries.get(id);
+    if (!agent || !duty) {
+      if (!agent || !store.tasks.heldBy(id)) retries.forget(id);
+      return agent?.warnings.task && !retries.get(id) ? showRetry(team, id, null) : undefined;
+    }
+    // A merge that a caller has asked for since then does not wait.
+    const isNew = duty.type === 'merge' && (agent.lastMerge?.at ?? 0) > (retry?.failedAt ?? 0);
+    if (retry && retry.notBefore > Date.now() && !isNew) return;
     busy.add(id);
-    const again = (delayMs: number) =>
+    void carryOut(agent, duty).then((pauseMs) => {
       setTimeout(() => {
         busy.delete(id);
         attend(id);
-      }, delayMs).unref();
-    // It runs up to its first wait before anything else can, so two agents never claim one task.
-    perform(team, agent, duty).then(
-      () => again(0),
-      (error: unknown) => {
-        log(`${agent.name}'s ${duty.type} failed`, error);
-        again(RETRY_MS);
-      },
-    );
+      }).unref();
+      if (pauseMs > 0) setTimeout(() => attend(id), pauseMs + 1).unref();
+    });
+  };
+  const carryOut = async (agent: Agent, duty: Duty): Promise<number> => {
+    const startedAt = Date.now();
+    try {
+      // It runs up to its first wait before anything else can, so two agents never claim one task.
+      await perform(team, agent, duty, retries.get(agent.id)?.failures ?? 0);
+      // Giving a task only records that. Whether the agent can start it shows when it is told.
+      if (duty.type === 'give') return 0;
+      retries.forget(agent.id);
+      showRetry(team, agent.id, null);
+      return 0;
+    } catch (error) {
+      log(`${agent.name}'s ${duty.type} failed`, error);
+      showRetry(team, agent.id, `${delayOf(agent, duty)}, and Muster keeps trying. ${messageOf(error)}`);
+      return retries.failed(agent.id, Date.now() - startedAt);
+    }
   };
   const attendAll = () => store.agents.all().forEach(({ id }) => attend(id));
   changes.subscribe(attend);
@@ -47,7 +68,23 @@ export function startDispatcher(team: Team): void {
   attendAll();
 }
 
-async function perform(team: Team, agent: Agent, duty: Duty): Promise<void> {
+function delayOf(agent: Agent, duty: Duty): string {
+  if (duty.type !== 'merge' && duty.type !== 'verify') return `${duty.task.id} could not be given to ${agent.name} yet`;
+  return `${agent.name}'s work could not be ${agent.worktree ? 'merged' : 'checked'} yet`;
+}
+
+function showRetry(team: Team, id: AgentId, warning: string | null): void {
+  try {
+    const agent = team.store.agents.get(id);
+    if (!agent || (agent.warnings.task ?? null) === warning) return;
+    changeAgent(team, id, (current) => warn(current, 'task', warning));
+  } catch (error) {
+    // The duty may have failed because nothing can be stored, and every result says so then.
+    team.log('A retry could not be recorded', error);
+  }
+}
+
+async function perform(team: Team, agent: Agent, duty: Duty, failures: number): Promise<void> {
   if (duty.type === 'merge') return finishMerge(team, agent);
   const { task } = duty;
   const last = team.store.messages.lastEnded(agent.id, task.briefedTick);
@@ -55,12 +92,16 @@ async function perform(team: Team, agent: Agent, duty: Duty): Promise<void> {
     case 'give':
       return void changeAgent(team, agent.id, (current) => {
         current.teammateMessages = 0;
-        saveTask(team, { ...heldBy(team, agent, task), dispatched: true, due: { type: 'brief' } });
+        saveTask(team, {
+          ...heldBy(team, agent, task),
+          dispatched: true,
+          due: { type: 'brief', forAnyone: task.assignee !== agent.name },
+        });
       });
     case 'tell':
       return tell(team, agent, task);
     case 'verify':
-      return verify(team, agent, task);
+      return verify(team, agent, task, failures);
     case 'recover':
       if (task.cutOffTurns + 1 >= MOST_CUT_OFF_TURNS)
         return blockTask(team, task, `${agent.name}'s turns on it keep failing: ${last?.error}`);
@@ -79,22 +120,21 @@ function stillHeld({ store }: Team, agent: Agent, before: Task): Task | undefine
   return task?.id === before.id && task.status === before.status ? task : undefined;
 }
 
+/** The fault is likely to be in this agent's folder, so the others may have the task until this one tries again. */
+async function prepareOrRelease(team: Team, agent: Agent, told: Task): Promise<string[]> {
+  try {
+    return await prepareWorktreeFor(team, agent, told);
+  } catch (error) {
+    const task = stillHeld(team, agent, told);
+    if (task?.due?.type === 'brief' && task.due.forAnyone) saveTask(team, released(task, 'NOT_STARTED'));
+    throw error;
+  }
+}
+
 async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
   const { store } = team;
   const isFirst = told.due?.type === 'brief';
-  let notes: string[] = [];
-  try {
-    if (isFirst) notes = await prepareWorktreeFor(team, agent, told);
-  } catch (error) {
-    if (error instanceof Unreachable) throw error;
-    // The fault is in this agent's folder, so any other task would meet it too.
-    changeAgent(team, agent.id, (current) => {
-      current.takeTasks = false;
-      current.warnings.task = `Its worktree could not be brought up to date, so it takes no more tasks: ${messageOf(error)}`;
-    });
-    const task = stillHeld(team, agent, told);
-    return task && void saveTask(team, released(task, 'NOT_STARTED'));
-  }
+  const notes = isFirst ? await prepareOrRelease(team, agent, told) : [];
   store.transaction(() => {
     const task = stillHeld(team, agent, told);
     if (!task) return;
@@ -112,9 +152,17 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
   });
 }
 
-async function verify(team: Team, agent: Agent, submitted: Task): Promise<void> {
-  if (agent.worktree) return void changeAgent(team, agent.id, (current) => beginMerge(current, 'merge'));
+async function verify(team: Team, agent: Agent, submitted: Task, failures: number): Promise<void> {
+  if (agent.worktree) {
+    const retry = agent.lastMerge?.retry;
+    return finishMerge(
+      team,
+      changeAgent(team, agent.id, (current) => beginMerge(current, 'merge', { retry })),
+    );
+  }
   const { passed, log } = await runCheck(team, findSession(team, agent.sessionId), agent, agent.workingDirectory);
+  if (!passed && isMachineTrouble(log) && failures < MOST_TROUBLED_CHECKS)
+    throw operationError(`The check met a full disk or a lost network. It ends:\n${endOf(log, 600)}`);
   team.store.transaction(() => {
     const task = stillHeld(team, agent, submitted);
     if (task && passed) completeTask(team, task);

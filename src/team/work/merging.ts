@@ -1,24 +1,24 @@
-import { conflictText, failedCheckText, unmergeableText } from '../../claude/task-prompts.ts';
-import { mayBeWorking, type Agent } from '../../domain/agent.ts';
+import { mayBeWorking, warn, type Agent } from '../../domain/agent.ts';
 import { messageOf, MusterError, operationError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
-import type { Merge, MergeStrategy, Worktree } from '../../domain/worktree.ts';
+import type { Merge, MergeStrategy } from '../../domain/worktree.ts';
 import { mergeWork } from '../../git/merge.ts';
+import { UnfinishedUpdate } from '../../git/undoing.ts';
 import { Unreachable } from '../../host/ssh-errors.ts';
-import { completeTask, failRound, saveTask } from '../board/board.ts';
 import type { Call } from '../call.ts';
 import { agentWithId, changeAgent, findAgent, findSession } from '../roster.ts';
 import { agentIdFor } from '../steps.ts';
 import type { Team } from '../team.ts';
 import { runCheck } from './checks.ts';
+import { type Findings, settleTask } from './merge-outcome.ts';
 import { gitSiteOf, worktreeOf } from './worktrees.ts';
 
 const SHOWN_CONFLICTS = 200;
 const OWED_MS = 60_000;
 
 /** Writes the merge down. The dispatcher carries it out, under this daemon or the next. */
-export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
+export function beginMerge(agent: Agent, strategy: MergeStrategy, more: Pick<Merge, 'retry' | 'byCaller'>): void {
   agent.lastMerge = {
     state: 'checking',
     strategy,
@@ -28,6 +28,7 @@ export function beginMerge(agent: Agent, strategy: MergeStrategy): void {
     error: null,
     log: null,
     awaited: false,
+    ...more,
   };
 }
 
@@ -57,7 +58,7 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
             `${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`,
           );
         }
-        beginMerge(agent, strategy);
+        beginMerge(agent, strategy, { byCaller: true });
       }).id,
   );
   call.progress(30, 'Merging and checking');
@@ -75,34 +76,47 @@ export async function requestMerge(team: Team, call: Call, name: string, strateg
   );
 }
 
+/** Throws if the merge has to be tried again. */
 export async function finishMerge(team: Team, agent: Agent): Promise<void> {
   const { store } = team;
   const submitted = store.tasks.heldBy(agent.id);
-  let fault: Record<string, unknown> = {};
-  const outcome = await attempt(team, agent, submitted).catch((error: unknown) => {
-    // It stays on record as begun, and goes on when the host is back.
-    if (error instanceof Unreachable) throw error;
-    if (error instanceof MusterError) fault = error.details;
+  const found: Findings = {};
+  const retry = { passedTree: agent.lastMerge?.retry?.passedTree ?? null };
+  const outcome = await attempt(team, agent, submitted, found, retry).catch((error: unknown) => {
+    // It stays on record as begun.
+    if (error instanceof Unreachable || error instanceof UnfinishedUpdate) throw error;
+    if (error instanceof MusterError) Object.assign(found, error.details);
     return { state: 'failed' as const, error: messageOf(error) };
   });
   if (!store.agents.get(agent.id)) return;
+  let isSettled = true;
   changeAgent(team, agent.id, (current) => {
     if (!current.lastMerge || !current.worktree) return;
-    const merge = Object.assign(current.lastMerge, outcome, { at: Date.now() });
-    current.tick = store.nextTick();
+    const wasRetry = current.lastMerge.retry !== undefined;
+    const merge = Object.assign(current.lastMerge, outcome, { at: Date.now(), retry: undefined as Merge['retry'] });
     const task = store.tasks.heldBy(agent.id);
     if (merge.state === 'merged' && task?.status !== 'IN_PROGRESS') current.worktree.workFor = null;
-    if (submitted?.status !== 'REVIEW' || task?.id !== submitted.id || task.status !== 'REVIEW') return;
-    if (task.awaitsCheck) {
-      const metadata = { agent_name: agent.name, task_id: task.id, commit: merge.commit, cause: merge.state };
-      store.audit.add({ operation: 'auto_merged', resource_id: agent.id, success: merge.state === 'merged', metadata });
-    }
-    // One that a turn got in the way of is tried again when that turn has ended.
-    if (!fault.inTurn) settleTask(team, task, current.worktree, merge, Boolean(fault.untidy));
+    const isForTask = submitted?.status === 'REVIEW' && task?.id === submitted.id && task.status === 'REVIEW';
+    isSettled = !isForTask || settleTask(team, task, current.worktree, merge, found);
+    if (!isSettled) merge.retry = retry;
+    // An obstacle that is still there is no news.
+    if (!isSettled && wasRetry) return;
+    current.tick = store.nextTick();
+    if (!isForTask || !task.awaitsCheck) return;
+    const metadata = { agent_name: agent.name, task_id: task.id, commit: merge.commit, cause: merge.state };
+    store.audit.add({ operation: 'auto_merged', resource_id: agent.id, success: merge.state === 'merged', metadata });
   });
+  if (!isSettled) throw operationError(`${outcome.error}`);
 }
 
-async function attempt(team: Team, agent: Agent, task: Task | undefined): Promise<Partial<Merge>> {
+/** It adds to `found` and `retry` as it goes, so that they hold even if it throws. */
+async function attempt(
+  team: Team,
+  agent: Agent,
+  task: Task | undefined,
+  found: Findings,
+  retry: NonNullable<Merge['retry']>,
+): Promise<Partial<Merge>> {
   const session = findSession(team, agent.sessionId);
   const worktree = worktreeOf(agent);
   const result = await mergeWork(await gitSiteOf(team, session), worktree, {
@@ -110,6 +124,18 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
     message: task
       ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n')
       : `Merge ${agent.name}'s work from ${worktree.branch}`,
+    task:
+      task?.status === 'REVIEW'
+        ? {
+            takenAt: task.takenAt ?? agent.createdAt,
+            isUnattended: task.awaitsCheck && !agent.lastMerge?.byCaller,
+            wasAskedIfEmpty: task.askedIfEmpty ?? false,
+          }
+        : undefined,
+    retry: agent.lastMerge?.retry,
+    onPassed: (tree) => (retry.passedTree = tree),
+    warn: (warning) =>
+      team.store.agents.get(agent.id) && changeAgent(team, agent.id, (current) => warn(current, 'worktree', warning)),
     confirm: (stage) => confirm(team, agent, task, stage),
     isInUse: () => isInTurn(team, agent),
     scratchPath: `${worktree.path}-check`,
@@ -121,8 +147,10 @@ async function attempt(team: Team, agent: Agent, task: Task | undefined): Promis
     const error = `${agent.name}'s work conflicts with ${worktree.base} in ${conflicts.slice(0, 10).join(', ')}. ${unchanged} Tell it to merge ${worktree.base} into its branch and resolve them, then merge again.`;
     return { state: 'conflict', conflicts, error };
   }
-  if (result.outcome !== 'check_failed')
+  if (result.outcome !== 'check_failed') {
+    found.withoutCheckout = result.withoutCheckout;
     return { state: 'merged', commit: result.commit, wasEmpty: result.outcome === 'nothing' };
+  }
   const error = `check_command failed on the merged result, so ${unchanged} Send ${agent.name} the log, then merge again. It ends:\n${endOf(result.log, 600)}`;
   return { state: 'check_failed', log: result.log, error };
 }
@@ -140,28 +168,4 @@ function confirm(team: Team, agent: Agent, task: Task | undefined, stage: 'readi
       inTurn: true,
     });
   }
-}
-
-function settleTask(team: Team, task: Task, worktree: Worktree, merge: Merge, isUntidy: boolean): void {
-  if (merge.state === 'merged') return completeTask(team, task);
-  // A merge that a caller asked for is the caller's to follow up.
-  if (!task.awaitsCheck) return;
-  if (merge.state === 'conflict') {
-    return failRound(
-      team,
-      task,
-      `its work conflicted in ${merge.conflicts.slice(0, 10).join(', ')}.`,
-      conflictText(task, worktree, merge.conflicts),
-    );
-  }
-  if (merge.log !== null)
-    return failRound(
-      team,
-      task,
-      `the check failed: ${endOf(merge.log, 500)}`,
-      failedCheckText(task, worktree, merge.log),
-    );
-  if (isUntidy) return failRound(team, task, `${merge.error}`, unmergeableText(task, `${merge.error}`));
-  // Nothing that the agent could mend, such as the user's own uncommitted edits.
-  saveTask(team, { ...task, awaitsCheck: false, note: `It could not be merged: ${merge.error} Then use merge_work.` });
 }

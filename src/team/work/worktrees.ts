@@ -8,8 +8,9 @@ import type { Session } from '../../domain/session.ts';
 import type { Task } from '../../domain/task.ts';
 import type { AgentWorktree, Remains } from '../../domain/worktree.ts';
 import type { GitSite } from '../../git/git.ts';
+import { habitWarnings } from '../../git/habits.ts';
 import { removeWorktree, unmergedWork } from '../../git/removal.ts';
-import { createWorktree, planWorktree, refreshWorktree } from '../../git/worktrees.ts';
+import { createWorktree, mendWorktree, planWorktree, refreshWorktree } from '../../git/worktrees.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { saveTask, withWorkOn } from '../board/board.ts';
 import { changeAgent, findSession } from '../roster.ts';
@@ -21,6 +22,7 @@ export async function gitSiteOf({ hosts }: Team, session: Session): Promise<GitS
   return {
     host: runner.machine.host,
     env: await runner.environment(),
+    stateDir: runner.machine.stateDir,
     hardened,
     placeholders: hardened ? SANDBOX_PLACEHOLDERS : [],
   };
@@ -59,9 +61,12 @@ export async function planFor(
   return { worktree: { ...worktree, made: false, readyAt: null, workFor: null }, warnings };
 }
 
+/** Before each launch. */
 export async function makeWorktree(team: Team, { id, sessionId, worktree }: Agent): Promise<void> {
-  if (!worktree || worktree.made) return;
-  const warnings = await createWorktree(await gitSiteOf(team, findSession(team, sessionId)), worktree);
+  if (!worktree) return;
+  const site = await gitSiteOf(team, findSession(team, sessionId));
+  if (worktree.made) return mendWorktree(site, worktree);
+  const warnings = [...(await createWorktree(site, worktree)), ...(await habitWarnings(site, worktree))];
   changeAgent(team, id, (agent) => {
     agent.worktree = { ...worktree, made: true };
     warn(agent, 'worktree', [agent.warnings.worktree ?? [], warnings].flat().join(' '));
@@ -76,10 +81,11 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
   const earlier = worktree.workFor === task.id ? null : worktree.workFor;
   const shelveAs = earlier ? `${worktree.branch}-${earlier.toLowerCase()}` : undefined;
   const site = await gitSiteOf(team, findSession(team, sessionId));
+  const habits = await habitWarnings(site, worktree);
   const { shelvedOn, warning } = await team.steps.run(agent.id, () => refreshWorktree(site, worktree, { shelveAs }));
   changeAgent(team, agent.id, (current) => {
     if (current.worktree) current.worktree.workFor = task.id;
-    warn(current, 'worktree', warning);
+    warn(current, 'worktree', [warning ?? [], habits].flat().join(' '));
     const left = earlier && shelvedOn && team.store.tasks.get(sessionId, earlier);
     if (left) saveTask(team, withWorkOn(left, agent, shelvedOn));
   });

@@ -1,0 +1,84 @@
+// The repository's hooks guard an agent's commits as they guard the user's.
+import { isAbsolute, join, normalize, relative } from 'node:path/posix';
+import { operationError } from '../domain/errors.ts';
+import { isWithin } from '../domain/security.ts';
+import { endOf, showControls } from '../domain/text.ts';
+import { isMachineTrouble } from '../domain/trouble.ts';
+import type { Worktree } from '../domain/worktree.ts';
+import { gitIn } from './environment.ts';
+import { type Git, literal } from './git.ts';
+import type { Repository } from './repository.ts';
+import { withSnapshot } from './snapshot.ts';
+import { untidy, type Work } from './work.ts';
+
+const LOG_CHARACTERS = 3000;
+
+const COPY_FOLDER = `
+if [ ! -e "$2" ] && [ ! -L "$2" ]; then
+  mkdir -p "\${2%/*}"; rm -rf "$2.muster-copy"; cp -RLp "$1" "$2.muster-copy"; mv "$2.muster-copy" "$2"
+fi`;
+
+const isFolder = async (git: Git, path: string): Promise<boolean> =>
+  (await git.script(`look for ${path}`, 'if [ -d "$1" ]; then printf y; fi', [path])) !== '';
+
+/** A hardened site overrides the setting, and its own value comes last. */
+async function configuredHooks(git: Git): Promise<string | null> {
+  const values = (await git.ask(['config', '--type=path', '--get-all', 'core.hooksPath']))?.split('\n') ?? [];
+  return values.at(git.site.hardened ? -2 : -1) ?? null;
+}
+
+/** The hooks folder, from the top of a checkout, if the user's checkout has it and the one at `path` lacks it. */
+async function missingHooks(git: Git, { repository }: Worktree, path: string): Promise<string | null> {
+  const folder = await configuredHooks(git);
+  if (!folder || isAbsolute(folder)) return null;
+  return (await isFolder(git, join(repository, folder))) && !(await isFolder(git, join(path, folder))) ? folder : null;
+}
+
+/** Gives a new checkout the hooks that are not committed, such as husky's, if they are ignored there too. */
+export async function copyHooks(checkout: Git, worktree: Worktree): Promise<void> {
+  const folder = checkout.site.hardened ? null : await missingHooks(checkout, worktree, checkout.folder);
+  if (!folder || normalize(folder).startsWith('..') || normalize(folder).startsWith('.git/')) return;
+  const target = join(checkout.folder, folder);
+  let isIgnored = false;
+  try {
+    await checkout.script(`copy the hooks in ${folder}`, COPY_FOLDER, [join(worktree.repository, folder), target]);
+    isIgnored = (await checkout.run(['ls-files', '--others', '--exclude-standard', '--', literal(folder)])) === '';
+  } finally {
+    // A copy that is not ignored would be merged as the agent's work.
+    if (!isIgnored) await checkout.script(`remove ${target}`, 'rm -rf "$1" "$1.muster-copy"', [target]);
+  }
+}
+
+export async function hooksWarning({ git }: Repository, worktree: Worktree): Promise<string | null> {
+  const folder = await missingHooks(git, worktree, worktree.path);
+  if (!folder) return null;
+  const remedy = git.site.hardened
+    ? 'At this security level Muster does not copy it. Commit the hooks'
+    : 'Commit that folder, or ignore it so that Muster can copy it';
+  return `The git hooks in ${folder} are not in the worktree, so its commits skip them. ${remedy}.`;
+}
+
+/** Muster commits what an agent left uncommitted, so that meets the same hook. False if there was nothing to run. */
+export async function runPreCommitHook({ repository: { site }, files, worktree, head, tip }: Work): Promise<boolean> {
+  if (site.hardened || !files || tip === head) return false;
+  // As under `git commit`, the hook finds its repository from the folder.
+  const git = gitIn(site, worktree.path);
+  const look = 'if [ -x "$(git rev-parse --git-path hooks/pre-commit)" ]; then printf y; fi';
+  if (!(await git.script('look for hooks', look))) return false;
+  const { code, stdout, stderr, timedOut } = await withSnapshot(files.checkout, worktree, (_, { env }) =>
+    git.with({ GIT_INDEX_FILE: env.GIT_INDEX_FILE ?? '' }).attempt(['hook', 'run', 'pre-commit']),
+  );
+  if (code === 0) return true;
+  const log = timedOut ? 'It did not finish in time.' : showControls(endOf((stdout + stderr).trim(), LOG_CHARACTERS));
+  const refusal = `The repository's pre-commit hook refuses the uncommitted work in ${worktree.path}:\n${log}\n`;
+  throw isMachineTrouble(log) ? operationError(refusal) : untidy(`${refusal}Mend that, and commit the work.`);
+}
+
+/** An installer that an agent ran itself may have pointed the user's hooks into its worktree. Gives a note. */
+export async function reclaimHooks({ git }: Repository, { path, repository }: Worktree): Promise<string[]> {
+  const folder = await git.ask(['config', '--local', 'core.hooksPath']);
+  if (!folder || !isWithin(folder, path)) return [];
+  const own = join(repository, relative(path, folder));
+  await git.run(['config', '--local', 'core.hooksPath', own]);
+  return [`core.hooksPath had been pointed into the worktree, and now names ${own}.`];
+}

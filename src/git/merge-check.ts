@@ -1,0 +1,52 @@
+// Running the session's check on a commit, in a checkout that exists only for that.
+import { operationError } from '../domain/errors.ts';
+import { endOf } from '../domain/text.ts';
+import { isMachineTrouble } from '../domain/trouble.ts';
+import { directoryIn, populate } from './populate.ts';
+import { inChangeQueue } from './queues.ts';
+import type { Tip } from './refs.ts';
+import { dismantle, locate, type Repository } from './repository.ts';
+import type { Work } from './work.ts';
+
+export interface CheckResult {
+  passed: boolean;
+  log: string;
+  /** The folder's set-up failed, so the check itself never ran. */
+  inSetup?: boolean;
+}
+
+export type Check = (directory: string) => Promise<CheckResult>;
+
+const mayNotBeTheWorks = ({ passed, inSetup, log }: CheckResult): boolean =>
+  !passed && (inSetup === true || isMachineTrouble(log));
+
+/** The log if the merged result fails, or null. Throws if the base fails in the same way, which no agent can mend. */
+export async function checkMerged(work: Work, result: Tip, path: string, check: Check): Promise<string | null> {
+  let outcome = await checkCommit(work, result, path, check);
+  if (mayNotBeTheWorks(outcome)) {
+    const onBase = await checkCommit(work, work.base, path, check);
+    if (mayNotBeTheWorks(onBase))
+      throw operationError(
+        `The check cannot run, on ${work.worktree.base} alone either, so the work is not at fault. It ends:\n${endOf(onBase.log, 600)}`,
+      );
+    // The network may have come back between the two.
+    outcome = await checkCommit(work, result, path, check);
+  }
+  return outcome.passed ? null : outcome.log;
+}
+
+export async function removeScratch({ site, commonDir }: Repository, path: string): Promise<void> {
+  await dismantle(site, await locate(site, commonDir, path));
+}
+
+async function checkCommit(work: Work, { commit }: Tip, path: string, check: Check): Promise<CheckResult> {
+  const { repository, worktree } = work;
+  const { site } = repository;
+  try {
+    const warnings = await inChangeQueue(site, worktree, () => populate(repository, worktree, path, { commit }));
+    const outcome = await check(directoryIn(path, worktree));
+    return { ...outcome, log: [...warnings, outcome.log].join('\n') };
+  } finally {
+    await inChangeQueue(site, worktree, () => removeScratch(repository, path));
+  }
+}

@@ -1,0 +1,90 @@
+// What a merge would put on the base, or why it cannot.
+import type { MergeStrategy } from '../domain/worktree.ts';
+import { compareWithBase, strandedWork } from './comparison.ts';
+import { conflictsOf } from './conflicts.ts';
+import { requireNoWorkElsewhere } from './elsewhere.ts';
+import { maySign } from './environment.ts';
+import { commitTree, type Tip } from './refs.ts';
+import { repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
+import { missingBase, missingCheckout, saveMessage, untidy, type Work } from './work.ts';
+
+export interface ProposalOptions {
+  strategy: MergeStrategy;
+  message: string;
+  /** Set if the merge would complete a task, which needs proof that the work is all there, or that there is none. */
+  task?: { takenAt: number; isUnattended: boolean; wasAskedIfEmpty: boolean } | undefined;
+}
+
+export interface Proposal {
+  work: Work;
+  result: Tip;
+}
+
+/** The base has all of the work. `landedAs` is the commit with which an earlier attempt put it there. */
+interface Settled {
+  base: string;
+  landedAs: string | null;
+}
+
+export async function propose(
+  work: Work,
+  options: ProposalOptions,
+): Promise<Proposal | Settled | { conflicts: string[] }> {
+  const { worktree, base, files } = work;
+  const { task } = options;
+  if (!work.baseExists) throw missingBase(worktree);
+  if (files?.snapshot.unresolved.length) return { conflicts: files.snapshot.unresolved };
+  if (files?.snapshot.unfinished)
+    throw untidy(`A ${files.snapshot.unfinished} is unfinished in ${worktree.path}. Finish or abort it first.`);
+  if (await strandedWork(work))
+    throw untidy(
+      `${worktree.path} is not on ${worktree.branch}, and lacks work from that branch. Check it out or merge it there first.`,
+    );
+  const difference = await compareWithBase(work);
+  if (!files && task && (task.isUnattended || !difference)) throw missingCheckout(worktree);
+  if (!difference) {
+    await requireNothingApart(work);
+    const landedAs = task ? await findLanded(work, options.message, task.takenAt) : null;
+    if (task && !landedAs) await requireNoWorkElsewhere(work, task);
+    return { base: base.commit, landedAs };
+  }
+  const conflicts = await conflictsOf(work, difference);
+  if (conflicts.length > 0) return { conflicts };
+  await requirePublishedGitlinks(work, difference.mergedTree);
+  await requireNothingApart(work);
+  return { work, result: await commitResult(work, difference.mergedTree, options, false) };
+}
+
+/** Signs what would land, if the user's commits are signed. It comes last, since a key may ask for a touch. */
+export async function signed({ work, result }: Proposal, options: ProposalOptions): Promise<Proposal> {
+  const { repository, worktree, head } = work;
+  if (!(await maySign(repository.git))) return { work, result };
+  const needsSaving = work.tip !== head && options.strategy === 'merge';
+  const tip = needsSaving
+    ? await commitTree(repository.git, work.tip.tree, [head.commit], saveMessage(worktree), { sign: true })
+    : work.tip;
+  return { work: { ...work, tip }, result: await commitResult({ ...work, tip }, result.tree, options, true) };
+}
+
+function commitResult(work: Work, tree: string, { strategy, message }: ProposalOptions, sign: boolean): Promise<Tip> {
+  const { repository, worktree, base, tip } = work;
+  const parents = strategy === 'merge' ? [base.commit, tip.commit] : [base.commit];
+  return commitTree(repository.git, tree, parents, message.trim() || `Merge ${worktree.branch}`, { sign });
+}
+
+/** A daemon can die between landing a task and recording that. */
+async function findLanded({ repository, base }: Work, message: string, since: number): Promise<string | null> {
+  const subject = message.trim().split('\n', 1)[0];
+  const options = ['--first-parent', '--no-commit-header', '--format=%H %s', `--max-age=${Math.floor(since / 1000)}`];
+  const lines = (await repository.git.run(['rev-list', ...options, base.commit, '--'])).split('\n');
+  return lines.find((line) => line.slice(base.commit.length + 1) === subject)?.slice(0, base.commit.length) ?? null;
+}
+
+async function requireNothingApart(work: Work): Promise<void> {
+  // A hardened site cannot look inside a submodule, and would have to take every one for work.
+  const apart = work.repository.site.hardened ? (work.files?.snapshot.nested ?? []) : await repositoriesWithWork(work);
+  if (apart.length === 0) return;
+  throw untidy(
+    `The work in ${apart.slice(0, 10).join(', ')} is in a repository of its own, which a merge would leave behind. For a submodule, commit and push it; otherwise remove its .git.`,
+  );
+}
