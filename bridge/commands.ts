@@ -7,12 +7,20 @@ import type { Command, Control } from './wire.ts';
 
 /** How long an interrupt waits for a prompt that we have just submitted to become a turn. */
 const TURN_START_MS = 2000;
+/** Claude Code would go on retrying a probe for minutes, and Muster has a back-off of its own. */
+const PROBE_MS = 20_000;
+
+/** Its message is Claude Code's name for the kind of error. */
+class ModelError extends Error {}
 
 export async function obey($: EngineInterface, command: Command): Promise<void> {
   await session.hasTools;
   if (command.type === 'submit') return submit($, command);
-  const error = await control($, command).then(() => null, textOf);
-  session.emit({ type: 'command_done', commandId: command.id, error });
+  const outcome = await control($, command).then(
+    () => ({ error: null }),
+    (error: unknown) => ({ error: textOf(error), errorKind: error instanceof ModelError ? error.message : undefined }),
+  );
+  session.emit({ type: 'command_done', commandId: command.id, ...outcome });
 }
 
 function control($: EngineInterface, { type }: Control): Promise<void> {
@@ -98,11 +106,18 @@ async function compact($: EngineInterface): Promise<void> {
     throw new Error(text || 'Claude Code did not compact. The conversation may be too short.');
 }
 
-/** Asks for one token, to learn whether a usage limit or a failed login still stands. */
+/** Asks for one token, to learn whether an outage, a usage limit or a failed login still stands. */
 async function probe($: EngineInterface): Promise<void> {
-  const reply = await $.model.complete({ model: await $.session.model(), prompt: 'ok', maxTokens: 1 });
+  const reply = await $.model.complete({
+    model: await $.session.model(),
+    prompt: 'ok',
+    maxTokens: 1,
+    timeoutMs: PROBE_MS,
+  });
   await reportUsage($);
-  if (!reply.isAnswered && reply.reason !== 'empty-reply') throw new Error(reply.reason);
+  if (reply.isAnswered || reply.reason === 'empty-reply') return;
+  const hasStatus = reply.reason === 'api-error' && reply.status !== null;
+  throw new ModelError(hasStatus ? reply.error : 'server_error');
 }
 
 /** Only the bridge can see what parking would lose. */

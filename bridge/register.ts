@@ -4,21 +4,24 @@ import { isExiting, textOf } from './errors.ts';
 import { relayRequests } from './relay-requests.ts';
 import { session } from './session.ts';
 import { socketTransport } from './socket.ts';
+import { stayPut } from './stay-put.ts';
 import { answerTeamTools, registerTeamTools } from './team-tools.ts';
 import { watchTurns } from './watch-turns.ts';
 import { watchWork } from './watch-work.ts';
 
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
-    const [socketPath, unsentPath, runId, pollMs, conversationId, { transcriptPath }, { cost }] = await Promise.all([
-      $.env.get('MUSTER_BRIDGE_SOCKET'),
-      $.env.get('MUSTER_UNSENT_FILE'),
-      $.env.get('MUSTER_RUN_ID'),
-      $.env.get('MUSTER_POLL_MS'),
-      $.session.id(),
-      $.session.info(),
-      $.session.usage(),
-    ]);
+    const [socketPath, unsentPath, runId, pollMs, conversationId, { transcriptPath }, { cost }, mode] =
+      await Promise.all([
+        $.env.get('MUSTER_BRIDGE_SOCKET'),
+        $.env.get('MUSTER_UNSENT_FILE'),
+        $.env.get('MUSTER_RUN_ID'),
+        $.env.get('MUSTER_POLL_MS'),
+        $.session.id(),
+        $.session.info(),
+        $.session.usage(),
+        $.state.get({ plugin: 'engine', key: 'mode' }),
+      ]);
     // Without a socket a fetch would go to the network.
     if (!socketPath || !unsentPath || !runId || !event.isInteractive) return next(event);
     Object.assign(session, { connected: true, socketPath, conversationId, countedUsd: cost?.usd ?? 0 });
@@ -31,6 +34,7 @@ export function register(on: On): void {
       if (!isExiting(error)) session.emit({ type: 'no_tools', reason: textOf(error) });
     });
     session.emit({ type: 'hello', conversationId, transcriptPath });
+    if (mode.value) session.emit({ type: 'started_in', mode: mode.value });
     // Started here, the channel outlives every later hook; a fetch that a hook starts dies with that hook.
     session.channel.run(socketTransport($), (command) => void obey($, command)).catch(() => {});
     await session.hasTools;
@@ -55,6 +59,7 @@ export function register(on: On): void {
 
   watchTurns(on);
   watchWork(on);
+  stayPut(on);
   relayRequests(on);
   answerTeamTools(on);
 }

@@ -12,11 +12,16 @@ export interface Turn {
   /** Claude Code has said that it is busy with this turn. */
   announced: boolean;
   lastText: string;
+  /** Failed tries of its current request to the model. */
+  retries: number;
   failure?: { error: string; errorKind: string };
   aborting?: Promise<unknown>;
   ended: Promise<void>;
   markEnded(): void;
 }
+
+/** The daemon counts silence in tens of seconds, so a sign of life is not worth an event more often. */
+const PROGRESS_MS = 5000;
 
 const QUIET: LiveState = { busy: false, dialog: null, tool: null, backgroundTasks: [] };
 
@@ -27,6 +32,7 @@ export class Session {
   readonly tools = new ToolCalls();
   readonly #openRequests = new Set<string>();
   #reported = JSON.stringify(QUIET);
+  #emittedAt = 0;
 
   connected = false;
   /** Claude Code holds the person's first prompt back until this settles, but not ours. */
@@ -53,7 +59,12 @@ export class Session {
   hasWakeUps = false;
 
   emit(event: BridgeEvent): void {
+    this.#emittedAt = Date.now();
     if (this.connected) this.channel.emit(event);
+  }
+
+  reportProgress(): void {
+    if (Date.now() - this.#emittedAt >= PROGRESS_MS) this.emit({ type: 'progress' });
   }
 
   reportLive(): void {
@@ -63,6 +74,7 @@ export class Session {
       dialog: this.dialog,
       tool: this.tools.current,
       backgroundTasks: this.backgroundTasks,
+      retries: this.turn?.retries || undefined,
     };
     const text = JSON.stringify(state);
     if (!this.connected || text === this.#reported) return;
@@ -79,7 +91,16 @@ export class Session {
   startTurn(id: string, text: string): void {
     let markEnded = () => {};
     const ended = new Promise<void>((resolve) => (markEnded = resolve));
-    this.turn = { id, interrupted: false, finished: false, announced: this.busy, lastText: '', ended, markEnded };
+    this.turn = {
+      id,
+      interrupted: false,
+      finished: false,
+      announced: this.busy,
+      lastText: '',
+      retries: 0,
+      ended,
+      markEnded,
+    };
     this.stateLag = null;
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();

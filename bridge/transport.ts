@@ -11,6 +11,8 @@ export type Exchange<Route extends keyof Routes> =
   | { result: 'gone' | 'rejected' | 'unreachable' };
 
 const EVENTS_TIMEOUT_MS = 20_000;
+/** The person is waiting for this one. */
+const QUESTION_TIMEOUT_MS = 5000;
 const POLL_GRACE_MS = 15_000;
 
 export async function exchange<Route extends keyof Routes>(
@@ -20,7 +22,12 @@ export async function exchange<Route extends keyof Routes>(
   request: Routes[Route]['request'],
 ): Promise<Exchange<Route>> {
   try {
-    const timeoutMs = route === 'events' ? EVENTS_TIMEOUT_MS : (sender.pollMs ?? POLL_MS) + POLL_GRACE_MS;
+    const timeoutMs =
+      route === 'events'
+        ? EVENTS_TIMEOUT_MS
+        : route === 'owner'
+          ? QUESTION_TIMEOUT_MS
+          : (sender.pollMs ?? POLL_MS) + POLL_GRACE_MS;
     const { status, text } = await transport.post(route, JSON.stringify({ ...sender, ...request }), timeoutMs);
     if (status === 200) return { result: 'replied', reply: JSON.parse(text) as Routes[Route]['reply'] };
     if (status === GONE) return { result: 'gone' };

@@ -3,7 +3,11 @@ import type { Author } from './prompts.ts';
 import { session, type Turn } from './session.ts';
 import { ignoreLateBusy } from './state-lag.ts';
 import { reportUsage } from './usage.ts';
-import { PLUGIN_NAME, type TurnEnd } from './wire.ts';
+import { isLimitContinuation, PLUGIN_NAME, type TurnEnd } from './wire.ts';
+
+/** Claude Code sends a failed turn's prompt again together with the next one. */
+const FAILED_TURN_NOTE =
+  'The previous turn failed, and its sender has been told so. Do not carry on with it unless the newest message asks you to.';
 
 export function watchTurns(on: On): void {
   on('prompt.submit', ($, event, next) => {
@@ -16,17 +20,24 @@ export function watchTurns(on: On): void {
         return { drop: 'Muster interrupted this task.' };
       }
     }
+    // The setting is off, but the limit's menu offers it again.
+    if (session.connected && event.origin.kind === 'auto-continuation' && isLimitContinuation(event.text)) {
+      ignoreLateBusy($);
+      return { drop: 'Muster reported that message as failed, so it is not carried on. Send it again.' };
+    }
     if (author !== 'muster' && event.turnId) session.prompts.queued({ author, text: event.text });
     else if (author !== 'muster') session.prompts.announced({ author, text: event.text });
     return next(event);
   });
 
   on('command.run', ($, event, next) => {
-    if (authorOf(event.origin) === 'person') personTyped();
+    // Claude Code opens the limit's menu by running this command in the person's name.
+    if (authorOf(event.origin) === 'person' && event.command !== 'rate-limit-options') personTyped();
     return next(event);
   });
 
   on('session.append', { door: ['prompt', 'command', 'delivery', 'response'] }, ($, event, next) => {
+    if (event.door === 'response') session.reportProgress();
     if (event.agentId) return next(event);
     const author = authorOf(event.origin);
     const text = event.message.content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n');
@@ -35,6 +46,17 @@ export function watchTurns(on: On): void {
     if (door === 'delivery' && session.turn)
       session.emit({ type: 'taken', prompts: [session.prompts.joined(author, text)] });
     if (door === 'response' && session.turn && text) session.turn.lastText = text;
+    if (door === 'response' && session.turn?.retries) {
+      session.turn.retries = 0;
+      session.reportLive();
+    }
+    return next(event);
+  });
+
+  on('session.append', { door: 'notice' }, ($, event, next) => {
+    if (event.agentId || event.message.name !== 'api_error' || !session.turn) return next(event);
+    session.turn.retries += 1;
+    session.reportLive();
     return next(event);
   });
 
@@ -61,7 +83,11 @@ export function watchTurns(on: On): void {
     const release = session.channel.hold();
     session.endTurn(endOf(event, turn));
     if (!turn?.announced) ignoreLateBusy($);
-    await reportUsage($).finally(release);
+    const noted =
+      session.connected &&
+      event.reason === 'error' &&
+      $.session.append({ message: { type: 'user', content: [{ type: 'text', text: FAILED_TURN_NOTE }] } });
+    await Promise.all([reportUsage($), noted]).finally(release);
     return next(event);
   });
 

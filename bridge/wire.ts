@@ -9,6 +9,9 @@ export const GONE = 410;
 /** How long the daemon holds a poll. The bridge gives up a little later, in case the link has frozen. */
 export const POLL_MS = 240_000;
 
+/** The prompt with which Claude Code takes up a turn that a usage limit ended. */
+export const isLimitContinuation = (text: string): boolean => /^Your [\w. ]*usage limit has reset\./.test(text);
+
 export interface Sender {
   /** The secret of this launch of Claude Code. */
   runId: string;
@@ -43,11 +46,25 @@ export interface BackgroundTask {
   description: string;
 }
 
+export interface Elicitation {
+  server: string;
+  message: string;
+  url?: string;
+  /** The JSON Schema of the form to fill in. */
+  schema?: unknown;
+}
+
 export interface LiveState {
   /** At work outside any turn: compacting, or running a subagent in the background. */
   busy: boolean;
   /** What holds Claude Code up that is not a request, such as the person's `/config`. */
   dialog: string | null;
+  /** Claude Code opened that dialog to ask something. Otherwise the person opened it. */
+  dialogAsks?: boolean;
+  /** What MCP servers have asked and not yet been told, oldest first. */
+  elicitations?: Elicitation[];
+  /** How often the turn's current request to the model has failed, while Claude Code goes on trying it. */
+  retries?: number;
   tool: { name: string; detail: string; since: number } | null;
   backgroundTasks: BackgroundTask[];
 }
@@ -63,10 +80,14 @@ export type BridgeEvent =
   | { type: 'taken'; prompts: TakenPrompt[] }
   | { type: 'refused'; commandId: string; reason: string; paused: boolean }
   | { type: 'turn_ended'; end: TurnEnd }
-  | { type: 'command_done'; commandId: string; error: string | null }
+  | { type: 'command_done'; commandId: string; error: string | null; errorKind?: string }
   | { type: 'request_opened'; requestId: string; tool: string; input: unknown; suggestions: unknown[] }
   | { type: 'request_closed'; requestId: string; answered: boolean }
   | { type: 'file_used'; path: string }
+  /** The mode that Claude Code started in, which may be neither asked for nor kept. */
+  | { type: 'started_in'; mode: string }
+  /** The model has said something that no other event shows. */
+  | { type: 'progress' }
   /** The mode or the model has changed, in the tab or through an approved plan. */
   | { type: 'switched'; mode?: string; model?: string }
   | { type: 'usage'; addedUsd: number; contextPercent: number | null; limitResetsAt: string | null }
@@ -92,6 +113,8 @@ export interface Routes {
   events: { request: { events: NumberedEvent[] }; reply: { acknowledged: number } };
   /** Waits for commands other than the `known` ones. A command is offered until an event settles it. */
   commands: { request: { known: string[] }; reply: { commands: Command[] } };
+  /** The name of the other agent whose conversation this is, if any. */
+  owner: { request: { conversationId: string }; reply: { agentName: string | null } };
   /** Waits for a caller's answer. With neither a decision nor `closed`, ask again. */
   decision: { request: { requestId: string }; reply: { decision: Decision | null; closed: boolean } };
 }

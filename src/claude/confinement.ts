@@ -12,6 +12,7 @@ import { MARK_FILE } from './environment.ts';
 import { inheritSettings, type Inheritance } from './inherited-settings.ts';
 import type { Remembered } from './requests.ts';
 import { whySandboxFails } from './sandbox-check.ts';
+import { forbiddenMoves, type Situation } from './session-settings.ts';
 
 /** What a security level adds to a launch. */
 export interface Confinement {
@@ -21,10 +22,9 @@ export interface Confinement {
   permissionMode: ClaudeConfig['permission_mode'];
 }
 
-interface Subject {
+interface Subject extends Situation {
   agentId: AgentId;
   level: SecurityLevel;
-  config: ClaudeConfig;
   remembered: Remembered | undefined;
   workingDirectory: string;
 }
@@ -45,7 +45,10 @@ const NEVER_USED = ['WebFetch', 'WebSearch', 'Agent(isolation:*)'];
 
 export async function confine(machine: Machine, env: Environment, subject: Subject): Promise<Confinement> {
   const { level, config, workingDirectory: workspace } = subject;
-  const asked = { allow: config.allowed_tools ?? [], deny: config.disallowed_tools ?? [] };
+  const asked = {
+    allow: config.allowed_tools ?? [],
+    deny: [...(config.disallowed_tools ?? []), ...forbiddenMoves(subject)],
+  };
   if (!isAtLeast(level, 'HIGH')) {
     // Not at the confined levels, where a path in the settings would be opened to the shell too.
     const { rules = [], directories: additionalDirectories } = subject.remembered ?? {};

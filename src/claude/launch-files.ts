@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { PLUGIN_NAME } from '../../bridge/wire.ts';
-import type { ClaudeConfig } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import type { SecurityLevel } from '../domain/security.ts';
 import { descriptorMark, markCommandsWith } from '../host/descriptor-mark.ts';
@@ -12,14 +11,14 @@ import type { Confinement } from './confinement.ts';
 import { limitMarkOf, MARK_FILE } from './environment.ts';
 import type { Remembered } from './requests.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
+import { FORCED_VARIABLES, NO_UNASKED_CALLS, sessionSettings, type Situation } from './session-settings.ts';
 
-export interface Launch {
+export interface Launch extends Situation {
   agentId: AgentId;
   name: string;
   runId: string;
   workingDirectory: string;
   level: SecurityLevel;
-  config: ClaudeConfig;
   remembered: Remembered | undefined;
   systemPrompt: string;
   resumeId: string | null;
@@ -60,11 +59,11 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
     files: {
       [mark]: descriptorMark(mark),
       [prompt]: launch.systemPrompt,
-      [settings]: JSON.stringify(confinement.settings),
+      [settings]: JSON.stringify({ ...confinement.settings, ...sessionSettings(launch) }),
       [script]: [
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',
-        ...exportLines({ ...env, ...confinement.env }),
+        ...exportLines({ ...NO_UNASKED_CALLS, ...env, ...confinement.env, ...FORCED_VARIABLES }),
         markByLimit(limitMarkOf(launch.agentId), '$$'),
         markCommandsWith(mark),
         `cd ${shellWord(launch.workingDirectory)} || exit`,

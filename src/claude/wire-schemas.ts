@@ -16,6 +16,18 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       state: z.object({
         busy: z.boolean(),
         dialog: brief.nullable(),
+        dialogAsks: z.boolean().optional(),
+        elicitations: z
+          .array(
+            z.object({
+              server: z.string(),
+              message: z.string(),
+              url: z.string().optional(),
+              schema: z.unknown().optional(),
+            }),
+          )
+          .optional(),
+        retries: z.int().nonnegative().optional(),
         tool: z.object({ name: brief, detail: brief, since: z.number() }).nullable(),
         backgroundTasks: z.array(z.object({ id, type: brief, description: brief })).max(1000),
       }),
@@ -37,7 +49,13 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
         z.object({ outcome: z.literal('failed'), answer: z.string(), error: z.string(), errorKind: brief }),
       ]),
     }),
-    z.object({ type: z.literal('command_done'), commandId: id, error: z.string().nullable() }),
+    z.object({
+      type: z.literal('command_done'),
+      commandId: id,
+      error: z.string().nullable(),
+      errorKind: brief.optional(),
+    }),
+    z.object({ type: z.literal('started_in'), mode: id }),
     z.object({
       type: z.literal('request_opened'),
       requestId: id,
@@ -56,7 +74,7 @@ const event: z.ZodType<NumberedEvent> = z.intersection(
       limitResetsAt: brief.nullable(),
     }),
     z.object({ type: z.literal('exiting'), byPerson: z.boolean().nullable(), heldCommandIds: z.array(id) }),
-    z.object({ type: z.enum(['paused', 'person_typed']) }),
+    z.object({ type: z.enum(['paused', 'person_typed', 'progress']) }),
   ]),
 );
 
@@ -66,6 +84,7 @@ export const WIRE_SCHEMAS: { [Route in keyof Routes]: z.ZodType<Sender & Routes[
   events: sender.extend({ events: z.array(event) }),
   commands: sender.extend({ known: z.array(id).max(1000) }),
   tool: sender.extend({ callId: id, name: id, input: z.unknown() }),
+  owner: sender.extend({ conversationId: id }),
   decision: sender.extend({ requestId: id }),
 };
 

@@ -23,13 +23,17 @@ const PAINTS = {
 export const stateOf = (agent: AgentView): string =>
   PAINTS[toneOf(stateWords(agent), agent.requests.length)](stateWords(agent));
 
+const NOTABLE_SILENCE_SECONDS = 30;
+
 function doing({
   current_tool: tool,
   current_tool_detail: detail,
   background_tasks: tasks,
   last_reply: reply,
+  silent_seconds: silence,
 }: AgentView): string {
   if (tool) return `${tool} ${detail}`;
+  if (silence !== null && silence >= NOTABLE_SILENCE_SECONDS) return `silent for ${briefDuration(silence * 1000)}`;
   return tasks[0] ? `in the background: ${tasks[0].description}` : (reply ?? '');
 }
 

@@ -49,6 +49,9 @@ export interface Run {
   /** The copy of the mod that speaks for it, and the number of that copy's last recorded event. */
   bridge: { instance: number; seq: number } | null;
   live: LiveState;
+  /** Its permission mode, and when its bridge last reported anything. */
+  mode?: string;
+  heardAt?: number;
   controls: Control[];
   interruptAskedAt?: number;
   /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
@@ -63,6 +66,7 @@ export type WarningTopic =
   | 'tab'
   | 'launch'
   | 'conversation'
+  | 'moved'
   | 'crash'
   | 'ending'
   | 'control'
@@ -113,6 +117,8 @@ export interface Agent {
   tab: { terminal: 'iterm2' | 'kitty'; id: string } | null;
 
   hold: Hold | null;
+  /** How many turns in a row have ended in a hold. */
+  heldTurns?: number;
   budgetUsd: number | null;
   costUsd: number;
   contextPercent: number | null;

@@ -1,10 +1,12 @@
 export interface Hold {
-  reason: 'usage_limit' | 'login';
+  reason: 'usage_limit' | 'login' | 'outage';
   /** When the limit resets, if Claude Code knows. */
   until: number | null;
   /** When to ask the model whether it answers again, and how often that has been tried. */
   probeAt: number;
   probes: number;
+  /** The model has answered. The hold lasts until the limit's menu, if that is what is open, has been closed. */
+  isOver?: boolean;
 }
 
 export type HeldReason = Hold['reason'] | 'budget';
@@ -18,16 +20,40 @@ const REASONS: Record<string, Hold['reason']> = {
   account_on_hold: 'login',
   verification_required: 'login',
   cloud_credential_error: 'login',
+  overloaded: 'outage',
+  // Any 5xx, and a connection that is refused, dropped or timed out.
+  server_error: 'outage',
 };
 
-const FIRST_PROBE_MS = 15_000;
-const LONGEST_PROBE_GAP_MS = 300_000;
+const PROBE_GAPS_MS: Record<Hold['reason'], { first: number; longest: number }> = {
+  usage_limit: { first: 15_000, longest: 300_000 },
+  login: { first: 15_000, longest: 300_000 },
+  outage: { first: 2000, longest: 60_000 },
+};
 
-export const probeGapMs = (probes: number): number => Math.min(FIRST_PROBE_MS * 2 ** probes, LONGEST_PROBE_GAP_MS);
+export function probeGapMs(reason: Hold['reason'], probes: number): number {
+  const { first, longest } = PROBE_GAPS_MS[reason];
+  return Math.min(first * 2 ** probes, longest);
+}
 
-export function holdFor(errorKind: string, now: number): Hold | null {
-  const reason = Object.hasOwn(REASONS, errorKind) ? REASONS[errorKind] : undefined;
-  return reason ? { reason, until: null, probeAt: now + FIRST_PROBE_MS, probes: 0 } : null;
+export const holdReasonOf = (errorKind: string): Hold['reason'] | undefined =>
+  Object.hasOwn(REASONS, errorKind) ? REASONS[errorKind] : undefined;
+
+/** A probe can pass while every real turn fails, so each turn that failed in a row lengthens the wait too. */
+export function holdFor(errorKind: string, now: number, failedTurns: number): Hold | null {
+  const reason = holdReasonOf(errorKind);
+  return reason ? { reason, until: null, probeAt: now + probeGapMs(reason, failedTurns), probes: failedTurns } : null;
+}
+
+/** What is left of a hold after a probe that failed. An older bridge names no kind of error. */
+export function afterFailedProbe(hold: Hold, errorKind: string | undefined, now: number): Hold | null {
+  const met = errorKind === undefined ? hold.reason : holdReasonOf(errorKind);
+  // Whatever the model had against the probe, it was there to say so.
+  if (!met && hold.reason === 'outage') return null;
+  const until = hold.until && hold.until > now ? hold.until : null;
+  const reason = until ? hold.reason : (met ?? hold.reason);
+  const probes = hold.probes + 1;
+  return { reason, until, probes, probeAt: until ?? now + probeGapMs(reason, probes) };
 }
 
 interface Spender {

@@ -22,6 +22,8 @@ export interface Message {
   /** Names one hand-over. A message that Claude Code gave back gets a new one next time. */
   commandId: string | null;
   error: string | null;
+  /** It failed for an outage, a usage limit or a login, which says nothing about the message or its task. */
+  blameless?: true;
   queuedAt: number;
   deliveredAt: number | null;
   endedAt: number | null;

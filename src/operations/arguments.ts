@@ -23,7 +23,10 @@ export const claudeConfig = z.strictObject({
     .optional()
     .describe('Such as sonnet or opus'),
   effort: z.enum(EFFORTS).optional(),
-  permission_mode: z.enum(PERMISSION_MODES).optional().describe("Default: the user's own setting"),
+  permission_mode: z
+    .enum(PERMISSION_MODES)
+    .optional()
+    .describe("Default: the user's own setting, or else Claude Code's, which may be auto"),
   allowed_tools: toolRules.optional().describe('Rules that need no approval, such as Edit or Bash(npm test *)'),
   disallowed_tools: toolRules.optional(),
 });

@@ -8,6 +8,7 @@ import type { Task } from '../domain/task.ts';
 import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
+import { approvalsWarning, modeOf, silenceMs, slownessWarning } from './agent-warnings.ts';
 import { unrecordedState } from './unrecorded-state.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
@@ -38,7 +39,7 @@ export const sessionView = ({ store }: Team, session: Session) => ({
 });
 
 export function agentView(team: Team, agent: Agent) {
-  const { store, memory } = team;
+  const { store, memory, settings } = team;
   const { run, lastMerge: merge, worktree } = agent;
   const task = store.tasks.heldBy(agent.id);
   const { waiting, handed } = store.messages.countOpen(agent.id);
@@ -48,6 +49,7 @@ export function agentView(team: Team, agent: Agent) {
   );
   const tool = run?.live.tool;
   const held = agent.activity === 'held' ? heldReason(agent) : null;
+  const silence = silenceMs(agent);
   return {
     agent_id: agent.id,
     agent_name: agent.name,
@@ -58,6 +60,8 @@ export function agentView(team: Team, agent: Agent) {
     error: isUnseen(agent) ? (agent.outOfReach ?? UNHEARD) : agent.error,
     held_reason: held,
     held_until: held === 'usage_limit' ? isoTimeOrNull(agent.hold?.until ?? null) : null,
+    silent_seconds: silence === null ? null : Math.floor(silence / 1000),
+    permission_mode: modeOf(agent),
     current_tool: tool?.name ?? null,
     current_tool_detail: tool?.detail ?? null,
     current_tool_seconds: tool ? Math.max(0, Math.round((Date.now() - tool.since) / 1000)) : null,
@@ -89,7 +93,11 @@ export function agentView(team: Team, agent: Agent) {
     warnings: [
       ...Object.values(agent.warnings),
       ...taskNews(store, agent, task),
-      ...[obstacleOf(agent, waiting + handed)].filter((text) => text !== null),
+      ...[
+        obstacleOf(agent, waiting + handed),
+        slownessWarning(agent),
+        approvalsWarning(agent, settings.lastGood().approvals),
+      ].filter((text) => text !== null),
       ...(shown.nextOffset === null
         ? []
         : [`${requests.length - shown.nextOffset} more requests will show once these are answered.`]),
@@ -117,6 +125,8 @@ function taskNews(store: Team['store'], agent: Agent, task: Task | undefined): s
 const HOLD_ADVICE: Record<HeldReason, string> = {
   budget:
     'has used its budget, so messages wait. If the user agrees, use control_agent with resume and a higher budget_usd.',
+  outage:
+    'cannot reach the model, or it is overloaded. Its messages and its task wait, and go on by themselves when the model answers.',
   usage_limit: 'has met a usage limit. Its messages wait, and go on by themselves when the limit lifts.',
   login: 'is not logged in. Run `claude auth login` in a terminal; its messages then go on by themselves.',
 };
@@ -132,7 +142,7 @@ export function obstacleOf(agent: Agent, queued: number): string | null {
   if (activity === 'paused') {
     return `The person pressed Esc in ${name}'s tab, so messages wait until they type there. Use control_agent with resume only if they ask for it.`;
   }
-  if (run?.live.dialog)
+  if (run?.live.dialog && !run.live.dialogAsks)
     return `${name}'s tab is waiting for the person (${run.live.dialog}), and messages wait until they are done there.`;
   if (queued > 0 && (status === 'ERROR' || status === 'UNKNOWN' || (status === 'STOPPED' && !wanted))) {
     return `${name} is ${status}, so its messages wait. Use control_agent with resume.`;

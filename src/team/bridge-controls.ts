@@ -1,7 +1,7 @@
 // Commands to a running Claude Code other than messages. Whatever changes an agent here runs inside `changeAgent`.
-import type { Control } from '../../bridge/wire.ts';
+import type { BridgeEvent, Control } from '../../bridge/wire.ts';
 import { isUnseen, warn, type Agent, type Run } from '../domain/agent.ts';
-import { probeGapMs } from '../domain/hold.ts';
+import { afterFailedProbe } from '../domain/hold.ts';
 import { newId } from '../domain/names.ts';
 import type { Records } from './team.ts';
 
@@ -34,14 +34,18 @@ export function dropStaleInterrupt({ store, listeners }: Records, agent: Agent, 
   run.controls = run.controls.filter(({ type }) => type !== 'interrupt');
 }
 
-export function finishControl(records: Records, agent: Agent, run: Run, commandId: string, error: string | null): void {
+export function finishControl(
+  records: Records,
+  agent: Agent,
+  run: Run,
+  { commandId, error, errorKind }: Extract<BridgeEvent, { type: 'command_done' }>,
+): void {
   const control = run.controls.find(({ id }) => id === commandId);
   run.controls = run.controls.filter((other) => other !== control);
   if (control?.type === 'probe') {
-    const probes = (agent.hold?.probes ?? 0) + 1;
-    const until = agent.hold?.until && agent.hold.until > Date.now() ? agent.hold.until : null;
-    agent.hold =
-      error && agent.hold ? { ...agent.hold, until, probes, probeAt: until ?? Date.now() + probeGapMs(probes) } : null;
+    if (!agent.hold) return;
+    const left = error ? afterFailedProbe(agent.hold, errorKind, Date.now()) : null;
+    agent.hold = left ?? (run.live.dialog ? { ...agent.hold, isOver: true } : null);
   } else if (control?.type === 'confirm_idle') {
     if (!error && mayPark(records, agent)) park(records, agent);
   } else if (control) {

@@ -1,15 +1,16 @@
 import { isAbsolute, relative } from 'node:path';
-import type { NumberedEvent } from '../../bridge/wire.ts';
+import { isLimitContinuation, type NumberedEvent } from '../../bridge/wire.ts';
 import { subjectOf, summaryOf, withRemembered, type Remembered } from '../claude/requests.ts';
 import { PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/agent.ts';
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { AgentId } from '../domain/names.ts';
 import { startOf } from '../domain/text.ts';
-import { dropStaleInterrupt, finishControl } from './bridge-controls.ts';
+import { dropStaleInterrupt, finishControl, interruptIfWorking } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
 import { replaceConversation } from './fresh-conversation.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
+import { isCopy, ownerOf, returnToOwnConversation } from './own-conversation.ts';
 import { changeAgent, openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
 
@@ -19,6 +20,8 @@ export function recordEvents(records: Records, id: AgentId, instance: number, ev
     const { run } = agent;
     if (!run || instance < (run.bridge?.instance ?? 0)) return;
     if (run.bridge?.instance !== instance) {
+      if (run.bridge && isCopy(agent, events))
+        return returnToOwnConversation(agent, "its conversation was moved to Claude Code's agent view");
       if (run.bridge) forgetOldBridge(records, agent, run);
       run.bridge = { instance, seq: 0 };
     }
@@ -26,6 +29,7 @@ export function recordEvents(records: Records, id: AgentId, instance: number, ev
       if (event.seq <= run.bridge.seq) continue;
       applyEvent(records, agent, run, event);
       run.bridge.seq = event.seq;
+      run.heardAt = Date.now();
     }
   });
 }
@@ -56,6 +60,14 @@ function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEve
       if (event.prompts.some((prompt) => 'source' in prompt && prompt.source === 'person'))
         dropStaleInterrupt(records, agent, run, at);
       for (const prompt of event.prompts) markTaken(records, agent, prompt, at);
+      // The bridge drops this prompt, unless it is from a release that did not.
+      if (
+        event.prompts.length > 0 &&
+        event.prompts.every(
+          (prompt) => 'source' in prompt && prompt.source === 'background' && isLimitContinuation(prompt.text),
+        )
+      )
+        interruptIfWorking(records, agent, at);
       return enforceBudget(records, agent, { wasOver: true, at });
     case 'refused':
       agent.paused ||= event.paused;
@@ -66,8 +78,14 @@ function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEve
         updateHold(records, agent, event.end.outcome === 'failed' ? event.end.errorKind : null);
       return endTurn(records, agent, event.end, at);
     case 'command_done':
-      return finishControl(records, agent, run, event.commandId, event.error);
+      return finishControl(records, agent, run, event);
+    case 'progress':
+      return;
+    case 'started_in':
+      run.mode = modeName(event.mode);
+      return;
     case 'switched':
+      if (event.mode) run.mode = modeName(event.mode);
       return noteSwitch(agent, event);
     case 'request_opened': {
       if (records.store.requests.get(event.requestId)) return;
@@ -119,6 +137,8 @@ function enterConversation(
   at: number,
 ): void {
   const known = agent.conversation;
+  const owner = known?.id === conversationId ? undefined : ownerOf(records, agent, conversationId);
+  if (owner) return returnToOwnConversation(agent, `${owner.name}'s conversation was resumed in its tab`);
   if (!known || (known.id !== null && known.id !== conversationId)) {
     // The person used /clear or /resume. The system prompt, and any hand-over in it, stays.
     replaceConversation(records, agent, at);
@@ -142,10 +162,13 @@ function noteFile({ conversation, workingDirectory }: Agent, path: string): void
   );
 }
 
+/** Claude Code's settings and its command line have different names for one mode. */
+const modeName = (mode: string): string => (mode === 'default' ? 'manual' : mode);
+
 function noteSwitch({ conversation, claudeConfig }: Agent, { mode, model }: { mode?: string; model?: string }): void {
   if (!conversation) return;
   if (model) conversation.switched.model = model;
-  const known = PERMISSION_MODES.find((name) => name === (mode === 'default' ? 'manual' : mode));
+  const known = PERMISSION_MODES.find((name) => name === (mode && modeName(mode)));
   // Muster passes bypassPermissions only where a caller was allowed to ask for it.
   if (known && (known !== 'bypassPermissions' || claudeConfig.permission_mode === known))
     conversation.switched.permission_mode = known;

@@ -3,6 +3,7 @@ import { POLL_MS, type Command, type Routes, type Sender } from '../../bridge/wi
 import { decisionOf } from '../claude/requests.ts';
 import type { Agent } from '../domain/agent.ts';
 import { recordEvents } from './bridge-events.ts';
+import { ownerOf } from './own-conversation.ts';
 import { changeAgent } from './roster.ts';
 import type { Records } from './team.ts';
 
@@ -31,7 +32,12 @@ export const bridgeHandlers = (records: Records, useTool: ToolUser, host: string
     const id = speaker(records, host, sender)?.id;
     if (!id) return null;
     const { run } = recordEvents(records, id, sender.instance, events);
-    return { acknowledged: run?.bridge?.seq ?? 0 };
+    return run?.bridge?.instance === sender.instance ? { acknowledged: run.bridge.seq } : null;
+  },
+
+  async owner({ conversationId, ...sender }) {
+    const agent = speaker(records, host, sender);
+    return agent ? { agentName: ownerOf(records, agent, conversationId)?.name ?? null } : null;
   },
 
   async commands({ known, ...sender }, signal) {

@@ -1,7 +1,7 @@
 // A message's way from the queue to its end. Every function here runs inside `changeAgent`.
 import type { TakenPrompt, TurnEnd } from '../../bridge/wire.ts';
 import type { Agent } from '../domain/agent.ts';
-import { heldReason } from '../domain/hold.ts';
+import { heldReason, holdReasonOf } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import { byteLength, type PreparedText } from '../domain/message-text.ts';
 import type { FinalState, Message } from '../domain/message.ts';
@@ -86,7 +86,9 @@ export function takeBackUnseen(records: Records, agent: Agent, heldCommandIds: s
 /** Every message that the turn took shares its outcome. */
 export function endTurn(records: Records, agent: Agent, end: TurnEnd, at: number): void {
   const { messages } = records.store;
+  const isBlameless = end.outcome === 'failed' && holdReasonOf(end.errorKind) !== undefined;
   for (const message of messages.at(agent.id, 'delivered')) {
+    if (isBlameless) message.blameless = true;
     if (end.outcome === 'answered' || end.answer) messages.setBody(message.id, 'response', end.answer);
     endMessage(records, message, end.outcome, end.outcome === 'failed' ? end.error : null, at);
   }

@@ -19,5 +19,6 @@ export function replaceConversation({ store }: Records, agent: Agent, at: number
   const old = agent.conversation;
   agent.conversation = { ...newConversation(at, store.lastTick(), old?.restored), switched: old?.switched ?? {} };
   agent.contextPercent = null;
+  warn(agent, 'moved', null);
   store.agents.setNote(agent.id, 'remembered', null);
 }

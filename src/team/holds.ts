@@ -1,4 +1,4 @@
-// Usage limits, failed logins and budgets. Call these inside `changeAgent`.
+// Outages, usage limits, failed logins and budgets. Call these inside `changeAgent`.
 import type { Agent } from '../domain/agent.ts';
 import { holdFor, isOverBudget } from '../domain/hold.ts';
 import { interruptIfWorking } from './bridge-controls.ts';
@@ -6,7 +6,8 @@ import type { Records } from './team.ts';
 
 /** A turn that the model answered proves that any hold has lifted. */
 export function updateHold({ store }: Records, agent: Agent, errorKind: string | null): void {
-  const hold = errorKind === null ? null : holdFor(errorKind, Date.now());
+  const hold = errorKind === null ? null : holdFor(errorKind, Date.now(), agent.heldTurns ?? 0);
+  agent.heldTurns = hold ? (agent.heldTurns ?? 0) + 1 : undefined;
   if (hold && hold.reason !== agent.hold?.reason) {
     store.audit.add({
       operation: 'agent_held',

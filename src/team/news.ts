@@ -13,7 +13,12 @@ export interface News {
   onlyIfUnwatched?: boolean;
 }
 
-const HOLDS = { usage_limit: 'has met a usage limit', login: 'needs you to log in', budget: 'has used its budget' };
+const HOLDS = {
+  outage: 'cannot reach the model',
+  usage_limit: 'has met a usage limit',
+  login: 'needs you to log in',
+  budget: 'has used its budget',
+};
 const MOST_BLOCKED = 200;
 
 export function newsOfAgent(records: Records, agent: Agent): News[] {

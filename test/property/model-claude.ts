@@ -30,7 +30,7 @@ export class ModelClaude {
     const instance = (this.#mod?.channel.sender.instance ?? 0) + 1;
     const mod = { channel: new Channel({ runId: this.#runId, instance }), ledger: new PromptLedger(), turns: [] };
     this.#mod = mod;
-    mod.channel.emit({ type: 'hello', conversationId: 'first', transcriptPath: '/transcript.jsonl' });
+    mod.channel.emit({ type: 'hello', conversationId: `of-${this.#runId}`, transcriptPath: '/transcript.jsonl' });
     void mod.channel.run(
       this.#link.transport(() => this.#mod === mod),
       ({ id, text }) => {

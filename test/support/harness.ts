@@ -15,7 +15,9 @@ export async function createRig(options = {}) {
 /** Call it at the top of a file whose rigs have a `subscriber`. */
 export function skipUnlessIsolated() {
   const reason = inject('notIsolated');
-  beforeEach(({ skip }) => skip(Boolean(reason), `A made-up login needs a network of only loopback, and ${reason}`));
+  beforeEach(({ skip }) =>
+    skip(Boolean(reason), `A made-up login needs a network of only loopback, and ${String(reason)}`),
+  );
 }
 
 /** A rig whose Claude Code asks whether to trust the folder. */

@@ -12,9 +12,13 @@ export const hang = () => new Promise(() => {});
 /** A subscription's limit, with no paid usage beyond it. `window` may also be `seven_day`. */
 export function usageLimit(resetsAtMs, window = 'five_hour') {
   const prefix = 'anthropic-ratelimit-unified';
+  const short = { five_hour: '5h', seven_day: '7d' }[window];
+  const reset = String(Math.ceil(resetsAtMs / 1000));
   const headers = {
     [`${prefix}-status`]: 'rejected',
-    [`${prefix}-reset`]: String(Math.ceil(resetsAtMs / 1000)),
+    [`${prefix}-reset`]: reset,
+    [`${prefix}-${short}-reset`]: reset,
+    [`${prefix}-${short}-utilization`]: '1',
     [`${prefix}-representative-claim`]: window,
     [`${prefix}-overage-status`]: 'rejected',
     [`${prefix}-overage-disabled-reason`]: 'org_level_disabled',

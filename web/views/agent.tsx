@@ -57,6 +57,12 @@ export function AgentPage({ agent, needs, tab = 'conversation' }: { agent: Agent
             {agent.budget_usd !== null && ` of ${dollars(agent.budget_usd)}`}
           </dd>
         </div>
+        {agent.permission_mode && (
+          <div>
+            <dt>Mode</dt>
+            <dd>{agent.permission_mode}</dd>
+          </div>
+        )}
         {agent.memory_mb !== null && (
           <div>
             <dt>Memory</dt>

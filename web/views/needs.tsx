@@ -52,6 +52,7 @@ function troubleOf(agent: AgentState): [headline: string, advice: string] {
     ];
   if (agent.held_reason === 'login')
     return ['is not logged in', 'Run “claude auth login” in a terminal. It then goes on by itself.'];
+  if (agent.held_reason === 'outage') return ['cannot reach the model', 'It goes on by itself when the model answers.'];
   if (agent.held_reason === 'usage_limit') {
     const when = agent.held_until ? `at ${new Date(agent.held_until).toLocaleString()}` : 'when the limit lifts';
     return ['has met a usage limit', `It goes on by itself ${when}.`];

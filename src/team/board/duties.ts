@@ -30,8 +30,8 @@ export function nextDuty(records: Records, agent: Agent): Duty | null {
 function followUp({ store }: Records, agent: Agent, task: Task): Duty | null {
   if (!task.dispatched && !agent.takeTasks) return null;
   if ((agent.conversation?.startedTick ?? 0) > task.briefedTick) return { type: 'tell', task };
-  const stage = store.messages.lastEnded(agent.id, task.briefedTick)?.stage;
-  if (stage === 'failed') return { type: 'recover', task };
+  const { stage, blameless } = store.messages.lastEnded(agent.id, task.briefedTick) ?? {};
+  if (stage === 'failed') return { type: blameless ? 'tell' : 'recover', task };
   // Whoever interrupted it meant it to stop.
   if (stage !== 'answered') return null;
   const isWaiting = agent.run?.live.backgroundTasks.length && Date.now() - agent.since < BACKGROUND_PATIENCE_MS;

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { newRun, QUIET } from '../../src/domain/agent.ts';
+import { afterFailedProbe, holdFor } from '../../src/domain/hold.ts';
+import { silenceMs, slownessWarning } from '../../src/operations/agent-warnings.ts';
+import { agentRecord } from '../support/records.ts';
+
+test('the wait grows with each failed probe and each failed turn, up to a minute', () => {
+  const gaps = [];
+  for (let hold = holdFor('server_error', 0, 0); gaps.length < 7; hold = afterFailedProbe(hold, 'overloaded', 0))
+    gaps.push(hold.probeAt / 1000);
+  expect(gaps).toEqual([2, 4, 8, 16, 32, 60, 60]);
+  expect(holdFor('server_error', 0, 2).probeAt).toBe(8000);
+});
+
+test.each([
+  ['server_error', 'rate_limit', 'usage_limit'],
+  ['server_error', 'invalid_request', undefined],
+  ['server_error', undefined, 'outage'],
+  ['rate_limit', 'server_error', 'outage'],
+  ['authentication_failed', 'unknown', 'login'],
+])('after %s, a probe that meets %s leaves the hold %s', (first, met, reason) => {
+  expect(afterFailedProbe(holdFor(first, 0, 0), met, 0)?.reason).toBe(reason);
+});
+
+test("silence counts from the last sign of work, and is a warning only when it is long and not a tool's", () => {
+  const working = (heardAgoMs, live = QUIET) =>
+    agentRecord({ activity: 'working', run: { ...newRun(0), live, heardAt: Date.now() - heardAgoMs } });
+  expect(slownessWarning(working(1000))).toBeNull();
+  expect(slownessWarning(working(200_000))).toContain('silent for 3m');
+  expect(slownessWarning(working(200_000, { ...QUIET, tool: { name: 'Bash', detail: '', since: 0 } }))).toBeNull();
+  expect(silenceMs({ ...working(200_000), since: Date.now() })).toBeLessThan(100_000);
+  expect(silenceMs({ ...working(200_000), activity: 'idle' })).toBeNull();
+});
