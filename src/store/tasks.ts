@@ -16,6 +16,22 @@ export class Tasks {
     return this.db.records('SELECT data FROM tasks WHERE session_id = ? ORDER BY number', sessionId);
   }
 
+  titles(sessionId: SessionId): Pick<Task, 'id' | 'title'>[] {
+    const sql = `SELECT json_object('id', id, 'title', data -> 'title') AS data FROM tasks WHERE session_id = ? ORDER BY number`;
+    return this.db.records(sql, sessionId);
+  }
+
+  dependencies(sessionId: SessionId): Pick<Task, 'id' | 'dependsOn'>[] {
+    const sql = `SELECT json_object('id', id, 'dependsOn', data -> 'dependsOn') AS data FROM tasks WHERE session_id = ? ORDER BY number`;
+    return this.db.records(sql, sessionId);
+  }
+
+  statuses(sessionId: SessionId): Partial<Record<TaskId, TaskStatus>> {
+    return (
+      this.db.record('SELECT json_group_object(id, status) AS data FROM tasks WHERE session_id = ?', sessionId) ?? {}
+    );
+  }
+
   get(sessionId: SessionId, id: TaskId): Task | undefined {
     return this.db.record('SELECT data FROM tasks WHERE session_id = ? AND id = ?', sessionId, id);
   }

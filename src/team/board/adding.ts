@@ -36,9 +36,9 @@ export function addTasks(records: Records, sessionId: string, orders: readonly T
     ...order,
     id: `TASK_${session.lastTaskNumber + 1 + index}` as const,
   }));
-  const byTitle = titleIndex(numbered);
+  const resolveDependencies = dependencyResolver(records, session, titleIndex(numbered));
   const drafts = numbered.map(({ id, title, description = '', priority = 'MEDIUM', depends_on: needs = [] }) => {
-    const dependsOn = resolveDependencies(records, session, needs, byTitle);
+    const dependsOn = resolveDependencies(needs);
     const sheet = { id, title, description, priority, dependsOn, status: 'NOT_STARTED' as const, assignee: null };
     return { task: newTask(session.id, sheet), description };
   });
@@ -47,35 +47,39 @@ export function addTasks(records: Records, sessionId: string, orders: readonly T
 
 export function titleIndex(tasks: readonly { id: TaskId; title: string }[]): Map<string, TaskId[]> {
   const index = new Map<string, TaskId[]>();
-  for (const { id, title } of tasks) index.set(nameKey(title), [...(index.get(nameKey(title)) ?? []), id]);
+  for (const { id, title } of tasks) {
+    const key = nameKey(title);
+    const namesakes = index.get(key);
+    if (namesakes) namesakes.push(id);
+    else index.set(key, [id]);
+  }
   return index;
 }
 
-export function resolveDependencies(
-  { store }: Records,
-  session: Session,
-  needs: readonly string[],
-  sameCall = titleIndex([]),
-): TaskId[] {
-  const ids = needs.map((text) => {
+/** Gives a function from ids and titles to ids. It reads the board's titles once at most. */
+export function dependencyResolver({ store }: Records, session: Session, sameCall = titleIndex([])) {
+  let onBoard: ReturnType<typeof titleIndex> | undefined;
+  const idOf = (text: string): TaskId => {
     // A bare number may be a title, but TASK_7 is always an id.
     const id = taskIdIn(text);
     if (id && (/^task/i.test(text.trim()) || !sameCall.has(nameKey(text)))) return id;
     const [found, second] =
-      sameCall.get(nameKey(text)) ?? titleIndex(store.tasks.all(session.id)).get(nameKey(text)) ?? [];
+      sameCall.get(nameKey(text)) ?? (onBoard ??= titleIndex(store.tasks.titles(session.id))).get(nameKey(text)) ?? [];
     if (found && !second) return found;
     throw validationError(
       `depends_on has ${quoted(text)}, which is the title of ${found ? 'several tasks' : 'no task'}. Give a task's id or its exact title.`,
     );
-  });
-  return [...new Set(ids)];
+  };
+  return (needs: readonly string[]): TaskId[] => [...new Set(needs.map(idOf))];
 }
 
 /** Stores new and changed tasks, all or none. */
 export function putOnBoard(records: Records, session: Session, drafts: readonly Draft[]): Task[] {
   const { store } = records;
   const tasks = drafts.map(({ task }) => task);
-  const graph = new Map([...store.tasks.all(session.id), ...tasks].map(({ id, dependsOn }) => [id, dependsOn]));
+  const graph = new Map(
+    [...store.tasks.dependencies(session.id), ...tasks].map(({ id, dependsOn }) => [id, dependsOn]),
+  );
   if (graph.size > TASK_LIMITS.perSession) {
     throw resourceError(
       `A session holds at most ${counted(TASK_LIMITS.perSession, 'task')}. Put these in another session.`,
@@ -97,26 +101,25 @@ export function putOnBoard(records: Records, session: Session, drafts: readonly 
       `The description of ${quoted(unfit.task.title)} must be whole Unicode text of at most ${counted(TASK_LIMITS.descriptionBytes, 'byte')}.`,
     );
   }
-  const mentioned = tasks.flatMap(({ id, dependsOn }) => [id, ...dependsOn]);
+  let lastTaskNumber = session.lastTaskNumber;
+  for (const { id, dependsOn } of tasks)
+    lastTaskNumber = Math.max(lastTaskNumber, taskNumber(id), ...dependsOn.map(taskNumber));
   store.transaction(() => {
     saveTasks(records, session.id, tasks);
     for (const { task, description } of drafts)
       if (description !== undefined) store.tasks.setDescription(task, description);
-    store.sessions.save({
-      ...session,
-      tasksByAgents: 0,
-      lastTaskNumber: mentioned.reduce((last, id) => Math.max(last, taskNumber(id)), session.lastTaskNumber),
-    });
+    store.sessions.save({ ...session, tasksByAgents: 0, lastTaskNumber });
   });
   return tasks;
 }
 
 export function dependencyWarnings({ store }: Records, tasks: readonly Task[]): string[] {
+  const statuses = tasks[0] ? store.tasks.statuses(tasks[0].sessionId) : {};
   return tasks
     .filter(({ status }) => status !== 'COMPLETE' && status !== 'CANCELLED')
-    .flatMap(({ id, sessionId, dependsOn }) =>
+    .flatMap(({ id, dependsOn }) =>
       dependsOn.flatMap((needed) => {
-        const status = store.tasks.get(sessionId, needed)?.status;
+        const status = statuses[needed];
         if (status && status !== 'CANCELLED') return [];
         return `${id} depends on ${needed}, which is ${status ? 'cancelled' : 'not on the board'}, so it waits. If it should not, change its depends_on with update_task.`;
       }),

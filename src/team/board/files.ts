@@ -35,15 +35,12 @@ export async function readImport(team: Team, session: Session, importPath: strin
 export function importTasks(records: Records, sessionId: SessionId, imported: readonly ImportedTask[]): Task[] {
   const session = findSession(records, sessionId);
   const board = new Map(records.store.tasks.all(sessionId).map((task) => [task.id, task]));
-  const byTitle = titleIndex([...board.values()]);
   const mentioned = imported.flatMap(({ id, dependsOn }) => (id ? [id, ...dependsOn] : dependsOn));
   let last = mentioned.reduce((most, id) => Math.max(most, taskNumber(id)), session.lastTaskNumber);
   const numbered = new Set(imported.map(({ id }) => id));
-  const idFor = (title: string) => {
-    const known = byTitle.get(nameKey(title))?.find((id) => !numbered.has(id));
-    numbered.add(known ?? null);
-    return known ?? (`TASK_${++last}` as const);
-  };
+  // Last first, so that tasks of one title are taken from the end of their list in the board's order.
+  const byTitle = titleIndex([...board.values()].filter(({ id }) => !numbered.has(id)).toReversed());
+  const idFor = (title: string) => byTitle.get(nameKey(title))?.pop() ?? (`TASK_${++last}` as const);
   const drafts = imported.map((entry) => {
     const sheet = { ...entry, id: entry.id ?? idFor(entry.title) };
     return draftOf(sessionId, sheet, board.get(sheet.id));

@@ -4,7 +4,7 @@ import type { Session } from '../../domain/session.ts';
 import type { Priority, Task, TaskStatus } from '../../domain/task.ts';
 import { findAgent, findSession } from '../roster.ts';
 import type { Records } from '../team.ts';
-import { putOnBoard, resolveDependencies } from './adding.ts';
+import { dependencyResolver, putOnBoard } from './adding.ts';
 import { findTask, heldBy, released } from './board.ts';
 
 export interface TaskChange {
@@ -20,7 +20,7 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
   const session = findSession(records, sessionId);
   const before = findTask(records, session.id, taskId);
   const { title = before.title, priority = before.priority, description, depends_on: needs } = change;
-  const dependsOn = needs ? resolveDependencies(records, session, needs) : before.dependsOn;
+  const dependsOn = needs ? dependencyResolver(records, session)(needs) : before.dependsOn;
   const task = reassigned(records, session, { ...before, title, priority, dependsOn }, change);
   // Its holder would otherwise go on with the old text.
   const isNews =
