@@ -4,9 +4,11 @@ import type { Remains } from '../domain/worktree.ts';
 import type { Database } from './database.ts';
 
 /** Long texts that are needed only at a launch, kept apart from the record that every event rewrites. */
-type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over' | 'remembered';
+type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over' | 'remembered' | 'first_of_its_name';
 
 export class Agents {
+  readonly #heldNames: AgentName[] = [];
+
   constructor(private readonly db: Database) {}
 
   all(): Agent[] {
@@ -33,18 +35,33 @@ export class Agents {
   unusedName(): AgentName {
     return agentNameOf(
       this.db.number(
-        `SELECT min(number + 1) FROM (SELECT 0 AS number UNION SELECT number FROM agent_numbers)
-         WHERE number + 1 NOT IN (SELECT number FROM agent_numbers)`,
+        `WITH taken AS (SELECT number FROM agent_numbers UNION SELECT value FROM json_each(?))
+         SELECT min(number + 1) FROM (SELECT 0 AS number UNION SELECT number FROM taken)
+         WHERE number + 1 NOT IN (SELECT number FROM taken)`,
+        JSON.stringify(this.#heldNames.map(agentNumberOf)),
       ),
     );
   }
 
-  reserve(name: AgentName): void {
-    this.db.run('INSERT OR IGNORE INTO agent_numbers VALUES (?)', agentNumberOf(name));
+  /** Keeps `unusedName` from giving this name until the work has ended and its caller has had the result. */
+  async holdName<Result>(name: AgentName, work: () => Promise<Result>): Promise<Result> {
+    this.#heldNames.push(name);
+    try {
+      return await work();
+    } finally {
+      setImmediate(() => this.#heldNames.splice(this.#heldNames.indexOf(name), 1));
+    }
+  }
+
+  /** For an agent that was never created after all. A name that an earlier agent had stays used. */
+  releaseName({ id, name }: Agent): void {
+    if (this.note(id, 'first_of_its_name'))
+      this.db.run('DELETE FROM agent_numbers WHERE number = ?', agentNumberOf(name));
   }
 
   add(agent: Agent): void {
-    this.reserve(agent.name);
+    this.db.run('INSERT OR IGNORE INTO agent_numbers VALUES (?)', agentNumberOf(agent.name));
+    const isFirst = this.db.number('SELECT changes()') > 0;
     this.db.run(
       'INSERT INTO agents VALUES (?, ?, ?, NULL, ?)',
       agent.id,
@@ -52,6 +69,7 @@ export class Agents {
       agent.sessionId,
       JSON.stringify(agent),
     );
+    if (isFirst) this.setNote(agent.id, 'first_of_its_name', true);
   }
 
   save(agent: Agent): void {

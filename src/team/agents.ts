@@ -61,8 +61,11 @@ async function enrol(team: Team, call: Call, order: AgentOrder): Promise<AgentId
   checkCapacity(team, findSession(team, order.session));
   const identity = { id: newId('agent'), name: freeName(team, order.name) };
   // No other call is to pick this name while a branch is planned for it.
-  if (order.worktree) store.agents.reserve(identity.name);
-  const plan = order.worktree ? await planFor(team, findSession(team, order.session), identity, order.base) : null;
+  const plan = order.worktree
+    ? await store.agents.holdName(identity.name, () =>
+        planFor(team, findSession(team, order.session), identity, order.base),
+      )
+    : null;
   // Checked and recorded in one transaction, so that two calls cannot both take the last place or one name.
   return call.once(() => {
     freeName(team, identity.name);
@@ -129,7 +132,10 @@ export async function reachToDelete({ hosts }: Team, place: Pick<Session, 'host'
 
 export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<Remains> {
   const id = agentIdFor(team, call, name);
-  if (!call.effect) await reachToDelete(team, agentWithId(team, id), force);
+  const isRecorded = team.store.agents.get(id)?.step?.type === 'delete';
+  if (!call.effect) await reachToDelete(team, agentWithId(team, id), force || isRecorded);
+  // A delete that is already on record needs only to be finished.
+  if (isRecorded) call.once(() => id);
   const unmerged = force || call.effect ? null : await describeUnmerged(team, agentWithId(team, id));
   await takeStep(team, call, id, (agent) => {
     const work = force ? null : workInProgress(team, agent);

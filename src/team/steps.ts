@@ -1,5 +1,5 @@
 import { warn, type Agent, type Step } from '../domain/agent.ts';
-import { messageOf, operationError, resourceError } from '../domain/errors.ts';
+import { messageOf, operationError, resourceError, validationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Remains } from '../domain/worktree.ts';
@@ -47,11 +47,20 @@ export function takeStep(
 ): Promise<Agent | undefined> {
   return team.steps.run(id, async () => {
     const agent = team.store.agents.get(id);
-    if (agent && !call.effect && !team.hosts.isRemoved(agent)) await team.hosts.reach(agent);
+    if (agent && !call.effect && !team.hosts.isRemoved(agent)) {
+      await team.hosts.reach(agent);
+      // A stop, clear or delete that was waiting for its host or for room was promised, so no later step replaces it.
+      if (agent.step && agent.step.type !== 'launch') await finishStep(team, id);
+    }
+    if (agent?.step?.type === 'delete' && !call.effect) refuseAsDeleted(agent);
     call.once(() => changeAgent(team, id, begin).id);
     await finishStep(team, id);
     return team.store.agents.get(id);
   });
+}
+
+function refuseAsDeleted({ name }: Agent): never {
+  throw validationError(`An earlier call deleted ${name}. Use create_agent for another agent.`);
 }
 
 /** Carries out whatever step is written down. Each step is safe to repeat from any point. Call it in the agent's turn. */
@@ -160,6 +169,7 @@ function forget(team: Team, agent: Agent, remains: Remains): void {
       closeRun(team, current, CAUSES.delete, { onPurpose: true });
       cancelWaiting(team, current, CAUSES.delete);
     });
+    if (agent.step?.type === 'delete' && agent.step.failedToStart) team.store.agents.releaseName(agent);
     team.store.agents.remove(agent, remains);
     releaseTasksOf(team, agent, remains.keptBranch);
   });
