@@ -24,6 +24,11 @@ export async function remoteMachine(host: SshHost, id: string): Promise<Machine>
   return new Machine(host, stateDir, env, host.name);
 }
 
+/** It goes with the state folder, and only a new connection can bring it back. */
+export async function hasBridgeSocket({ host, stateDir }: Machine): Promise<boolean> {
+  return (await host.run(['/bin/sh', '-c', '[ -S "$1" ]', 'sh', statePaths(stateDir).bridgeSocket])).code !== 1;
+}
+
 /**
  * After a link froze, its sshd may hold the bridges' connections for hours. Each of our links leaves a
  * marked process whose parent is that sshd, so the earlier ones can be told from anyone else's and ended.

@@ -2,7 +2,10 @@ import { join } from 'node:path';
 import { operationError } from '../domain/errors.ts';
 import { Serial } from '../domain/serial.ts';
 import { complaintOf, type Environment, type Host, type RunResult } from './host.ts';
+import { poll } from './poll.ts';
+import { keepClient } from './tmux-client.ts';
 import { TMUX_CONFIG } from './tmux-config.ts';
+import { askForSocket, findServers } from './tmux-server.ts';
 
 export interface Pane {
   pid: number;
@@ -16,6 +19,11 @@ export interface Pane {
 
 const NO_SERVER =
   /no server running|error connecting to .*\((No such file|Connection refused)|server exited|lost server/;
+/** A server says the first when it is on its way out, but also to a client of another version. */
+const HUNG_UP = /server exited|lost server|version mismatch|too old for client/;
+const NOT_INSTALLED = 127;
+const ANSWER_MS = 5000;
+const ASK_AGAIN_MS = 1000;
 const NO_SESSION = /can't find (session|pane|window)|no such session|no current target/;
 const PANE_FORMAT =
   '#{session_name} #{pane_pid} #{pane_dead} #{pane_dead_status} #{pane_dead_signal} #{cursor_x},#{cursor_y} #{session_attached}';
@@ -29,7 +37,11 @@ export class Tmux {
   readonly #config: string;
   /** The server ends with its last session, so sessions come and go one at a time. */
   readonly #sessionChanges = new Serial();
-  #configured = false;
+  readonly #keptClient: string;
+  /** The program that terminals attach with. */
+  #client: string;
+  #isCreating = false;
+  #askedForSocketAt = 0;
 
   constructor(
     private readonly host: Host,
@@ -39,19 +51,37 @@ export class Tmux {
   ) {
     this.#socket = join(stateDir, 'tmux.sock');
     this.#config = join(stateDir, 'tmux.conf');
+    this.#keptClient = join(stateDir, 'bin', 'tmux');
+    this.#client = program;
   }
 
   attachCommand(name: string): string[] {
-    return [this.program, '-u', '-S', this.#socket, 'attach-session', '-t', `=${name}`];
+    return [this.#client, '-u', '-S', this.#socket, 'attach-session', '-t', `=${name}`];
+  }
+
+  /** Has `attachCommand` use a program of the running server's version. Gives a warning if there is none. */
+  async keepClient(): Promise<string | null> {
+    const result = await this.#run('display-message', '-p', '#{pid} #{version}');
+    if (isAbsent(result)) return null;
+    const [, pid = '', version = ''] = /^(\d+) (.*)/.exec(outputOf(result, 'give its version')) ?? [];
+    const programs = { kept: this.#keptClient, installed: this.program, env: this.env };
+    const problem = await keepClient(this.host, programs, { pid, version });
+    this.#client = this.#keptClient;
+    return problem;
   }
 
   /** Runs the command in the named session, in place of whatever ran there, and returns its process id. */
   start(name: string, command: readonly string[], { reuse }: { reuse: boolean }): Promise<number> {
     return this.#sessionChanges.run(undefined, async () => {
-      if (!this.#configured) await this.host.writeFiles({ [this.#config]: TMUX_CONFIG });
-      this.#configured = true;
+      // This also brings back a socket that was deleted. Without it, tmux would start a second server.
+      const hasServer = (await this.#run('list-sessions', '-F', '#{session_name}')).stdout !== '';
+      if (!hasServer) await this.host.writeFiles({ [this.#config]: TMUX_CONFIG });
       const printPid = [';', 'display-message', '-p', '-t', paneOf(name), '#{pane_pid}'];
-      const create = () => this.#run('new-session', '-d', '-s', name, '-c', '/', ...command, ...printPid);
+      const create = () => {
+        this.#isCreating = true;
+        const created = this.#run('new-session', '-d', '-s', name, '-c', '/', ...command, ...printPid);
+        return created.finally(() => (this.#isCreating = false));
+      };
       const respawn = () =>
         this.#run(
           'clear-history',
@@ -70,7 +100,10 @@ export class Tmux {
       else if (isAbsent(result)) result = await create();
       // A server that was on its way out takes the connection and then drops it.
       if (isAbsent(result)) result = await create();
-      return Number(outputOf(result, 'start a session'));
+      const pid = Number(outputOf(result, 'start a session'));
+      // The session runs, so this must not fail its start. The installed program attaches until it is upgraded.
+      await this.keepClient().catch(() => (this.#client = this.program));
+      return pid;
     });
   }
 
@@ -132,8 +165,34 @@ export class Tmux {
     return panes;
   }
 
-  #run(...args: string[]): Promise<RunResult> {
-    return this.host.run([this.program, '-u', '-S', this.#socket, '-f', this.#config, ...args], {
+  /** A result that says that there is no server is believed only if no such process runs. */
+  async #run(...args: string[]): Promise<RunResult> {
+    let servers: number[] = [];
+    const attempt = async () => {
+      let result = await this.#runWith(this.program, ...args);
+      if (result.code === NOT_INSTALLED || (result.code !== 0 && HUNG_UP.test(result.stderr))) {
+        const second = await this.#runWith(this.#keptClient, ...args);
+        if (second.code !== NOT_INSTALLED) result = second;
+      }
+      const hungUp = HUNG_UP.test(result.stderr);
+      if (result.code === 0 || !(hungUp || NO_SERVER.test(result.stderr))) return result;
+      servers = await findServers(this.host, this.#socket);
+      if (servers.length === 0) return result;
+      // A client that is about to become the server looks the same, and the signal could end it.
+      if (hungUp || this.#isCreating || Date.now() - this.#askedForSocketAt < ASK_AGAIN_MS) return null;
+      this.#askedForSocketAt = Date.now();
+      await askForSocket(this.host, this.#socket, servers);
+      return null;
+    };
+    const answer = await poll(attempt, ANSWER_MS);
+    if (answer) return answer;
+    throw operationError(
+      `Muster's tmux server (process ${servers.join(', ')}) runs, but does not answer ${this.program}. If tmux was changed, put the earlier version back. Run \`muster doctor\`.`,
+    );
+  }
+
+  #runWith(program: string, ...args: string[]): Promise<RunResult> {
+    return this.host.run([program, '-u', '-S', this.#socket, '-f', this.#config, ...args], {
       env: this.env,
       cwd: '/',
     });
