@@ -15,9 +15,11 @@ import { MemoryMeter } from '../team/memory.ts';
 import { Supervisor } from '../team/supervisor.ts';
 import { Tabs } from '../team/tabs.ts';
 import type { Log, Team } from '../team/team.ts';
+import { copyKeeper } from './kept-copies.ts';
 
 export function assembleTeam(paths: StatePaths, log: Log): Team {
-  const settings = new SettingsFile(paths.config);
+  const settings = new SettingsFile(paths.config, copyKeeper(log));
+  settings.lastGood();
   const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
   const parts: Omit<Team, 'hosts' | 'memory' | 'tabs' | 'supervisor'> = {
     store: openStore(paths.database),

@@ -1,7 +1,9 @@
 import { rmSync, writeSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { resolve } from 'node:path';
 import { BUILD } from '../client/build.ts';
 import type { StartLine } from '../client/protocol.ts';
+import { startDaemon } from '../client/start-daemon.ts';
 import { messageOf, MusterError } from '../domain/errors.ts';
 import { localHost } from '../host/local-host.ts';
 import { markByLimit } from '../host/processes.ts';
@@ -20,8 +22,10 @@ import { assembleTeam } from './assemble.ts';
 import { bridgeServer, withBacklog } from './bridge-server.ts';
 import { controlServer } from './control-server.ts';
 import { Dashboard } from './dashboard/dashboard.ts';
+import { awaitEarlierDaemon } from './earlier-daemon.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
+import { StateKeeper } from './state-keeper.ts';
 import { Watchdog } from './watchdog.ts';
 
 const paths = findState();
@@ -39,18 +43,26 @@ async function serve(): Promise<void> {
   // An agent may have started this daemon, and what the daemon starts must not pass for that agent's.
   await localHost.run(['/bin/sh', '-c', markByLimit('unlimited', process.pid)]);
   const team = assembleTeam(paths, log);
+  const keeper = new StateKeeper(team, paths);
   const watchdog = new Watchdog(team, team.hosts.local.machine);
   const dashboard = new Dashboard(team, paths.home);
   offerDashboard(team, () => dashboard.open());
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
-  const exit = (why: string) => {
+  const exit = (why: string, { successor = false } = {}) => {
     log(`Daemon ${process.pid} is leaving (${why})`);
-    for (const socket of [paths.daemonSocket, paths.bridgeSocket]) rmSync(socket, { force: true });
     try {
+      // After a deletion these names may be another daemon's.
+      for (const socket of [paths.daemonSocket, paths.bridgeSocket]) if (keeper.holds(socket)) rmSync(socket);
       if (why === 'stopped') dashboard.forget();
       if (why === 'stopped') team.store.transaction(() => auditOrphans(team.store, Date.now() + 1));
+      keeper.saveDatabase();
+      if (successor) dashboard.save();
       team.store.close();
+    } catch (error) {
+      log('The daemon could not tidy up', error);
     } finally {
+      // It has been started by the time that this returns, and takes the lock once this process has ended.
+      if (successor) void (async () => startDaemon(paths))();
       process.exit(0);
     }
   };
@@ -60,13 +72,14 @@ async function serve(): Promise<void> {
 
   watchForRoom(team);
   startNotifier(team);
+  const listen = (server: Server, path: string) => listenOn(server, path).then(() => keeper.hold(path));
   const served = new Map<string | null, Promise<void>>();
   const serveBridges = (host: string | null, socket: string) => {
     const handlers = withBacklog(
       team,
       bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call), host),
     );
-    if (!served.has(host)) served.set(host, listenOn(bridgeServer(handlers, log), resolve(paths.home, socket)));
+    if (!served.has(host)) served.set(host, listen(bridgeServer(handlers, log), resolve(paths.home, socket)));
     return Promise.resolve(served.get(host));
   };
   await serveBridges(null, paths.bridgeSocket);
@@ -78,7 +91,9 @@ async function serve(): Promise<void> {
   startTimers(team);
   startDispatcher(team);
   startHousekeeping(team);
-  await listenOn(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
+  await listen(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
+  keeper.hold(paths.watchdogPipe);
+  keeper.start(exit);
   void dashboard.resume();
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);
 }
@@ -86,6 +101,7 @@ async function serve(): Promise<void> {
 process.on('unhandledRejection', (error) => log('Unhandled rejection', error));
 
 try {
+  await awaitEarlierDaemon(paths);
   const isOnly = tryLock(paths.lock);
   if (isOnly) await serve();
   tellStarter({ type: isOnly ? 'ready' : 'another' });

@@ -1,10 +1,21 @@
 import type { Team } from '../team/team.ts';
 
-/** What is wrong with Muster itself. Every result carries these while they last. */
-export function systemWarnings({ store, hosts }: Team): string[] {
+/** How long after a restore the user is told of it. */
+const RESTORE_NEWS_MS = 10 * 60_000;
+
+/** What is wrong with Muster itself. Every result carries these while they last. It never throws. */
+export function systemWarnings({ store, hosts, settings, supervisor }: Team): string[] {
   const { stateDir } = hosts.local.machine;
   const fullDisk =
     `The disk that holds ${stateDir} is full, so what Muster shows may be stale. Agents go on, and control_agent ` +
     'with stop still works. Free some space, and Muster catches up by itself.';
-  return store.isFull() || !store.backlog.isEmpty ? [fullDisk] : [];
+  const restored =
+    `The database in ${stateDir} was deleted while the daemon ran, and the daemon has written it back whole. ` +
+    'To start afresh, delete the sessions, and run `muster daemon stop` before you delete that folder.';
+  return [
+    (store.isFull() || !store.backlog.isEmpty) && fullDisk,
+    Date.now() - store.restoredAt < RESTORE_NEWS_MS && restored,
+    settings.warning(),
+    ...supervisor.warnings,
+  ].filter((text) => typeof text === 'string');
 }

@@ -1,4 +1,4 @@
-import { getNodeValue, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { getNodeValue, parseTree, printParseErrorCode, stripComments, visit } from 'jsonc-parser';
 import { validationError } from '../domain/errors.ts';
 
 type Fault = ReturnType<typeof printParseErrorCode>;
@@ -54,6 +54,10 @@ export function parseHandEditedJson(bytes: Buffer, path: string): unknown {
   // jsonc-parser's own `parse` would let a "__proto__" key set a prototype, and its tree gives objects with none.
   return tree ? JSON.parse(JSON.stringify(getNodeValue(tree))) : {};
 }
+
+/** A save that is under way leaves a file empty, and one that a power cut ended may leave it full of NULs. */
+export const holdsNoData = (bytes: Buffer): boolean =>
+  stripComments(decodeText(bytes)).replaceAll('\0', '').trim() === '';
 
 function causeOf(fault: Fault, token: string): string {
   if ((fault === 'InvalidSymbol' || fault === 'UnexpectedEndOfString') && /[“”„‘’]/.test(token)) {

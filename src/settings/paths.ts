@@ -14,6 +14,7 @@ export function statePaths(home: string) {
     config: join(home, 'config.json'),
     database: join(home, 'muster.db'),
     lock: join(home, 'daemon.lock'),
+    watchdogPipe: join(home, 'daemon.pipe'),
     log: join(home, 'daemon.log'),
     daemonSocket: join(home, 'daemon.sock'),
     bridgeSocket: join(home, 'bridge.sock'),

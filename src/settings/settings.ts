@@ -1,9 +1,11 @@
 import { readFileSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { checkInput, isRecord } from '../domain/checked-input.ts';
 import { codeOf, messageOf, validationError } from '../domain/errors.ts';
 import { SECURITY_LEVELS } from '../domain/security.ts';
-import { parseHandEditedJson } from './json-file.ts';
+import { holdsNoData, parseHandEditedJson } from './json-file.ts';
 
 const environment = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/),
@@ -87,6 +89,8 @@ export const settingsSchema = z.strictObject({
 
 export type Settings = z.output<typeof settingsSchema>;
 
+const DEFAULTS = settingsSchema.parse({});
+
 /** A path on this machine means nothing on another, so only the variables carry over. */
 export function claudeSettingsFor(
   { hosts, agent_env: common }: Settings,
@@ -97,20 +101,34 @@ export function claudeSettingsFor(
 
 /** `config.json`, read again whenever it has changed. */
 export class SettingsFile {
-  #version = '';
-  #settings = settingsSchema.parse({});
+  readonly #copyPath: string;
+  #version: string | undefined;
+  /** The last contents that were valid. Null if there have been none. */
+  #good: { bytes: Buffer; settings: Settings } | null | undefined;
+  #lack: 'missing' | 'empty' | null = null;
 
-  constructor(readonly path: string) {}
+  /** `onGood` hears of each valid version of the file, and where a copy of it belongs. */
+  constructor(
+    readonly path: string,
+    private readonly onGood: (copyPath: string, bytes: Buffer) => void = () => {},
+  ) {
+    this.#copyPath = join(dirname(path), 'config.last-good.json');
+  }
 
   /** Throws if the file is broken, so that nothing starts with settings that the user did not mean. */
   current(): Settings {
     const stats = statSync(this.path, { throwIfNoEntry: false, bigint: true });
     const version = stats ? `${stats.ino}:${stats.size}:${stats.ctimeNs}` : '';
     if (version !== this.#version) {
-      this.#settings = checkInput(settingsSchema, this.#read(), `${this.path}: `);
+      const bytes = readIfThere(this.path);
+      this.#lack = bytes === null ? 'missing' : holdsNoData(bytes) ? 'empty' : null;
+      if (bytes && !this.#lack) {
+        this.#good = { bytes, settings: parseSettings(bytes, this.path) };
+        this.onGood(this.#copyPath, bytes);
+      }
       this.#version = version;
     }
-    return this.#settings;
+    return this.#remembered()?.settings ?? DEFAULTS;
   }
 
   /** For background work, which goes on while the user mends the file. */
@@ -118,22 +136,49 @@ export class SettingsFile {
     try {
       return this.current();
     } catch {
-      return this.#settings;
+      return this.#remembered()?.settings ?? DEFAULTS;
     }
   }
 
-  #read(): unknown {
-    let bytes: Buffer;
-    try {
-      bytes = readFileSync(this.path);
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return {};
-      throw validationError(`${this.path} cannot be read: ${messageOf(error)}`);
-    }
-    const parsed = parseHandEditedJson(bytes, this.path);
-    if (!isRecord(parsed)) return parsed;
-    // Editors use this key to find a schema; it is no setting.
-    const { $schema: _, ...settings } = parsed;
-    return settings;
+  /** The contents that `lastGood` comes from. */
+  lastGoodBytes(): Buffer | null {
+    return this.#remembered()?.bytes ?? null;
   }
+
+  /** Says so if the settings in force are not those of the file. */
+  warning(): string | null {
+    const settings = this.lastGood();
+    if (this.#lack && !isDeepStrictEqual(settings, DEFAULTS)) {
+      return `${this.path} is ${this.#lack}, so the last good settings still apply. They are in ${this.#copyPath}. For the defaults, write {} in config.json.`;
+    }
+    return this.#lack === 'empty' && !this.#good
+      ? `${this.path} is empty, so the default settings apply. If that is meant, write {} in it.`
+      : null;
+  }
+
+  #remembered() {
+    if (this.#good !== undefined) return this.#good;
+    try {
+      const bytes = readFileSync(this.#copyPath);
+      return (this.#good = { bytes, settings: parseSettings(bytes, this.#copyPath) });
+    } catch {
+      return (this.#good = null);
+    }
+  }
+}
+
+function readIfThere(path: string): Buffer | null {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return null;
+    throw validationError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+}
+
+function parseSettings(bytes: Buffer, path: string): Settings {
+  const parsed = parseHandEditedJson(bytes, path);
+  // Editors use this key to find a schema; it is no setting.
+  if (isRecord(parsed)) delete parsed.$schema;
+  return checkInput(settingsSchema, parsed, `${path}: `);
 }

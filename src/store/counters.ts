@@ -1,6 +1,6 @@
 import type { Database } from './database.ts';
 
-type Name = 'installation' | 'tick' | 'audit_first' | 'audit_last' | 'trial_writes';
+type Name = 'installation' | 'tick' | 'audit_first' | 'audit_last' | 'trial_writes' | 'restored_at';
 
 export class Counters {
   constructor(private readonly db: Database) {}

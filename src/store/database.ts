@@ -1,4 +1,4 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import Sqlite from 'libsql';
 import { codeOf, messageOf, MusterError, operationError } from '../domain/errors.ts';
 import { DiskFull } from './disk-full.ts';
@@ -85,6 +85,24 @@ export class Database {
   afterCommit(callback: () => void): void {
     if (this.#afterCommit) this.#afterCommit.push(callback);
     else callback();
+  }
+
+  /** Writes every record to a new file at this path. It works even if the database's own files were deleted. */
+  copyTo(path: string): void {
+    const draft = `${path}.tmp`;
+    const file = openSync(draft, 'w', 0o600);
+    try {
+      this.#connection.prepare('VACUUM INTO ?').run([draft]);
+      fsyncSync(file);
+    } catch (error) {
+      rmSync(draft, { force: true });
+      throw error;
+    } finally {
+      closeSync(file);
+    }
+    // A log that another database left would be applied to this one.
+    for (const suffix of ['-wal', '-shm']) rmSync(path + suffix, { force: true });
+    renameSync(draft, path);
   }
 
   close(): void {

@@ -1,5 +1,6 @@
+import { linkSync, rmSync } from 'node:fs';
 import Sqlite from 'libsql';
-import { messageOf } from '../domain/errors.ts';
+import { codeOf, messageOf } from '../domain/errors.ts';
 
 /** Long enough for two daemons that start together to sort out which one stays. */
 const CONTEST_MS = 150;
@@ -19,4 +20,19 @@ export function tryLock(path: string): boolean {
   }
   held.push(connection);
   return true;
+}
+
+/** For a lock whose file was deleted. The new file appears already locked, so no process that waits for it can win it. */
+export function tryLockAgain(path: string): boolean {
+  const draft = `${path}.${process.pid}`;
+  try {
+    if (!tryLock(draft)) return false;
+    linkSync(draft, path);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return tryLock(path);
+    throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }

@@ -35,6 +35,13 @@ export function openStore(path: string) {
     transaction: <Result>(work: () => Result) => db.transaction(work),
     afterCommit: (callback: () => void) => db.afterCommit(callback),
     prune: (keep: Retention = RETENTION) => prune(db, counters, keep),
+    copyTo: (path: string) => db.copyTo(path),
+    /** Nothing that is written after this reaches the restored file. */
+    restoreTo(path: string) {
+      counters.set('restored_at', Date.now());
+      db.copyTo(path);
+    },
+    restoredAt: counters.get('restored_at'),
     close: () => db.close(),
   };
 }

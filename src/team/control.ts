@@ -153,6 +153,7 @@ export async function showAgent(team: Team, call: Call, name: string): Promise<A
   const agent = agentWithId(team, agentIdFor(team, call, name));
   attachCommandOf(agent);
   call.once(() => agent.id);
-  await patiently(team.tabs.show(agent.id), within(call, SHOW_WAIT_MS));
+  const showing = team.supervisor.survey(agent.host).then(() => team.tabs.show(agent.id));
+  await patiently(showing, within(call, SHOW_WAIT_MS));
   return agentWithId(team, agent.id);
 }

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClaudeRunner } from '../claude/runner.ts';
 import { messageOf, validationError } from '../domain/errors.ts';
 import { nameKey, quoted } from '../domain/names.ts';
 import { within, type Patience } from '../domain/patience.ts';
 import type { Machine } from '../host/machine.ts';
-import { endEarlierLinks, remoteMachine } from '../host/remote-machine.ts';
+import { endEarlierLinks, hasBridgeSocket, remoteMachine } from '../host/remote-machine.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { SshHost } from '../host/ssh-host.ts';
 import { statePaths } from '../settings/paths.ts';
@@ -18,6 +20,7 @@ const RETRY_MS = { first: 250, longest: 5000 };
 /** A host that was reached for a session which was then not made is let go after this. */
 const UNUSED_MS = 60_000;
 const FIRST_CONTACT_MS = 1500;
+const SOCKET_CHECK_MS = 2000;
 
 interface Link {
   id: string;
@@ -29,6 +32,7 @@ interface Link {
   outOfReach?: string | null;
   attempt: Promise<ClaudeRunner> | null;
   caughtUp?: Promise<unknown>;
+  socketSeenAt?: number;
 }
 
 /** Has a host's bridges served on a socket of that name in the state folder. */
@@ -113,6 +117,21 @@ export class Hosts {
     this.#links.delete(host);
   }
 
+  /** Ends each connection whose socket on this machine was deleted, so that a new one is made. */
+  checkControlSockets(): void {
+    for (const { id, ssh, upSince } of this.#links.values())
+      if (upSince !== null && !existsSync(join(this.local.machine.stateDir, `s-${id}`))) ssh.disconnect();
+  }
+
+  /** Ends the connection if the bridges' socket on that host was deleted, so that a new one is made. */
+  async checkBridgeSocket(host: string): Promise<void> {
+    const link = this.#link(host);
+    if (Date.now() - (link.socketSeenAt ?? 0) < SOCKET_CHECK_MS) return;
+    const { upSince } = link;
+    if (await hasBridgeSocket(this.runner({ host }).machine)) link.socketSeenAt = Date.now();
+    else if (link.upSince === upSince) link.ssh.disconnect();
+  }
+
   /** Stores what could not be stored while the disk was full. */
   recordContact(): void {
     for (const [host, { outOfReach }] of this.#links) if (outOfReach !== undefined) this.#mark(host, outOfReach);
@@ -151,7 +170,8 @@ export class Hosts {
       );
     const { env } = await this.local.machine.login({ maxAgeMs: Infinity });
     const { lost } = await link.ssh.connect(target, env, link.id);
-    link.runner ??= new ClaudeRunner(await remoteMachine(link.ssh, link.id), () =>
+    // Its home may have been emptied since the last connection, so it is prepared each time.
+    link.runner = new ClaudeRunner(await remoteMachine(link.ssh, link.id), () =>
       claudeSettingsFor(settings.current(), host),
     );
     await this.#serveBridges(host, `b-${link.id}`);

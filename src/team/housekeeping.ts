@@ -4,7 +4,7 @@ const EVERY_MS = 60_000;
 /** A client that lost its daemon has sent its call again by now. */
 const CLIENTS_BACK_MS = 3000;
 
-export function startHousekeeping({ store, log }: Team): void {
+export function startHousekeeping({ store, supervisor, log }: Team): void {
   const startedAt = Date.now();
   const tidy = () => {
     try {
@@ -16,6 +16,10 @@ export function startHousekeeping({ store, log }: Team): void {
   };
   setTimeout(tidy, CLIENTS_BACK_MS).unref();
   setInterval(tidy, EVERY_MS).unref();
+  setInterval(() => {
+    const hosts = new Set(store.agents.all().flatMap(({ host, attachCommand }) => (attachCommand ? [host] : [])));
+    for (const host of hosts) void supervisor.survey(host);
+  }, EVERY_MS).unref();
 }
 
 /** Audits the calls that took effect under a daemon that then died, and whose client never came back. */

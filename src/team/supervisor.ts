@@ -16,6 +16,7 @@ import { finishClosing } from './sessions.ts';
 import { StartupWatch } from './startup-watch.ts';
 import { beginLaunch, finishStep } from './steps.ts';
 import type { Team } from './team.ts';
+import { surveyTerminals } from './terminals.ts';
 import { hearUnsent } from './unsent-events.ts';
 
 /** While any agent is starting, or is not listening. */
@@ -39,6 +40,7 @@ export class Supervisor {
   readonly #advancing = new Set<AgentId>();
   /** Each host is looked at by itself, so a slow one holds up no other. */
   readonly #checks = new Serial<string | null>();
+  readonly #findings = new Map<string | null, string[]>();
   #lookedAt = 0;
   #next: { at: number; timer: NodeJS.Timeout } | null = null;
 
@@ -67,7 +69,7 @@ export class Supervisor {
 
   /** After a time without a daemon or a link, looks at a host's agents and hears what their bridges have kept. */
   async catchUp(host: string | null): Promise<void> {
-    await this.#check(host);
+    await Promise.all([this.#check(host), this.survey(host)]);
     this.#checkWithin(ALERT_MS);
     const starting = this.#silentOn(host).filter(({ status }) => isStarting(status));
     await Promise.allSettled(starting.map((agent) => hearUnsent(this.team, agent)));
@@ -88,8 +90,30 @@ export class Supervisor {
 
   /** Looks now at any agent on this machine that may have died unnoticed, so that a status is not a moment behind. */
   async verify(patience: Patience): Promise<void> {
+    if (this.#findings.size > 0)
+      await patiently(
+        Promise.all([...this.#findings.keys()].map((host) => this.survey(host))),
+        within(patience, VERIFY_MS),
+      );
     if (!this.#silentOn(null).some(({ status }) => status === 'ACTIVE')) return;
     await patiently(this.#check(null), within(patience, VERIFY_MS));
+  }
+
+  /** What the user should know of the hosts' tmux servers. */
+  get warnings(): string[] {
+    return [...this.#findings.values()].flat();
+  }
+
+  /** Looks for agents that no record knows, and for a tmux that was upgraded. It never throws. */
+  async survey(host: string | null): Promise<void> {
+    try {
+      const warnings = await surveyTerminals(this.team, host);
+      if (warnings.length > 0) this.#findings.set(host, warnings);
+      else this.#findings.delete(host);
+    } catch (error) {
+      if (error instanceof Unreachable) return void this.#findings.delete(host);
+      this.team.log('The terminals could not be surveyed', error);
+    }
   }
 
   #launchedOn(host: string | null): Agent[] {
@@ -163,6 +187,7 @@ export class Supervisor {
       const awaitsRoom = ({ run }: Agent) => store.isFull() && run && store.backlog.exits.has(run.id);
       const free = doubtful.filter((agent) => !steps.isBusy(agent.id) && !awaitsRoom(agent));
       if (free.length === 0) return;
+      if (host !== null) await hosts.checkBridgeSocket(host);
       const panes = await (await hosts.runner({ host }).machine.tmux()).panes();
       const examined = free.map((agent) => steps.run(agent.id, () => this.#examine(agent, panes.get(agent.id))));
       // Ending one agent's processes, or asking why its mod is silent, must not delay news of the next death.

@@ -44,19 +44,41 @@ test.each([
   expect(refusal).toMatch(cause);
 });
 
-test('a change applies at once, and so does removing the file', () => {
+test('a change applies at once, and so does a return to the defaults', () => {
   const file = settingsWith('{"max_agents": 3}');
   expect(file.current().max_agents).toBe(3);
   writeFileSync(file.path, '{"max_agents": 10}');
   expect(file.current().max_agents).toBe(10);
-  rmSync(file.path);
-  expect(file.current().max_agents).toBe(32);
+  writeFileSync(file.path, '{}');
+  expect([file.current().max_agents, file.warning()]).toEqual([32, null]);
+});
+
+test.each([
+  ['empty', (path) => writeFileSync(path, '')],
+  ['empty', (path) => writeFileSync(path, '\uFEFF \r\n')],
+  ['empty', (path) => writeFileSync(path, '// The rest is still being written\n')],
+  ['empty', (path) => writeFileSync(path, Buffer.alloc(40))],
+  ['missing', (path) => rmSync(path)],
+])('while the file is %s, the last good settings apply with a warning, also to a later reader', (lack, spoil) => {
+  const file = new SettingsFile(settingsWith('{"min_security_level": "HIGH"}').path, writeFileSync);
+  file.current();
+  spoil(file.path);
+  for (const reader of [file, new SettingsFile(file.path)]) {
+    expect(reader.current().min_security_level).toBe('HIGH');
+    expect(reader.warning()).toContain(`is ${lack}, so the last good settings still apply`);
+  }
+});
+
+test('an empty file that was never good means the defaults, with a warning', () => {
+  const file = settingsWith('');
+  expect([file.current().max_agents, file.warning()]).toEqual([32, expect.stringContaining('default settings apply')]);
 });
 
 test('while the file is broken, operations are refused and background work keeps the last good settings', () => {
-  const file = settingsWith('{"max_agents": 3}');
+  const file = new SettingsFile(settingsWith('{"max_agents": 3}').path, writeFileSync);
   file.current();
   writeFileSync(file.path, '{"max_agents":');
+  expect(new SettingsFile(file.path).lastGood().max_agents).toBe(3);
   expect(file.lastGood().max_agents).toBe(3);
   expect(refusalOf(() => file.current())).toContain('not valid JSON');
 });

@@ -5,6 +5,7 @@ import { dashboardFiles } from '../../client/dashboard-files.ts';
 import { Serial } from '../../domain/serial.ts';
 import { localHost } from '../../host/local-host.ts';
 import type { Team } from '../../team/team.ts';
+import { writeDurably } from '../kept-copies.ts';
 
 const savedAddress = z.object({ port: z.int().min(1).max(65_535), token: z.string().regex(/^[\w-]{43}$/) });
 type Address = z.infer<typeof savedAddress>;
@@ -41,6 +42,11 @@ export class Dashboard {
         this.forget();
       }
     });
+  }
+
+  /** Leaves the address for the next daemon, even if its file was deleted. */
+  save(): void {
+    if (this.#address) writeDurably(this.#files.address, Buffer.from(JSON.stringify(this.#address)));
   }
 
   forget(): void {

@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { bridgeFiles } from '../claude/launch-files.ts';
+import type { AgentId } from '../domain/names.ts';
+import { agentFolder, type StatePaths } from '../settings/paths.ts';
+import { tryLockAgain } from '../store/lock.ts';
+import type { Team } from '../team/team.ts';
+import { writeDurably } from './kept-copies.ts';
+import { LaunchCopies } from './launch-copies.ts';
+
+const LOOK_MS = 1000;
+/** An `rm -r` that is under way would fail if files came back before it had finished. */
+const SETTLE_MS = 200;
+const LONGEST_RETRY_MS = 30_000;
+
+/** The daemon holds each file open, so no other file can have the same number. */
+function identityOf(path: string): string | null {
+  const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+  return stats ? `${stats.dev}:${stats.ino}` : null;
+}
+
+export type Leave = (why: string, next: { successor: boolean }) => void;
+
+/**
+ * Notices when a file that the daemon holds open is deleted or replaced. It writes back what only this process still
+ * has, and then makes way for a new daemon, which makes the sockets and the rest as it does at any start.
+ */
+export class StateKeeper {
+  readonly #held = new Map<string, string | null>();
+  readonly #launchCopies = new LaunchCopies();
+
+  constructor(
+    private readonly team: Team,
+    private readonly paths: StatePaths,
+  ) {
+    for (const path of [paths.lock, ...this.#databaseFiles]) this.hold(path);
+  }
+
+  get #databaseFiles(): string[] {
+    return ['', '-wal', '-shm'].map((suffix) => this.paths.database + suffix);
+  }
+
+  /** Watches the file that is at this path now. */
+  hold(path: string): void {
+    const identity = identityOf(path);
+    if (identity) this.#held.set(path, identity);
+  }
+
+  /** Whether the path still leads to this daemon's own file. */
+  holds(path: string): boolean {
+    return this.#held.get(path) === identityOf(path);
+  }
+
+  start(leave: Leave): void {
+    const { store, changes, hosts, log } = this.team;
+    const copyLaunch = (id: AgentId) => {
+      const agent = store.agents.get(id);
+      const runId = agent?.host === null && agent.run?.pid ? agent.run.id : null;
+      this.#launchCopies.update(agentFolder(this.paths.home, id), runId);
+    };
+    changes.subscribe(copyLaunch);
+    for (const { id } of store.agents.all()) copyLaunch(id);
+    const look = (wasDamaged: boolean, retryMs: number) => {
+      try {
+        const lost = [...this.#held.keys()].filter((path) => !this.holds(path));
+        if (lost.length > 0 && wasDamaged) return this.#handOver(lost, leave);
+        if (lost.length === 0) hosts.checkControlSockets();
+        setTimeout(look, lost.length > 0 ? SETTLE_MS : LOOK_MS, lost.length > 0, LOOK_MS).unref();
+      } catch (error) {
+        log('The state folder could not be restored, and is tried again', error);
+        setTimeout(look, retryMs, true, Math.min(retryMs * 2, LONGEST_RETRY_MS)).unref();
+      }
+    };
+    look(false, LOOK_MS);
+  }
+
+  /** For a daemon that is leaving anyway, before the next look. */
+  saveDatabase(): void {
+    if (this.#isDatabaseLost() && this.team.store.sessions.all().length > 0) this.#restore();
+  }
+
+  #isDatabaseLost(): boolean {
+    return this.#databaseFiles.some((path) => this.#held.has(path) && !this.holds(path));
+  }
+
+  #handOver(lost: string[], leave: Leave): void {
+    const why = `${lost.join(', ')} ${lost.length > 1 ? 'were' : 'was'} deleted or replaced`;
+    // With no session there is nothing to save, and whoever deleted the folder may have meant it.
+    if (!existsSync(this.paths.home) && this.team.store.sessions.all().length === 0)
+      return leave(why, { successor: false });
+    leave(why, { successor: this.#restore() });
+  }
+
+  /** False if another daemon has the folder by now. */
+  #restore(): boolean {
+    const { paths, team } = this;
+    const { store, settings, log } = team;
+    mkdirSync(paths.home, { recursive: true, mode: 0o700 });
+    const isOurs = this.holds(paths.lock) || tryLockAgain(paths.lock);
+    if (isOurs) this.hold(paths.lock);
+    if (!this.#isDatabaseLost()) return isOurs;
+    if (!isOurs || (existsSync(paths.database) && !this.holds(paths.database))) {
+      const aside = join(paths.home, `muster-displaced-${Date.now()}.db`);
+      store.copyTo(aside);
+      log(`Another database has taken the place of this daemon's, whose records are now in ${aside}`);
+    } else {
+      const config = settings.lastGoodBytes();
+      if (config && !existsSync(paths.config)) writeDurably(paths.config, config);
+      const bridge = Object.entries(bridgeFiles(paths.home, team.bridgeSource).files);
+      for (const [path, content] of [...bridge, ...this.#launchCopies.files()].filter(([each]) => !existsSync(each))) {
+        mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+        writeDurably(path, Buffer.from(content));
+      }
+      store.restoreTo(paths.database);
+    }
+    for (const path of this.#databaseFiles) this.#held.delete(path);
+    return isOurs;
+  }
+}

@@ -1,0 +1,108 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+
+// A limit on the size of the daemon's files makes its writes fail as a full disk does, and needs no mount.
+test.runIf(process.platform === 'linux')(
+  'while writes fail, the status is true, stop works, and afterwards nothing is lost',
+  async () => {
+    const rig = await createRig();
+    const [dying, stopped] = await Promise.all(['Agent_1', 'Agent_2'].map((agent_name) => rig.agent({ agent_name })));
+    const reply = gate(say('kept'));
+    const sent = [await rig.send('Agent_1', rig.model.cue(gate())), await rig.send('Agent_2', rig.model.cue(reply))];
+    const queued = await rig.send('Agent_2', 'still queued');
+    const pid = await rig.daemonPid();
+    const limitFiles = (size) => execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${size}:`]);
+    limitFiles(1);
+
+    process.kill(dying.process_id, 'SIGKILL');
+    await expect
+      .poll(rig.status)
+      .toMatchObject({ status: 'UNKNOWN', activity: null, error: expect.stringMatching(/has ended.*disk is full/) });
+    const stale = expect.stringContaining('may be stale');
+    expect(await rig.ok('wait_for_agents', { agent_names: ['Agent_1'], timeout_seconds: 0 })).toMatchObject({
+      agents: [{ activity: null }],
+      system_warnings: [stale],
+    });
+    expect((await rig.cli(['status'])).stdout).toEqual(stale);
+
+    reply.open();
+    await rig.person(stopped).sees('● kept');
+    await expect.poll(() => rig.status('Agent_2')).toMatchObject({ status: 'UNKNOWN' });
+    expect(await rig.control('stop', 'Agent_2')).toMatchObject({ status: 'STOPPED', process_id: null });
+    expect(await isRunning(stopped.process_id)).toBe(false);
+
+    limitFiles('unlimited');
+    await expect.poll(async () => (await rig.ok('get_session_status')).system_warnings).toBeUndefined();
+    await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'idle' });
+    expect(await rig.status('Agent_2')).toMatchObject({ status: 'STOPPED', queued_messages: 1 });
+    expect(await rig.settled(...sent, queued)).toMatchObject([
+      { state: 'failed' },
+      { response: 'kept' },
+      { state: 'queued' },
+    ]);
+  },
+);
+
+test('a state folder that is deleted in mid-turn comes back whole, and the agent never notices', async () => {
+  const { rig, agent } = await rigWithAgent({ settings: { max_agents: 7 } });
+  const reply = gate(say('kept'));
+  const sent = await rig.send('Agent_1', rig.model.cue(reply));
+  const kept = ['config.json', `agents/${agent.agent_id}/settings.json`].map((name) => join(rig.state, name));
+  const [before, daemon] = [kept.map((path) => readFileSync(path, 'utf8')), await rig.daemonPid()];
+
+  rmSync(rig.state, { recursive: true });
+  // This call finds no socket, and starts a second daemon before the first has noticed anything.
+  expect(await rig.ok('get_session_status')).toMatchObject({
+    sessions: [{ agents: [{ status: 'ACTIVE', activity: 'working', process_id: agent.process_id }] }],
+    system_warnings: [expect.stringContaining('written it back')],
+  });
+  reply.open();
+  expect(await rig.settled(sent)).toMatchObject([{ response: 'kept' }]);
+  expect([kept.map((path) => readFileSync(path, 'utf8')), await isRunning(daemon)]).toEqual([before, false]);
+  expect([rig.model.turns().length, existsSync(join(rig.state, 'bin/tmux'))]).toEqual([1, true]);
+
+  await rig.cli(['daemon', 'stop']);
+  rmSync(rig.state, { recursive: true });
+  expect(await rig.ok('get_session_status')).toMatchObject({
+    sessions: [],
+    system_warnings: [expect.stringMatching(`no record of .* process ${agent.process_id}.*=${agent.agent_id}`)],
+  });
+  expect(await isRunning(agent.process_id)).toBe(true);
+  rig.tmux('kill-session', '-t', `=${agent.agent_id}`);
+  expect((await rig.ok('get_session_status')).system_warnings).toBeUndefined();
+});
+
+test('an empty config.json lowers no security level, even for the next daemon', async () => {
+  const rig = await createRig({ settings: { min_security_level: 'HIGH' } });
+  const create = () => rig.call('create_session', { root_path: rig.project });
+  await rig.ok('get_session_status');
+  writeFile(join(rig.state, 'config.json'), '');
+  await rig.cli(['daemon', 'stop']);
+  expect(await create()).toMatchObject({
+    ...failure('SecurityError', /min_security_level/),
+    system_warnings: [expect.stringContaining('is empty, so the last good settings still apply')],
+  });
+  writeFile(join(rig.state, 'config.json'), '{}');
+  expect(await create()).toMatchObject({ success: true });
+});
+
+test('a create_agent that is refused or undone uses up no name', async () => {
+  const rig = await createRig();
+  await rig.session();
+  const create = (more) => rig.call('create_agent', { session_id: 'main', ...more });
+  expect(await create({ worktree: true })).toMatchObject(failure('ValidationError', /git/));
+  rig.configure({ claude_command: 'not-installed' });
+  expect(await create()).toMatchObject(failure('OperationError', /^Agent_1 could not start/));
+
+  const atDialog = '#!/bin/sh\necho "Press Enter to continue"\nexec sleep 600\n';
+  rig.configure({ claude_command: writeFile(join(rig.root, 'at-dialog'), atDialog, 0o755) });
+  expect(await create()).toMatchObject({ agent_name: 'Agent_1' });
+  await rig.ok('delete_agent', { agent_name: 'Agent_1' });
+
+  rig.configure({ claude_command: 'not-installed' });
+  expect(await create({ agent_name: 'Agent_1' })).toMatchObject(failure('OperationError', /^Agent_1 could not start/));
+  expect(await create()).toMatchObject(failure('OperationError', /^Agent_2 could not start/));
+});
