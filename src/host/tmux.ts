@@ -127,10 +127,7 @@ export class Tmux {
     return isAbsent(result) ? null : outputOf(result, 'read a screen');
   }
 
-  async press(
-    name: string,
-    key: 'Up' | 'Down' | 'Enter' | 'Space' | 'Left' | 'Right' | 'Escape' | 'BTab',
-  ): Promise<void> {
+  async press(name: string, key: 'Up' | 'Down' | 'Enter' | 'Space' | 'Escape' | 'BTab'): Promise<void> {
     // The mouse wheel may have left the pane in copy mode, which swallows keys.
     const target = ['-t', paneOf(name)];
     outputOf(await this.#run('copy-mode', '-q', ...target, ';', 'send-keys', ...target, key), 'press a key');

@@ -65,6 +65,8 @@ export async function startRun(team: Team, before: Agent): Promise<void> {
       systemPrompt: prompt,
       resumeId,
       port,
+      inWorktree: agent.worktree !== null,
+      personApproves: team.settings.current().approvals === 'person',
       setupCommand: agent.worktree?.readyAt === null && setupCommand ? withOwnSettings(setupCommand) : null,
     },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
