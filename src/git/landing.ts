@@ -78,6 +78,7 @@ export async function land(work: Work, result: Tip): Promise<boolean> {
               throw operationError(`${git.folder} changed as the merge was landing.`, { busy: true });
             await copyIndex(git, checkout);
           },
+          refs: [ref, ownRefs(worktree).landed],
           commit: () => updateFrom(rest),
         })
       : updateRefs(checkouts[0]?.git ?? repository.git, `merge ${worktree.branch}`, [

@@ -31,6 +31,7 @@ export async function moveCheckout(work: Work, target: Tip): Promise<string[]> {
         if (tree !== tip.tree || (headNow ?? head).commit !== head.commit)
           throw operationError(`${worktree.path} changed while it was being updated.`, { changed: true });
       },
+      refs: [ref, ownRefs(worktree).landed],
       async commit() {
         await updateRefs(checkout.git, `follow ${worktree.base}`, [
           branch ? `update ${ref} ${target.commit} ${branch.commit}` : `create ${ref} ${target.commit}`,

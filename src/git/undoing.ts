@@ -5,7 +5,14 @@ import { type Change, changedEntries, changedPaths, type Entry, GITLINK_MODE } f
 import { flushFiles } from './disk.ts';
 import { asInput, type Git } from './git.ts';
 import { openCheckout, type Repository } from './repository.ts';
-import { privateIndex, readRecords, recordPath, releaseIndex, type UpdateRecord } from './update-records.ts';
+import {
+  privateIndex,
+  readRecords,
+  recordPath,
+  releaseIndex,
+  releaseRefs,
+  type UpdateRecord,
+} from './update-records.ts';
 
 /** A checkout is half updated and could not be put back yet. Whoever meets this has to try again. */
 export class UnfinishedUpdate extends MusterError {
@@ -40,7 +47,10 @@ const PRINT_ABSENT = `for path; do if [ ! -e "./$path" ] && [ ! -L "./$path" ]; 
 
 /** Call it in the repository's change queue, where no update that has a record is still under way. */
 export async function undoInterrupted(repository: Repository, which: (record: UpdateRecord) => boolean): Promise<void> {
-  for (const record of (await readRecords(repository.site)).filter(which)) await undoUpdate(repository, record);
+  for (const record of (await readRecords(repository.site)).filter(which)) {
+    await releaseRefs(repository.site, record);
+    await undoUpdate(repository, record);
+  }
 }
 
 /** Puts back what the record says may have been written, and then drops the record. */

@@ -11,6 +11,8 @@ export interface UpdateRecord {
   gitDir: string;
   /** The path of the agent's worktree for whose sake it is written. */
   author: string;
+  /** The lock files that git takes to move the checkout's branch. */
+  refLocks: string[];
   /** Null until a file may have been touched. */
   change: {
     /** The checkout's commit, and the trees between which its files move. */
@@ -54,3 +56,18 @@ export async function releaseIndex(site: GitSite, { path, gitDir }: UpdateRecord
 }
 
 export const privateIndex = (gitDir: string): string => `${gitDir}/muster-update-index`;
+
+// Git holds such a lock for an instant. One that is no older than the record and stays is the dead git's.
+const REMOVE_STALE_LOCKS = `
+record=$1; shift
+stale() { [ -e "$1" ] && [ ! "$record" -nt "$1" ] && [ ! -e "\${1%.lock}.new" ] && ls -i "$1"; }
+first=$(for lock; do stale "$lock" || :; done)
+[ -n "$first" ] || exit 0
+sleep 2
+for lock; do if now=$(stale "$lock"); then case $first in *"$now"*) rm -f "$lock" ;; esac; fi; done`;
+
+/** After a power cut, the locks of the git that was moving the branch would stop every later commit. */
+export async function releaseRefs(site: GitSite, record: UpdateRecord): Promise<void> {
+  const args = [recordPath(site, record), ...record.refLocks];
+  await gitIn(site, '/').script(`unlock ${record.path}`, REMOVE_STALE_LOCKS, args);
+}

@@ -18,6 +18,8 @@ export interface Update {
   locksIndex: boolean;
   /** Fills the private index of this git with the checkout's state, or throws if that is no longer `from`. */
   prepare(git: Git): Promise<void>;
+  /** The refs that `commit` changes. */
+  refs: string[];
   /** Moves the checkout's branch once its files are in place. If it throws, they go back. */
   commit(): Promise<void>;
 }
@@ -44,12 +46,12 @@ export async function updateCheckout(repository: Repository, checkout: Checkout,
   const { gitDir } = checkout;
   await undoInterrupted(repository, (other) => other.gitDir === gitDir);
   const git = checkout.git.with({ GIT_INDEX_FILE: privateIndex(gitDir) });
-  const record: UpdateRecord = { path: git.folder, gitDir, author: update.author, change: null };
+  const shared = [...update.refs, 'packed-refs'].map((name) => `${repository.commonDir}/${name}.lock`);
+  const refLocks = [...shared, `${gitDir}/HEAD.lock`];
+  const record: UpdateRecord = { path: git.folder, gitDir, author: update.author, refLocks, change: null };
   try {
-    if (update.locksIndex) {
-      await saveRecord(site, record);
-      await lockIndex(checkout);
-    }
+    await saveRecord(site, record);
+    if (update.locksIndex) await lockIndex(checkout);
     await update.prepare(git);
     const paths = await requireNoEdits(git, update.from, update.to);
     if (paths.length > 0) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runChaos } from './chaos.ts';
-import { judge } from './judge.ts';
+import { judge, judgeTeamwork } from './judge.ts';
 
 test('a short chaos run loses, repeats and leaves nothing', { timeout: 300_000 }, async () => {
   const run = await runChaos({ seed: 7, messages: 80, kills: { daemon: 6, server: 3, agent: 4 } });
@@ -31,5 +31,28 @@ test('the judge sees each kind of fault', () => {
     'Never sent: ghost',
     'A was killed 0 times and failed 1 messages',
     'Out of order: A #3',
+  ]);
+});
+
+test('the judge of teamwork sees each kind of fault', () => {
+  const task = (number, status = 'COMPLETE') => ({ task_id: `TASK_${number}`, title: 'Part', status, note: 'why' });
+  expect(
+    judgeTeamwork({
+      tasks: [task(1), task(2), task(3), task(4, 'BLOCKED')],
+      subjects: ['TASK_1: Part', 'TASK_2: Part', 'TASK_2: Part'],
+      files: { whole: 'a', cut: 'li', stray: '' },
+      wanted: { whole: 'a', cut: 'line', lost: 'x' },
+      status: ' M cut',
+      locks: ['index.lock'],
+    }),
+  ).toEqual([
+    'Left locked: index.lock',
+    'TASK_2 landed 2 times',
+    'TASK_3 landed 0 times',
+    'TASK_4 is BLOCKED: why',
+    'cut on main has 2 characters, not 4',
+    'lost on main has no characters, not 1',
+    'stray on main has 0 characters, not none',
+    "The user's checkout is not clean:  M cut",
   ]);
 });

@@ -2,23 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { poll } from '../../src/host/poll.ts';
 import { say } from '../support/model.ts';
 import { startRig } from '../support/rig.ts';
+import { eventually, seededRandom } from './support.ts';
 
 const AGENTS = ['Agent_1', 'Agent_2', 'Agent_3', 'Agent_4'];
 /** Senders stay this far ahead of the replies, so that there is always a queue to damage. */
 const QUEUE_DEPTH = 4;
-const PATIENCE_MS = 120_000;
-
-/** Park and Miller's generator. */
-function seededRandom(seed) {
-  let state = (seed % 2_147_483_646) + 1;
-  return (below) => (state = (state * 48_271) % 2_147_483_647) % below;
-}
-
-async function eventually(what, probe) {
-  const value = await poll(async () => (await probe()) || undefined, PATIENCE_MS);
-  if (value === undefined) throw new Error(`Gave up waiting for ${what}`);
-  return value;
-}
 
 /** Sends messages to real agents from two MCP servers while it kills things, and returns what happened. */
 export async function runChaos({ seed, messages, kills }) {

@@ -23,3 +23,19 @@ export function judge({ killed, outcomes, received, strays }) {
   }
   return faults;
 }
+
+/** Every broken promise of a teamwork run, in words, judged by what is on main and in the user's checkout. */
+export function judgeTeamwork({ tasks, subjects, files, wanted, status, locks }) {
+  const faults = locks.map((path) => `Left locked: ${path}`);
+  for (const { task_id, title, status: state, note } of tasks) {
+    const landings = subjects.filter((subject) => subject === `${task_id}: ${title}`).length;
+    if (state !== 'COMPLETE') faults.push(`${task_id} is ${state}: ${note}`);
+    else if (landings !== 1) faults.push(`${task_id} landed ${landings} times`);
+  }
+  for (const name of new Set([...Object.keys(wanted), ...Object.keys(files)]))
+    if (files[name] !== wanted[name])
+      faults.push(
+        `${name} on main has ${files[name]?.length ?? 'no'} characters, not ${wanted[name]?.length ?? 'none'}`,
+      );
+  return status ? [...faults, `The user's checkout is not clean: ${status}`] : faults;
+}

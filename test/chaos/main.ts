@@ -1,14 +1,38 @@
-// `npm run chaos [seed]`
+// `npm run chaos [seed] [messages|teamwork]`
 import { runChaos } from './chaos.ts';
-import { judge } from './judge.ts';
+import { judge, judgeTeamwork } from './judge.ts';
+import { runTeamworkChaos } from './teamwork.ts';
 
 const seed = Number(process.argv[2] ?? 1);
-const startedAt = Date.now();
-const run = await runChaos({ seed, messages: 1000, kills: { daemon: 50, server: 20, agent: 20 } });
-const faults = judge(run);
-const count = (wanted) => run.outcomes.filter(({ state }) => state === wanted).length;
 
-console.log(`Seed ${seed}, ${Math.round((Date.now() - startedAt) / 1000)} s. Killed: ${JSON.stringify(run.killed)}`);
-console.log(`${run.outcomes.length} messages: ${count('answered')} answered, ${count('failed')} reported as failed.`);
-console.log(faults.join('\n') || 'None lost, repeated or out of order, no wrong reply, and no process left.');
-process.exitCode = faults.length > 0 ? 1 : 0;
+const PARTS = {
+  async messages() {
+    const run = await runChaos({ seed, messages: 1000, kills: { daemon: 50, server: 20, agent: 20 } });
+    const count = (wanted) => run.outcomes.filter(({ state }) => state === wanted).length;
+    return {
+      killed: run.killed,
+      summary: `${run.outcomes.length} messages: ${count('answered')} answered, ${count('failed')} reported as failed.`,
+      faults: judge(run),
+      verdict: 'None lost, repeated or out of order, no wrong reply, and no process left.',
+    };
+  },
+  async teamwork() {
+    const run = await runTeamworkChaos({ seed, agents: 4, tasks: 24, killsOfEach: 6 });
+    return {
+      killed: run.killed,
+      summary: `${run.tasks.length} tasks, beside ${run.userCommits} commits of the user's.`,
+      faults: judgeTeamwork(run),
+      verdict: "Each task landed once, main has every line of the user's, and their checkout is clean.",
+    };
+  },
+};
+
+for (const part of process.argv[3] ? [process.argv[3]] : Object.keys(PARTS)) {
+  const startedAt = Date.now();
+  const { killed, summary, faults, verdict } = await PARTS[part]();
+  console.log(
+    `Seed ${seed}, ${part}, ${Math.round((Date.now() - startedAt) / 1000)} s. Killed: ${JSON.stringify(killed)}`,
+  );
+  console.log(`${summary}\n${faults.join('\n') || verdict}`);
+  if (faults.length > 0) process.exitCode = 1;
+}

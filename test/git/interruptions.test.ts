@@ -166,3 +166,13 @@ test('a diff that is too large names and leaves out its largest file', async () 
   expect([leftOut, files.length]).toEqual([['dump.sql'], 3]);
   expect(diff).toMatch(/^diff --git a\/a\.txt[^]*\+first of all[^]*\+last\n$/);
 });
+
+test('the locks of a git that a power cut ended as it moved the base are removed', async () => {
+  const { repo, agent, git, merge, dyingAt } = createProject();
+  const worktree = await agent();
+  write(worktree.path, { 'a.txt': 'two' });
+  await expect(merge(worktree, {}, dyingAt('muster: merge'))).rejects.toThrow('killed');
+  write(worktree.commonDir, { 'refs/heads/main.lock': '', 'HEAD.lock': '' });
+  await merge(worktree);
+  expect([read(repo, 'a.txt'), git(repo, 'status', '-s')]).toEqual(['two', '']);
+});
