@@ -11,12 +11,13 @@ const KITTY_ON_X11 = [
   'libxinerama1',
 ];
 
-/** `brew` names a formula and `cask` a cask. A row without `platforms` holds on all of them. */
+/** A row without `platforms` holds on all of them. */
 const PROGRAMS = [
   { program: 'tmux', goals: GOALS, apt: ['tmux'], brew: 'tmux' },
   { program: 'ps', goals: GOALS, apt: ['procps'], brew: 'procps', platforms: ['linux'] },
   { program: 'git', goals: ['test'], apt: ['git'], brew: 'git' },
-  { program: 'kitty', goals: ['test'], apt: ['kitty', ...KITTY_ON_X11], cask: 'kitty' },
+  // kitty's tests need a display of their own, which only Xvfb gives, so a Mac skips them.
+  { program: 'kitty', goals: ['test'], apt: ['kitty', ...KITTY_ON_X11], platforms: ['linux'] },
   { program: 'Xvfb', goals: ['test'], apt: ['xvfb', 'xauth'], brew: 'xorg-server', platforms: ['linux'] },
   { program: 'bwrap', goals: ['test'], apt: ['bubblewrap'], brew: 'bubblewrap', platforms: ['linux'] },
   { program: 'ip', alsoAt: '/usr/sbin/ip', goals: ['test'], apt: ['iproute2'], brew: 'iproute2', platforms: ['linux'] },
@@ -32,6 +33,8 @@ const PROGRAMS = [
     brew: 'openssh',
     platforms: ['linux'],
   },
+  { program: 'ip', alsoAt: '/usr/sbin/ip', goals: ['test'], apt: ['iproute2'], brew: 'iproute2', platforms: ['linux'] },
+  { program: 'lsof', goals: ['test'], apt: ['lsof'], brew: 'lsof', platforms: ['linux'] },
 ];
 
 export const programsFor = (goal, platform) =>

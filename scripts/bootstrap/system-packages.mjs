@@ -61,11 +61,7 @@ function aptCommands(programs) {
 
 function brewCommands(programs) {
   const formulae = programs.flatMap(({ brew }) => brew ?? []);
-  const casks = programs.flatMap(({ cask }) => cask ?? []);
-  return [
-    ...(formulae.length > 0 ? [['brew', 'install', ...formulae]] : []),
-    ...(casks.length > 0 ? [['brew', 'install', '--cask', ...casks]] : []),
-  ];
+  return formulae.length > 0 ? [['brew', 'install', ...formulae]] : [];
 }
 
 /** Enter alone means yes; the end of input means no. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { bash, createRig, failure, isRunning, untrustedRig } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
-import { startXvfb } from '../support/xvfb.ts';
+import { HAS_XVFB, startXvfb } from '../support/xvfb.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
 
@@ -21,7 +21,8 @@ async function rigWithIterm2(create = createRig) {
   return { rig, iterm, tabIds, tabOf };
 }
 
-test('in kitty each session has a window and each agent a tab, titled with its name and state', async () => {
+test('in kitty each session has a window and each agent a tab, titled with its name and state', async ({ skip }) => {
+  skip(!HAS_XVFB);
   const display = await startXvfb();
   onTestFinished(() => display.stop());
   const rig = await createRig({ settings: { tabs: 'auto' }, env: display.env });

@@ -13,7 +13,7 @@ const STAND_INS = {
   npm: `case $1 in
     ci) /bin/rm -rf node_modules; /bin/cp -R "$HOME/registry" node_modules ;;
     rebuild) /bin/cp "$HOME/works" node_modules/.bin/claude ;; esac`,
-  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap socat chromium sshd; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
+  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap socat chromium sshd ip lsof; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   brew: `for name; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   sudo: `[ "$1" != -n ] || shift; "$@"`,
 };
@@ -134,11 +134,11 @@ describe('system programs, without a terminal', () => {
     expect(result.calls).toEqual(expect.arrayContaining(['sudo -n apt-get update', `sudo -n ${INSTALL} tmux procps`]));
   });
 
-  test('a Mac gets formulae and casks, with no sudo and no Xvfb', () => {
+  test('a Mac gets formulae, with no sudo and nothing that only Linux can test', () => {
     provide('brew', 'sudo');
     expect(bootstrap({ goal: 'test', platform: 'darwin', uid: 501 })).toMatchObject({
       status: 0,
-      calls: ['brew install tmux git', 'brew install --cask kitty', BUILD],
+      calls: ['brew install tmux git', BUILD],
     });
   });
 

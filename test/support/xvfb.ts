@@ -9,6 +9,9 @@ export interface Xvfb {
   stop(): Promise<void>;
 }
 
+/** A Mac has no display to spare: kitty's windows would open on the user's own. */
+export const HAS_XVFB = process.platform === 'linux';
+
 export async function startXvfb(): Promise<Xvfb> {
   // Without -noreset the server restarts when its last client leaves, and turns away the next in that moment.
   const server = spawn('Xvfb', ['-displayfd', '3', '-screen', '0', '1280x800x24', '-nolisten', 'tcp', '-noreset'], {

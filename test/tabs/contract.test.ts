@@ -1,13 +1,16 @@
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test as anywhere } from 'vitest';
 import { localHost } from '../../src/host/local-host.ts';
 import { createTerminal } from '../../src/tabs/choose-terminal.ts';
+import { HAS_XVFB } from '../support/xvfb.ts';
 import { iterm2Rig, kittyRig } from './rigs.ts';
 
 describe.each([
   ['iterm2', iterm2Rig],
   ['kitty', kittyRig],
 ] as const)('%s', (kind, createRig) => {
+  const test = anywhere.runIf(kind === 'iterm2' || HAS_XVFB);
+
   async function setUp() {
     const rig = await createRig();
     const ttys = (...names: string[]) => Promise.all(names.map(async (name) => (await rig.started(name)).tty));

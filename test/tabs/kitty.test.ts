@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test as anywhere } from 'vitest';
 import type { Host } from '../../src/host/host.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { createTerminal } from '../../src/tabs/choose-terminal.ts';
+import { HAS_XVFB } from '../support/xvfb.ts';
 import { kittyRig } from './rigs.ts';
 
+const test = anywhere.runIf(HAS_XVFB);
 const failure = (text: string) => ({ message: expect.stringContaining(text), permanent: true });
 
 test("starts again after its last tab closed, and does not take the old tab's id for the new one", async () => {
