@@ -1,46 +1,38 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { arch, release, type } from 'node:os';
 import { withoutSessionVariables } from '../claude/environment.ts';
 import { ClaudeRunner } from '../claude/runner.ts';
-import { callDaemon } from '../client/client.ts';
+import { BUILD, builtFile } from '../client/build.ts';
+import { callDaemon, reachDaemon } from '../client/client.ts';
 import { operationError } from '../domain/errors.ts';
+import type { Outcome } from '../domain/outcome.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
-import { findState } from '../settings/paths.ts';
+import { lastingPathOf } from '../host/node-program.ts';
+import {
+  checkMachine,
+  requireVersion,
+  runChecks,
+  type Checks,
+  type Verdict,
+} from '../operations/doctor/machine-checks.ts';
+import { findState, type StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
-import { chooseTerminal } from '../tabs/choose-terminal.ts';
 import { desktopEntry } from './desktop-config.ts';
-import { checkMachine, requireVersion, runChecks, type Checks } from './doctor-checks.ts';
-import { checkHost } from './doctor-hosts.ts';
 import { desktopConfig } from './setup.ts';
 import { withSpinner } from './spinner.ts';
 import { colour, print, printJson, safe } from './style.ts';
 
 const MARKS = { ok: colour.green('✓'), warning: colour.yellow('!'), failed: colour.red('✗') };
 
-function ownChecks(settings: SettingsFile, machine: Machine): Checks {
+function ownChecks(settings: SettingsFile): Checks {
   return {
-    Node: () => requireVersion('node', process.versions.node),
+    Muster: () => `${BUILD.version}, built ${new Date(BUILD.builtAt).toISOString()}, ${builtFile('muster.js')}`,
+    System: () => `${type()} ${release()} ${arch()}, shell ${process.env.SHELL ?? 'unknown'}`,
+    Node: () => `${requireVersion('node', process.versions.node)}, ${process.execPath}`,
     Settings() {
       settings.current();
       return existsSync(settings.path) ? settings.path : `the defaults; there is no ${settings.path}`;
-    },
-    async Daemon() {
-      const outcome = await callDaemon('read_audit', { limit: 1 }, { caller: 'cli' });
-      // A broken config.json has its own line.
-      if (!outcome.success && outcome.error_type !== 'ValidationError') throw operationError(outcome.error);
-      return `answers, with its state in ${machine.stateDir}`;
-    },
-    async Tabs() {
-      const { tabs: setting } = settings.lastGood();
-      const kind = await chooseTerminal({ setting, env: (await machine.login()).env, platform: process.platform });
-      if (kind === 'kitty' && !(await machine.findProgram('kitty')))
-        throw operationError('kitty is not installed. Install it, or change tabs in config.json.');
-      if (kind === 'iterm2' && process.platform !== 'darwin')
-        throw operationError('iTerm2 needs a Mac. Change tabs in config.json.');
-      if (kind || setting === 'none') return kind ?? 'off';
-      return {
-        warning: 'Neither iTerm2 nor kitty is available, so agents get no tabs. Install one, or use `muster attach`.',
-      };
     },
     async 'Claude Desktop'() {
       const entry = await desktopEntry(desktopConfig());
@@ -48,22 +40,53 @@ function ownChecks(settings: SettingsFile, machine: Machine): Checks {
         return {
           warning: 'It does not have Muster. Run `muster setup`, or `muster setup --print` for another client.',
         };
-      const missing = [entry.command, entry.args[0] ?? ''].find((path) => !statSync(path, { throwIfNoEntry: false }));
+      const missing = [entry.command, entry.args[0] ?? ''].find((path) => !existsSync(path));
       if (missing) throw operationError(`Its entry for Muster names ${missing}, which is gone. Run \`muster setup\`.`);
-      return desktopConfig();
+      if (lastingPathOf(entry.command) === entry.command) return desktopConfig();
+      return {
+        warning: `Its entry for Muster names ${entry.command}, which the next upgrade of Node removes. Run \`muster setup\`.`,
+      };
     },
   };
+}
+
+/** This terminal has variables and permissions that the daemon may lack, so it checks only if the daemon cannot. */
+async function daemonChecks(
+  paths: StatePaths,
+  settings: SettingsFile,
+  say: (label: string) => void,
+): Promise<Verdict[]> {
+  let found: Verdict[] | undefined;
+  const own = await runChecks({
+    async Daemon() {
+      // Unlike a call, this gives up on a daemon that is frozen.
+      await reachDaemon();
+      const onProgress = (_percent: number, message: string) => say(message);
+      const outcome = (await callDaemon('check_daemon', {}, { caller: 'cli', onProgress })) as Outcome<{
+        checks: Verdict[];
+      }>;
+      // A broken config.json has its own line.
+      if (!outcome.success && outcome.error_type === 'ValidationError')
+        return {
+          warning: 'It tests nothing until the settings are mended, so the lines below hold only for this terminal.',
+        };
+      if (!outcome.success) throw operationError(outcome.error);
+      found = outcome.checks;
+      const status = await reachDaemon();
+      const which = status.type === 'status' ? `${status.build.version}, process ${status.pid}, ` : '';
+      return `${which}with its state in ${paths.home} and its log in ${paths.log}`;
+    },
+  });
+  const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
+  return [...own, ...(found ?? (await checkMachine(new ClaudeRunner(machine, () => settings.lastGood()))))];
 }
 
 export async function doctor({ json }: { json?: boolean }): Promise<void> {
   const paths = findState();
   const settings = new SettingsFile(paths.config);
-  const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  const runner = new ClaudeRunner(machine, () => settings.lastGood());
-  const checks = await withSpinner('Checking', async () => {
-    const hosts = Object.keys(settings.lastGood().hosts).map((name) => checkHost(name, settings.lastGood(), machine));
-    return (await Promise.all([runChecks(ownChecks(settings, machine)), checkMachine(runner), ...hosts])).flat();
-  });
+  const checks = await withSpinner('Checking', async (say) =>
+    (await Promise.all([runChecks(ownChecks(settings)), daemonChecks(paths, settings, say)])).flat(),
+  );
   const success = checks.every(({ result }) => result !== 'failed');
   if (!success) process.exitCode = 1;
   if (json) return printJson({ success, checks });

@@ -62,7 +62,7 @@ export function buildProgram(): Command {
     .action(async (options: { print?: boolean }) => (await import('./setup.ts')).setup(options));
   program
     .command('doctor')
-    .description('Check each prerequisite and name its fix')
+    .description('Test what the daemon can do, with a real tab and notification, and name each fix')
     .option('--json', 'Print {success, checks}')
     .addHelpText('after', examplesText(['muster doctor']))
     .action(async (options: { json?: boolean }) => (await import('./doctor.ts')).doctor(options));

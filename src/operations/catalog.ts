@@ -9,6 +9,7 @@ import {
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
 import { conversationTool, openDashboardTool, timelineTool } from './dashboard-tools.ts';
+import { doctorTool } from './doctor-tool.ts';
 import { broadcastTool, sendTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
@@ -52,4 +53,5 @@ export type OperationName = (typeof DECLARED)[number]['name'];
 export type InputOf<Name extends OperationName> = z.input<Declared<Name>['input']>;
 export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Declared<Name>['run']>>;
 
-export const OPERATIONS: readonly Operation[] = DECLARED;
+/** Only `muster doctor` calls the last, so the front ends need no type or renderer for it. */
+export const OPERATIONS: readonly Operation[] = [...DECLARED, doctorTool];

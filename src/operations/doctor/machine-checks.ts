@@ -1,10 +1,10 @@
-import { claudeVersion, isLoggedIn } from '../claude/mods-check.ts';
-import type { ClaudeRunner } from '../claude/runner.ts';
-import { whySandboxFails } from '../claude/sandbox-check.ts';
-import { messageOf, operationError } from '../domain/errors.ts';
+import { claudeVersion, isLoggedIn } from '../../claude/mods-check.ts';
+import type { ClaudeRunner } from '../../claude/runner.ts';
+import { whySandboxFails } from '../../claude/sandbox-check.ts';
+import { messageOf, operationError } from '../../domain/errors.ts';
 
 /** A check says what it found, returns a warning, or throws the fix. */
-type Finding = string | { warning: string };
+export type Finding = string | { warning: string };
 export type Checks = Record<string, () => Finding | Promise<Finding>>;
 
 export interface Verdict {
