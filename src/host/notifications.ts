@@ -29,9 +29,26 @@ export interface Sent {
 }
 
 const posts = new Serial();
+const problems = new WeakMap<Machine, string>();
+
+/** What went wrong with the last notification, if anything did. */
+export const notificationProblem = (machine: Machine): string | undefined => problems.get(machine);
 
 /** Throws if the system did not take it. */
 export async function notify(machine: Machine, notice: Notice, platform = process.platform): Promise<Sent> {
+  try {
+    const sent = await send(machine, notice, platform);
+    if (sent.problem)
+      problems.set(machine, `The last notification may not have shown (${sent.problem}). Run \`muster doctor\`.`);
+    else problems.delete(machine);
+    return sent;
+  } catch (error) {
+    problems.set(machine, `The last notification could not be sent (${messageOf(error)}). Run \`muster doctor\`.`);
+    throw error;
+  }
+}
+
+async function send(machine: Machine, notice: Notice, platform: NodeJS.Platform): Promise<Sent> {
   if (platform !== 'darwin') {
     await run(machine, notifyCommand(platform, notice));
     return { sender: 'notify-send' };

@@ -6,7 +6,7 @@ import { identityOf, identityVariable } from '../../src/host/identity.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { readLoginEnvironment } from '../../src/host/login-environment.ts';
 import { Machine } from '../../src/host/machine.ts';
-import { notify } from '../../src/host/notifications.ts';
+import { notificationProblem, notify } from '../../src/host/notifications.ts';
 import { writeFile } from '../support/files.ts';
 import { scratchFolder } from '../tabs/rigs.ts';
 
@@ -89,11 +89,16 @@ test('an app that cannot be built leaves osascript, and a notification that fail
     ...MAC_PROGRAMS,
     codesign: 'echo no signature >&2; exit 1',
   });
-  const send = (platform) => notify(new Machine(localHost, home, env), NOTICE, platform);
+  const machine = new Machine(localHost, home, env);
+  const send = (platform) => notify(machine, NOTICE, platform);
   expect(await send('darwin')).toEqual({ sender: 'Script Editor', problem: expect.stringContaining('no signature') });
   expect(read('posted')).toContain('Agent_1 needs you|');
   expect(readdirSync(join(home, 'notifier'))).not.toContain('Muster.app');
   for (const program of ['osascript', 'notify-send']) install(program, 'echo no session >&2; exit 1');
   await expect(send('darwin')).rejects.toThrow('osascript failed: no session');
   await expect(send('linux')).rejects.toThrow('notify-send failed: no session');
+  expect(notificationProblem(machine)).toContain('no session');
+  install('notify-send', '');
+  await send('linux');
+  expect(notificationProblem(machine)).toBeUndefined();
 });
