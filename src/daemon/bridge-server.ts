@@ -35,8 +35,9 @@ export const withBacklog = ({ store, changes }: Records, handlers: BridgeHandler
     } catch (error) {
       const agent = isDiskFull(error) && store.agents.withRun(runId);
       if (agent) {
+        const isNews = !store.backlog.events.has(runId);
         store.backlog.events.set(runId, { instance, events });
-        changes.announce(agent.id);
+        if (isNews) changes.announce(agent.id);
       }
       throw error;
     }

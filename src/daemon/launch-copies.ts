@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MARK_FILE } from '../claude/environment.ts';
 
-/** A running Claude Code may read these again, and its settings hold its sandbox and its rules. */
-const NAMES = ['settings.json', 'prompt.md'];
+/** A running Claude Code was given the paths of these, and may read them again. */
+const NAMES = ['settings.json', 'prompt.md', MARK_FILE];
 
 /** The launch files of the agents on this machine, kept in memory in case the state folder is deleted. */
 export class LaunchCopies {

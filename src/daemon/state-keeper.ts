@@ -111,7 +111,7 @@ export class StateKeeper {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeDurably(path, Buffer.from(content));
       }
-      store.restoreTo(paths.database);
+      store.restore();
     }
     for (const path of this.#databaseFiles) this.#held.delete(path);
     return isOurs;

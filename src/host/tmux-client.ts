@@ -13,7 +13,7 @@ const NO_MATCH = 3;
 
 /**
  * A copy outlasts the removal of the original. A link serves where a copy will not run or there is no room for one.
- * Linux also still has the server's own program, even if its file is gone.
+ * Linux can still read the server's own program after its file is gone. No link leads there, since ids are reused.
  */
 const KEEP_CLIENT = `
 kept=$1 wanted="tmux $2" installed=$3 running=/proc/$4/exe
@@ -24,7 +24,7 @@ drafts=$kept.$$
 mkdir -p -- "$drafts" || exit 1
 trap 'rm -rf -- "$drafts"' EXIT
 try() { rm -f -- "$drafts/tmux"; "$@" "$drafts/tmux" 2>/dev/null && matches "$drafts/tmux" && mv -f -- "$drafts/tmux" "$kept"; }
-try cp "$installed" || try cp "$running" || try ln -s "$running" || try ln -s "$(realpath "$installed")" || exit ${NO_MATCH}`;
+try cp "$installed" || try cp "$running" || try ln -s "$(readlink "$running")" || try ln -s "$(realpath "$installed")" || exit ${NO_MATCH}`;
 
 /** Puts a tmux of the server's version at `kept`. If there is none to be had, it gives the reason and the remedy. */
 export async function keepClient(

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { checkInput, isRecord } from '../domain/checked-input.ts';
-import { codeOf, messageOf, validationError } from '../domain/errors.ts';
+import { codeOf, messageOf, MusterError } from '../domain/errors.ts';
 import { SECURITY_LEVELS } from '../domain/security.ts';
 import { holdsNoData, parseHandEditedJson } from './json-file.ts';
 
@@ -99,6 +99,13 @@ export function claudeSettingsFor(
   return { claude_command: hosts[name]?.claude_command, agent_env: { ...common, ...hosts[name]?.agent_env } };
 }
 
+/** `config.json` cannot be used as it is now. It may be in the middle of a save. */
+export class BrokenSettings extends MusterError {
+  constructor(message: string, details?: Record<string, unknown>) {
+    super('ValidationError', message, details);
+  }
+}
+
 /** `config.json`, read again whenever it has changed. */
 export class SettingsFile {
   readonly #copyPath: string;
@@ -172,13 +179,17 @@ function readIfThere(path: string): Buffer | null {
     return readFileSync(path);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return null;
-    throw validationError(`${path} cannot be read: ${messageOf(error)}`);
+    throw new BrokenSettings(`${path} cannot be read: ${messageOf(error)}`);
   }
 }
 
 function parseSettings(bytes: Buffer, path: string): Settings {
-  const parsed = parseHandEditedJson(bytes, path);
-  // Editors use this key to find a schema; it is no setting.
-  if (isRecord(parsed)) delete parsed.$schema;
-  return checkInput(settingsSchema, parsed, `${path}: `);
+  try {
+    const parsed = parseHandEditedJson(bytes, path);
+    // Editors use this key to find a schema; it is no setting.
+    if (isRecord(parsed)) delete parsed.$schema;
+    return checkInput(settingsSchema, parsed, `${path}: `);
+  } catch (error) {
+    throw error instanceof MusterError ? new BrokenSettings(error.message, error.details) : error;
+  }
 }

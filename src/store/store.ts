@@ -35,9 +35,9 @@ export function openStore(path: string) {
     transaction: <Result>(work: () => Result) => db.transaction(work),
     afterCommit: (callback: () => void) => db.afterCommit(callback),
     prune: (keep: Retention = RETENTION) => prune(db, counters, keep),
-    copyTo: (path: string) => db.copyTo(path),
-    /** Nothing that is written after this reaches the restored file. */
-    restoreTo(path: string) {
+    copyTo: (other: string) => db.copyTo(other),
+    /** Writes the database to its path again, after a deletion. No later write reaches that file. */
+    restore() {
       counters.set('restored_at', Date.now());
       db.copyTo(path);
     },

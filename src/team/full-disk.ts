@@ -10,7 +10,7 @@ const RETRY_MS = { first: 250, longest: 2000 };
 
 /** After a write has failed, tries a small one until there is room, and then has all that waited go on. */
 export function watchForRoom(team: Team): void {
-  const { store, changes, hosts, log } = team;
+  const { store, changes, hosts, supervisor, log } = team;
   const tryAfter = (pauseMs: number) =>
     setTimeout(() => {
       if (!store.tryWriting()) return void tryAfter(Math.min(pauseMs * 2, RETRY_MS.longest));
@@ -18,6 +18,7 @@ export function watchForRoom(team: Team): void {
       try {
         hosts.recordContact();
         for (const id of store.backlog.stops.keys()) recordStop(team, id);
+        supervisor.resumeClosing((session) => hosts.upFor(session) !== null);
       } catch (error) {
         log('The records could not be brought up to date', error);
       }

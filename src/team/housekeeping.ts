@@ -8,6 +8,8 @@ export function startHousekeeping({ store, supervisor, log }: Team): void {
   const startedAt = Date.now();
   const tidy = () => {
     try {
+      const hosts = new Set(store.agents.all().flatMap(({ host, attachCommand }) => (attachCommand ? [host] : [])));
+      for (const host of hosts) void supervisor.survey(host);
       store.transaction(() => auditOrphans(store, startedAt));
       store.prune();
     } catch (error) {
@@ -16,10 +18,6 @@ export function startHousekeeping({ store, supervisor, log }: Team): void {
   };
   setTimeout(tidy, CLIENTS_BACK_MS).unref();
   setInterval(tidy, EVERY_MS).unref();
-  setInterval(() => {
-    const hosts = new Set(store.agents.all().flatMap(({ host, attachCommand }) => (attachCommand ? [host] : [])));
-    for (const host of hosts) void supervisor.survey(host);
-  }, EVERY_MS).unref();
 }
 
 /** Audits the calls that took effect under a daemon that then died, and whose client never came back. */

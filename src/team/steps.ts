@@ -4,6 +4,7 @@ import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Remains } from '../domain/worktree.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
+import { BrokenSettings } from '../settings/settings.ts';
 import { DiskFull, isDiskFull } from '../store/disk-full.ts';
 import { releaseTasksOf } from './board/board.ts';
 import type { Call } from './call.ts';
@@ -81,8 +82,9 @@ async function launch(team: Team, agent: Agent): Promise<void> {
     // The step stays written down, and is taken up again when the host is back.
     if (error instanceof Unreachable) throw error;
     // A first launch is refused instead, since its caller is waiting and nothing is lost.
-    if (isDiskFull(error) && agent.conversation?.id) {
-      const waiting = `${agent.name} cannot be launched while the disk is full, and starts when there is room.`;
+    if ((isDiskFull(error) || error instanceof BrokenSettings) && agent.conversation?.id) {
+      const awaited = isDiskFull(error) ? 'there is room on the disk' : 'config.json is valid';
+      const waiting = `${agent.name} could not be launched yet, and starts by itself when ${awaited}.`;
       changeAgent(team, agent.id, (current) => warn(current, 'launch', waiting));
       throw resourceError(waiting);
     }

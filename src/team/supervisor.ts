@@ -24,7 +24,7 @@ const ALERT_MS = 200;
 /** A safety net: a death normally shows at once, as a poll that hangs up. */
 const CALM_MS = 15_000;
 /** After a step failed for a reason that may pass, such as a full disk. */
-const RETRY_MS = 5000;
+const RETRY_MS = { first: 1000, longest: 15_000 };
 /** Starts are slower in a crowd, and each look costs processes, so the looks are further apart, up to this. */
 const CROWD_MS = 1000;
 const VERIFY_MS = 2000;
@@ -56,10 +56,10 @@ export class Supervisor {
     changes.subscribe((id) => this.#advance(id));
     await this.catchUp(null);
     for (const { id } of store.agents.all()) this.#advance(id);
-    this.#resumeClosing((session) => this.team.hosts.isRemoved(session));
+    this.resumeClosing((session) => this.team.hosts.isRemoved(session));
   }
 
-  #resumeClosing(isDue: (session: Session) => boolean): void {
+  resumeClosing(isDue: (session: Session) => boolean): void {
     for (const session of this.team.store.sessions.all().filter((each) => each.closing && isDue(each))) {
       finishClosing(this.team, session.id).catch((error: unknown) =>
         this.team.log(`Session ${session.name} was not deleted`, error),
@@ -69,7 +69,10 @@ export class Supervisor {
 
   /** After a time without a daemon or a link, looks at a host's agents and hears what their bridges have kept. */
   async catchUp(host: string | null): Promise<void> {
-    await Promise.all([this.#check(host), this.survey(host)]);
+    // An empty entry has the next status wait for the survey, which no other call needs.
+    if (host === null) this.#findings.set(host, []);
+    void this.survey(host);
+    await this.#check(host);
     this.#checkWithin(ALERT_MS);
     const starting = this.#silentOn(host).filter(({ status }) => isStarting(status));
     await Promise.allSettled(starting.map((agent) => hearUnsent(this.team, agent)));
@@ -85,7 +88,7 @@ export class Supervisor {
     );
     for (const { id } of this.#silentOn(host).filter(isAwaited))
       unlessDiskFull(() => changeAgent(this.team, id, ({ run }) => run && (run.unheard = !run.exiting)));
-    this.#resumeClosing((session) => session.host === host);
+    this.resumeClosing((session) => session.host === host);
   }
 
   /** Looks now at any agent on this machine that may have died unnoticed, so that a status is not a moment behind. */
@@ -111,8 +114,8 @@ export class Supervisor {
       if (warnings.length > 0) this.#findings.set(host, warnings);
       else this.#findings.delete(host);
     } catch (error) {
-      if (error instanceof Unreachable) return void this.#findings.delete(host);
-      this.team.log('The terminals could not be surveyed', error);
+      this.#findings.delete(host);
+      if (!(error instanceof Unreachable)) this.team.log('The terminals could not be surveyed', error);
     }
   }
 
@@ -124,7 +127,7 @@ export class Supervisor {
     return this.#launchedOn(host).filter((agent) => !this.team.listeners.has(agent));
   }
 
-  #advance(id: AgentId): void {
+  #advance(id: AgentId, retryMs = RETRY_MS.first): void {
     const { team } = this;
     const agent = team.store.agents.get(id);
     if (!agent) return;
@@ -132,9 +135,9 @@ export class Supervisor {
     if ((!agent.step && !agent.wanted) || this.#advancing.has(id)) return;
     if (agent.step && team.hosts.upFor(agent) === null) return;
     this.#advancing.add(id);
-    const again = (delayMs: number) => {
+    const again = (delayMs: number, nextRetryMs?: number) => {
       this.#advancing.delete(id);
-      setTimeout(() => this.#advance(id), delayMs).unref();
+      setTimeout(() => this.#advance(id, nextRetryMs), delayMs).unref();
     };
     const advanceInTurn = async () => {
       const current = team.store.agents.get(id);
@@ -150,7 +153,7 @@ export class Supervisor {
       .then(() => team.steps.run(id, advanceInTurn))
       .then(again, (error: unknown) => {
         team.log(`A step of ${agent.name} failed`, error);
-        again(team.hosts.upFor(agent) === null ? 0 : RETRY_MS);
+        again(team.hosts.upFor(agent) === null ? 0 : retryMs, Math.min(retryMs * 2, RETRY_MS.longest));
       });
   }
 

@@ -101,3 +101,13 @@ test('a stop after a delete that a lost link cut off leaves the agent deleted', 
   await expect.poll(rig.agents).toEqual([]);
   expect(await isRunning(agent.process_id)).toBe(false);
 });
+
+test('an agent that crashes while config.json is half written starts again once it is whole', async () => {
+  const { rig, agent } = await rigWithAgent();
+  await rig.ask('Agent_1', 'hello');
+  writeFile(join(rig.state, 'config.json'), '{"tabs":');
+  process.kill(agent.process_id, 'SIGKILL');
+  await expect.poll(() => readFileSync(join(rig.state, 'daemon.log'), 'utf8')).toContain('when config.json is valid');
+  rig.configure({});
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
+});

@@ -17,7 +17,7 @@ async function server() {
   const program = join(dirname(state), 'tmux');
   symlinkSync(TMUX, program);
   const servers = () => findServers(localHost, join(state, 'tmux.sock'));
-  onTestFinished(async () => void (await endProcesses(localHost, await servers(), 1000)));
+  onTestFinished(async () => endProcesses(localHost, await servers(), 1000));
   const tmux = new Tmux(localHost, program, state, ENV);
   const pid = await tmux.start('first', SLEEP, { reuse: false });
   const replaceWith = (script) => {
