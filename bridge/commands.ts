@@ -62,7 +62,7 @@ async function submit(
 /** A prompt that was accepted and that no turn is seen to take would otherwise block the queue for ever. */
 function expectTurn($: EngineInterface, commandId: string, wasQuiet = false): void {
   if (!session.prompts.isWaiting(commandId)) return;
-  const isQuiet = !session.turn && !session.busy && !session.dialog && !session.hasOpenRequests;
+  const isQuiet = !session.turn && !session.busy && !session.dialogs.isOpen && !session.hasOpenRequests;
   if (!isQuiet || !wasQuiet) return void $.clock.after(TURN_START_MS, () => expectTurn($, commandId, isQuiet));
   session.prompts.withdraw(commandId);
   const reason = 'it was accepted, but no turn was seen to take it. It may have been seen, so it was not sent again.';

@@ -1,4 +1,5 @@
 import { Channel } from './channel.ts';
+import { Dialogs } from './dialogs.ts';
 import { PromptLedger } from './prompts.ts';
 import { ToolCalls } from './tool-calls.ts';
 import type { BackgroundTask, BridgeEvent, LiveState, TurnEnd } from './wire.ts';
@@ -29,6 +30,7 @@ const QUIET: LiveState = { busy: false, dialog: null, tool: null, backgroundTask
 export class Session {
   readonly channel = new Channel({ runId: '', instance: Date.now() });
   readonly prompts = new PromptLedger();
+  readonly dialogs = new Dialogs();
   readonly tools = new ToolCalls();
   readonly #openRequests = new Set<string>();
   #reported = JSON.stringify(QUIET);
@@ -45,7 +47,6 @@ export class Session {
   stateLag: symbol | null = null;
   paused = false;
   exiting = false;
-  dialog: string | null = null;
   /** Grows whenever Claude Code's state or a request changes, so that a delayed check can tell it is stale. */
   epoch = 0;
   backgroundTasks: BackgroundTask[] = [];
@@ -71,7 +72,7 @@ export class Session {
     const state: LiveState = {
       // The daemon already knows of turns and of its own prompts.
       busy: this.busy && !this.turn && !this.prompts.awaitsTurn && !this.stateLag,
-      dialog: this.dialog,
+      ...this.dialogs.state,
       tool: this.tools.current,
       backgroundTasks: this.backgroundTasks,
       retries: this.turn?.retries || undefined,
@@ -102,6 +103,7 @@ export class Session {
       markEnded,
     };
     this.stateLag = null;
+    this.dialogs.modelActed();
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }
@@ -110,6 +112,7 @@ export class Session {
     this.turn?.markEnded();
     this.turn = null;
     this.tools.turnEnded();
+    this.dialogs.turnEnded();
     // Claude Code says `idle` a moment later. Waiting for that would show a finished agent as working.
     this.busy &&= this.hasSubagents;
     this.emit({ type: 'turn_ended', end });
@@ -125,6 +128,11 @@ export class Session {
     return this.backgroundTasks.some(({ type }) => type === 'subagent');
   }
 
+  showDialog(waitingFor: string | null): void {
+    this.dialogs.show(waitingFor, this.turn !== null || this.hasSubagents);
+    this.reportLive();
+  }
+
   get hasOpenRequests(): boolean {
     return this.#openRequests.size > 0;
   }
@@ -137,7 +145,7 @@ export class Session {
     const requestId = `req_${crypto.randomUUID().replaceAll('-', '').slice(0, 12)}`;
     this.#openRequests.add(requestId);
     this.tools.asked(requestId, tool, input);
-    this.dialog = null;
+    this.dialogs.show(null, true);
     this.emit({ type: 'request_opened', requestId, tool, input, suggestions });
     this.reportLive();
     return requestId;

@@ -28,5 +28,9 @@ async function whyNotResume($: EngineInterface, conversationId: string): Promise
   if (asked.result !== 'replied')
     return 'Muster cannot be asked whether another agent has that conversation. Run `muster daemon start` and try again.';
   const { agentName } = asked.reply;
-  return agentName && `That is ${agentName}'s conversation, and two agents cannot share one.`;
+  if (agentName) return `That is ${agentName}'s conversation, and two agents cannot share one.`;
+  // Claude Code keeps each folder's transcripts together, and follows a conversation to its folder.
+  const { transcriptPath } = await $.session.info();
+  const isFromHere = await $.fs.exists(transcriptPath.replace(/[^/]*$/, () => `${conversationId}.jsonl`));
+  return isFromHere ? null : 'That conversation is from another folder, and would take this agent there.';
 }

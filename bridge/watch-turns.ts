@@ -93,12 +93,14 @@ export function watchTurns(on: On): void {
 
   on('session.stop', ($, event, next) => {
     session.paused = true;
+    session.dialogs.personActed();
     session.emit({ type: 'paused' });
     return next(event);
   });
 }
 
 function personTyped(): void {
+  session.dialogs.personActed();
   session.paused = false;
   session.stateLag = null;
   session.ceilingUsd = Infinity;

@@ -17,21 +17,35 @@ export function watchWork(on: On): void {
     session.busy = status === 'busy';
     if (!session.busy) session.stateLag = null;
     else if (session.turn) session.turn.announced = true;
-    session.dialog = mayBeRequest ? null : waitingFor;
-    if (status === 'idle' && !session.turn) session.closeAllRequests();
-    session.reportLive();
+    if (status === 'idle' && !session.turn) {
+      session.closeAllRequests();
+      session.dialogs.forgetElicitations();
+    }
+    session.showDialog(mayBeRequest ? null : waitingFor);
     if (mayBeRequest) {
       $.clock.after(REQUEST_GRACE_MS, () => {
-        if (session.epoch !== epoch || session.hasOpenRequests) return;
-        session.dialog = waitingFor;
-        session.reportLive();
+        if (session.epoch === epoch && !session.hasOpenRequests) session.showDialog(waitingFor);
       });
     }
     return next(event);
   });
 
+  on('classic.Elicitation', ($, event, next) => {
+    const { mcp_server_name: server, message, url, requested_schema: schema } = event;
+    session.dialogs.elicited({ server, message, url, schema });
+    session.reportLive();
+    return next(event);
+  });
+
+  on('classic.ElicitationResult', ($, event, next) => {
+    session.dialogs.elicitationEnded(event.mcp_server_name);
+    session.reportLive();
+    return next(event);
+  });
+
   on('tool.check', async ($, event, next) => {
     if (!event.tool_use_id || next.origin.plugin !== 'engine') return next(event);
+    session.dialogs.modelActed();
     session.tools.checked(event.tool_use_id, event.tool, event.input, event.agentId !== undefined);
     session.reportLive();
     // A long turn spends money at every step, not only at its end.

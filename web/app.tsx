@@ -72,6 +72,11 @@ export function App() {
             <code>muster dashboard</code>.
           </p>
         )}
+        {team?.warnings.map((text) => (
+          <p class="notice" role="alert">
+            {text}
+          </p>
+        ))}
       </header>
       <main ref={main} tabIndex={-1}>
         {connection === 'refused' ? (

@@ -2,12 +2,13 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { PLUGIN_NAME } from '../../bridge/wire.ts';
 import type { AgentId } from '../domain/names.ts';
-import type { SecurityLevel } from '../domain/security.ts';
+import { isAtLeast, type SecurityLevel } from '../domain/security.ts';
 import { descriptorMark, markCommandsWith } from '../host/descriptor-mark.ts';
 import type { Environment } from '../host/host.ts';
 import { markByLimit } from '../host/processes.ts';
 import { exportLines, shellLine, shellWord } from '../host/shell-words.ts';
 import type { Confinement } from './confinement.ts';
+import { answerHook } from './elicitation.ts';
 import { limitMarkOf, MARK_FILE } from './environment.ts';
 import type { Remembered } from './requests.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
@@ -35,6 +36,9 @@ interface Site {
   confinement: Confinement;
 }
 
+export const answerFileOf = (agentDir: string, runId: string): string =>
+  join(agentDir, `answer-${runId.slice(0, 8)}.json`);
+
 /** The files of one launch. Only the script's path goes to tmux, so `ps` shows no secret and no prompt. */
 export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir, confinement }: Site) {
   const { config } = launch;
@@ -42,6 +46,8 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
   const prompt = join(agentDir, 'prompt.md');
   const settings = join(agentDir, 'settings.json');
   const mark = join(agentDir, MARK_FILE);
+  // A confined agent has no MCP server to ask it anything.
+  const hooks = isAtLeast(launch.level, 'HIGH') ? undefined : answerHook(answerFileOf(agentDir, launch.runId));
   // Claude Code forgets a flag that a resume leaves out, so every launch passes them all.
   const flags = Object.entries({
     name: launch.name,
@@ -59,7 +65,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
     files: {
       [mark]: descriptorMark(mark),
       [prompt]: launch.systemPrompt,
-      [settings]: JSON.stringify({ ...confinement.settings, ...sessionSettings(launch) }),
+      [settings]: JSON.stringify({ ...confinement.settings, ...sessionSettings(launch), hooks }),
       [script]: [
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',

@@ -12,9 +12,10 @@ import { agentFolder, statePaths } from '../settings/paths.ts';
 import { confine } from './confinement.ts';
 import { AGENT_MARK, agentEnvironment, billingWarning, hideSecrets, limitMarkOf, MARK_FILE } from './environment.ts';
 import { findClaude } from './find-claude.ts';
+import { folderEnvironment } from './folder-environment.ts';
 import { bridgeFiles, launchFiles, type Launch } from './launch-files.ts';
 import { whyModsAreOff, type Installation } from './mods-check.ts';
-import { isCheckbox, readStartupScreen, type StartupScreen } from './screens.ts';
+import { readStartupScreen, type StartupScreen } from './screens.ts';
 
 export interface ClaudeSettings {
   claude_command?: string;
@@ -26,7 +27,6 @@ const FRESH_LOGIN_MS = 3000;
 const CHILD_GRACE_MS = 1000;
 /** A frozen link holds a poll open, so a bridge on another machine has to give its polls up soon. */
 const REMOTE_POLL_MS = 10_000;
-const KEY_EFFECT_MS = 10_000;
 
 /** Starts, watches and ends Claude Code on one machine. */
 export class ClaudeRunner {
@@ -61,7 +61,7 @@ export class ClaudeRunner {
   async start(launch: Launch, { reuse, bridgeSource }: { reuse: boolean; bridgeSource: string }) {
     const { host, stateDir } = this.machine;
     const [{ program, env, warnings }, tmux, bridgeDir] = await Promise.all([
-      this.installation(),
+      this.#installationFor(launch),
       this.machine.tmux(),
       this.#installBridge(bridgeSource),
     ]);
@@ -145,32 +145,21 @@ export class ClaudeRunner {
     return readStartupScreen((await this.screen(agentId)) ?? '');
   }
 
-  /** Picks an option in the dialog that shows `text`. False if that dialog is no longer there. */
-  async choose(agentId: AgentId, text: string, label: string): Promise<boolean> {
-    const tmux = await this.machine.tmux();
-    const pressAndSee = async (key: Parameters<typeof tmux.press>[1], before: StartupScreen) => {
-      await tmux.press(agentId, key);
-      const after = await poll(async () => {
-        const now = await this.startupScreen(agentId);
-        return JSON.stringify(now) !== JSON.stringify(before) && now;
-      }, KEY_EFFECT_MS);
-      if (!after) throw operationError('The dialog did not react. Try again, or answer it in the tab.');
-      return after;
-    };
-    let screen = await this.startupScreen(agentId);
-    if (!('text' in screen) || screen.text !== text) return false;
-    const options = screen.options.join('\n');
-    // Enter is pressed only once the screen shows the right option selected.
-    while (screen.kind === 'menu' && screen.options[screen.selected] !== label) {
-      screen = await pressAndSee(screen.options.indexOf(label) < screen.selected ? 'Up' : 'Down', screen);
-      if (screen.kind !== 'menu' || screen.options.join('\n') !== options) return false;
-    }
-    await pressAndSee(isCheckbox(label) ? 'Space' : 'Enter', screen);
-    return true;
-  }
-
   async whyModsAreOff(cwd: string): Promise<string | null> {
     return whyModsAreOff(this.machine.host, await this.installation(), this.machine.stateDir, cwd);
+  }
+
+  async #installationFor(launch: Launch): Promise<Installation & { warnings: string[] }> {
+    const { program, env: login, warnings } = await this.installation();
+    const folder = await folderEnvironment(this.machine.host, login, launch);
+    // agent_env has the last word, except that a folder may add to its PATH.
+    const { PATH: _, ...additions } = this.settings().agent_env;
+    const env = { ...folder.env, ...additions };
+    return {
+      program,
+      env,
+      warnings: [...new Set([...warnings, ...folder.warnings, billingWarning(env) ?? []].flat())],
+    };
   }
 
   #unsentFile(agentId: AgentId): string {

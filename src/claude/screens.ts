@@ -1,10 +1,13 @@
+/** Options that a key of their own picks, whatever is selected. */
+type Keys = Record<string, 'Enter' | 'Escape' | 'BTab'>;
+
 export type StartupScreen =
   | { kind: 'blank' }
   | { kind: 'setup' }
   /** The input box. Start-up is over, and the mod should have spoken or be about to. */
   | { kind: 'prompt' }
-  | { kind: 'menu'; text: string; options: string[]; selected: number }
-  | { kind: 'other'; text: string; options: string[] };
+  | { kind: 'menu'; text: string; options: string[]; selected: number; keys?: Keys }
+  | { kind: 'other'; text: string; options: string[]; keys?: Keys };
 
 const CONTINUE = 'Continue';
 export const SETTING_UP = "Muster is running the session's setup_command";

@@ -150,7 +150,10 @@ export const shownState = (agent: Agent): Pick<Agent, 'status' | 'activity'> => 
 export function activityOf(agent: Agent, load: Load): Activity | null {
   if (agent.status !== 'ACTIVE' || isUnseen(agent)) return null;
   // At a usage limit Claude Code may open a dialog of its own, which is part of the hold.
-  if (load.requests > 0 || (agent.run?.live.dialog && !agent.hold)) return 'needs_input';
+  const hasDialog = agent.run?.live.dialog && !agent.hold;
+  if (load.requests > 0 || (hasDialog && !agent.run?.live.dialogAsks)) return 'needs_input';
+  // Its request follows in a moment, and a wait that ended now would have nothing to show.
+  if (hasDialog) return 'working';
   // An Esc is announced before the turn ends, and the turn's end belongs to the same news.
   if (load.inFlight > 0) return 'working';
   if (agent.run?.controls.some(({ type }) => type === 'interrupt' || type === 'compact')) return 'working';

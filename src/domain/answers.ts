@@ -63,7 +63,7 @@ function answersFor(questions: Question[], given: NonNullable<Reply['answers']>)
     const chosen = [value].flat().filter((text) => text.trim() !== '');
     answers.set(asked.question, chosen.map(spelled).join(', '));
   }
-  const missing = questions.find(({ question }) => !answers.get(question));
+  const missing = questions.find(({ question, optional }) => !optional && !answers.get(question));
   if (missing) throw validationError(`${quoted(missing.question)} has no answer. ${all}`);
   return Object.fromEntries(answers);
 }

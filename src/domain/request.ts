@@ -1,3 +1,4 @@
+import type { Elicitation } from '../../bridge/wire.ts';
 import type { AgentId } from './names.ts';
 
 export interface Question {
@@ -5,6 +6,8 @@ export interface Question {
   header?: string;
   options: { label: string; description?: string }[];
   multiSelect?: boolean;
+  /** A field of an MCP server's form that may be left out. */
+  optional?: boolean;
 }
 
 interface ToolUse {
@@ -31,6 +34,8 @@ export interface Request {
   agentId: AgentId;
   summary: string;
   subject: RequestSubject;
+  /** Set for a dialog of a running Claude Code, which is answered on its screen and not through its bridge. */
+  onScreen?: { elicitation?: Elicitation };
   openedAt: number;
   /** A caller's answer. It has taken effect only once the request is settled as `answered`. */
   answer: Answer | null;

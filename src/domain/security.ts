@@ -62,7 +62,7 @@ export function grantIn(config: ClaudeConfig, level: SecurityLevel): string | nu
   return isStrict || (mode === 'acceptEdits' && isAtLeast(level, 'HIGH')) ? null : `permission_mode ${mode}`;
 }
 
-const REFUSING_OPTION = /^(No\b|Exit\b|Continue without\b)/;
+const REFUSING_OPTION = /^(No\b|Exit\b|Cancel$|Decline$|Continue without\b)/;
 
 /** An answer to a question permits nothing. A dialog's option does, unless it is known to refuse. */
 export const isApproval = (answer: Answer): boolean =>

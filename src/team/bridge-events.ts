@@ -10,7 +10,7 @@ import { dropStaleInterrupt, finishControl, interruptIfWorking } from './bridge-
 import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
 import { replaceConversation } from './fresh-conversation.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
-import { isCopy, ownerOf, returnToOwnConversation } from './own-conversation.ts';
+import { isCopy, isInOtherFolder, ownerOf, returnToOwnConversation } from './own-conversation.ts';
 import { changeAgent, openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
 
@@ -46,6 +46,8 @@ function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEve
       if (agent.worktree) agent.worktree.readyAt ??= at;
       return enterConversation(records, agent, event, at);
     case 'conversation':
+      if (isInOtherFolder(agent, event.transcriptPath))
+        return returnToOwnConversation(agent, 'its tab had moved to a conversation in another folder');
       return enterConversation(records, agent, event, at);
     case 'no_tools':
       return warn(
@@ -55,6 +57,9 @@ function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEve
       );
     case 'live':
       run.live = event.state;
+      // One that has an answer is settled by whoever is pressing its keys.
+      if (!run.live.dialog)
+        settleRequests(records, agent, 'elsewhere', ({ onScreen, answer }) => onScreen !== undefined && !answer);
       return;
     case 'taken':
       if (event.prompts.some((prompt) => 'source' in prompt && prompt.source === 'person'))

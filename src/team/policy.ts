@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs';
 import type { ClaudeConfig } from '../domain/agent.ts';
 import { securityError } from '../domain/errors.ts';
-import type { Answer } from '../domain/request.ts';
+import type { Answer, Request } from '../domain/request.ts';
 import {
   checkClaudeConfig,
   checkLevel,
@@ -41,8 +41,10 @@ export function checkMayPassCommand(team: Team, call: Call, level: SecurityLevel
   checkMayApprove(team, call, `pass ${argument}`, 'Leave it out, or ask them to use the command line.');
 }
 
-export function checkAnswer(team: Team, call: Call, answer: Answer): void {
-  if (!isApproval(answer)) return;
+export function checkAnswer(team: Team, call: Call, { onScreen }: Request, answer: Answer): void {
+  // An MCP server's form may well be how it asks for leave to act.
+  const fillsForm = onScreen?.elicitation && answer.type === 'answers';
+  if (!isApproval(answer) && !fillsForm) return;
   checkMayApprove(
     team,
     call,

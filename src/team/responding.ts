@@ -1,9 +1,11 @@
+import { answerElicitation, choose } from '../claude/dialog-keys.ts';
+import { resultOf } from '../claude/elicitation.ts';
 import { isUnseen } from '../domain/agent.ts';
 import { answerFor, type Reply } from '../domain/answers.ts';
 import { operationError, timeoutError, validationError } from '../domain/errors.ts';
 import { quoted } from '../domain/names.ts';
 import { within } from '../domain/patience.ts';
-import type { Request } from '../domain/request.ts';
+import type { Answer, Request } from '../domain/request.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Call } from './call.ts';
 import { checkAnswer } from './policy.ts';
@@ -39,12 +41,15 @@ export async function respond(team: Team, call: Call, requestId: string, reply: 
     const request = findRequest(team, requestId);
     if (request.settled || request.answer) throw tooLate(WHY_SETTLED[request.settled ?? 'answered']);
     const answer = answerFor(request.subject, reply);
-    checkAnswer(team, call, answer);
+    checkAnswer(team, call, request, answer);
+    // An answer that does not fit the form is refused before it is stored.
+    if (request.onScreen?.elicitation) resultOf(request.onScreen.elicitation, answer);
     changeAgent(team, request.agentId, () => team.store.requests.save({ ...request, answer }));
     return request.id;
   });
-  const { agentId, subject } = findRequest(team, id);
-  if (subject.kind === 'dialog') await team.steps.run(agentId, () => answerDialog(team, findRequest(team, id)));
+  const { agentId, subject, onScreen } = findRequest(team, id);
+  if (subject.kind === 'dialog' || onScreen)
+    await team.steps.run(agentId, () => answerDialog(team, findRequest(team, id)));
   const probe = () => {
     const request = team.store.requests.get(id);
     if (!request) throw tooLate(WHY_SETTLED.agent_ended);
@@ -60,14 +65,14 @@ export async function respond(team: Team, call: Call, requestId: string, reply: 
   return request;
 }
 
-/** Start-up dialogs come before the mod loads, so these alone are answered with keys. Call it in the agent's turn. */
+/** A mod cannot answer a dialog, so these alone are answered with keys. Call it in the agent's turn. */
 export async function answerDialog(team: Team, request: Request): Promise<void> {
-  const { agentId, subject, answer } = request;
-  if (request.settled || subject.kind !== 'dialog' || answer?.type !== 'option') return;
+  const { agentId, answer } = request;
+  if (request.settled || !answer) return;
   const update = (change: Partial<Request>) =>
     changeAgent(team, agentId, () => team.store.requests.save({ ...findRequest(team, request.id), ...change }));
   try {
-    const chosen = await team.hosts.runner(agentWithId(team, agentId)).choose(agentId, subject.text, answer.label);
+    const chosen = await pressKeys(team, request, answer);
     update({ settled: chosen ? 'answered' : 'elsewhere' });
   } catch (error) {
     // The answer stays stored, and is given when the host is back.
@@ -75,4 +80,13 @@ export async function answerDialog(team: Team, request: Request): Promise<void> 
     update({ answer: null });
     throw error;
   }
+}
+
+async function pressKeys(team: Team, { agentId, subject, onScreen }: Request, answer: Answer): Promise<boolean> {
+  const agent = agentWithId(team, agentId);
+  const runner = team.hosts.runner(agent);
+  if (onScreen?.elicitation && agent.run)
+    return answerElicitation(runner, { agentId, runId: agent.run.id }, onScreen.elicitation, answer);
+  if (subject.kind !== 'dialog' || answer.type !== 'option') return false;
+  return choose(runner, agentId, { text: subject.text, label: answer.label, isStartup: !onScreen });
 }

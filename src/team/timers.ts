@@ -1,14 +1,16 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
 import { addControl, mayPark } from './bridge-controls.ts';
+import { watchDialogs } from './dialog-watch.ts';
 import { changeAgent } from './roster.ts';
 import type { Team } from './team.ts';
 
 const TICK_MS = 1000;
 
-/** What happens to agents with the passing of time: holds are tried again, and idle agents are parked. */
+/** What happens to agents with the passing of time: holds are tried again, dialogs are read, and idle agents are parked. */
 export function startTimers(team: Team): void {
   const { store, settings, changes, log } = team;
+  watchDialogs(team);
   const lastAskedToPark = new Map<AgentId, number>();
   let anyHeld = store.agents.all().some(({ hold }) => hold);
   changes.subscribe((id) => {
@@ -29,7 +31,7 @@ export function startTimers(team: Team): void {
     for (const agent of agents) {
       if (agent.status !== 'ACTIVE' || agent.outOfReach || agent.step || agent.run?.controls.length !== 0) continue;
       // A small request of its own, because trying the next message would use that message up.
-      if (agent.hold && agent.hold.probeAt <= now) send(agent, 'probe');
+      if (agent.hold && !agent.hold.isOver && agent.hold.probeAt <= now) send(agent, 'probe');
       const idleSince = Math.max(agent.since, lastAskedToPark.get(agent.id) ?? 0);
       if (now - idleSince < parkAfterMs || !mayPark(team, agent)) continue;
       lastAskedToPark.set(agent.id, now);

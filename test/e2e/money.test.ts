@@ -1,23 +1,6 @@
 import { expect, test } from 'vitest';
 import { bash, failure, gate, rigWithAgent } from '../support/harness.ts';
 
-/** Claude Code reads a limit's reset time only when it is logged in with a subscription. */
-const SUBSCRIBER = { settings: { agent_env: { ANTHROPIC_AUTH_TOKEN: '', CLAUDE_CODE_OAUTH_TOKEN: 'scripted' } } };
-
-const usageLimit = (resetSeconds) => ({
-  status: 429,
-  message: 'limit reached',
-  headers: Object.fromEntries(
-    Object.entries({
-      status: 'rejected',
-      reset: resetSeconds,
-      'representative-claim': 'five_hour',
-      '5h-utilization': 1,
-      '5h-reset': resetSeconds,
-    }).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]),
-  ),
-});
-
 async function holdBy(rig, error) {
   rig.model.failAll(error);
   const met = await rig.ask('Agent_1', 'meets the error');
@@ -25,22 +8,6 @@ async function holdBy(rig, error) {
   expect([met.state, held.state, held.timed_out]).toEqual(['failed', 'queued', false]);
   return held;
 }
-
-test('a usage limit holds the queue until its reset time', async () => {
-  const { rig, agent } = await rigWithAgent(SUBSCRIBER);
-  const reset = Math.ceil(Date.now() / 1000) + 12;
-  const held = await holdBy(rig, usageLimit(reset));
-  expect(await rig.status()).toMatchObject({
-    activity: 'held',
-    held_reason: 'usage_limit',
-    held_until: new Date(reset * 1000).toISOString(),
-  });
-  rig.model.failAll(null);
-  await expect
-    .poll(() => rig.settled(held), { timeout: 60_000, interval: 250 })
-    .toMatchObject([{ state: 'answered', delivered_at: expect.toSatisfy((time) => Date.parse(time) >= reset * 1000) }]);
-  expect(await rig.status()).toMatchObject({ held_reason: null, held_until: null, process_id: agent.process_id });
-});
 
 test('an expired login holds the queue with one remedy and no restart, until the model answers again', async () => {
   const { rig, agent } = await rigWithAgent();

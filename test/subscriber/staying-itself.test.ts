@@ -45,9 +45,15 @@ test('a worktree agent cannot wander into another worktree, so its work lands', 
     COMPLETE,
   );
   await rig.addTasks({ title: 'Loaf', description });
-  await rig.worker({ take_tasks: true });
+  const person = rig.person(await rig.worker({ take_tasks: true }));
   await expect.poll(rig.statuses).toEqual(['COMPLETE']);
   expect(existsSync(join(rig.project, 'loaf.txt'))).toBe(true);
   expect(rig.model.toolResults().match(/"is_error":true/g)).toHaveLength(2);
   expect(rig.model.prompts()).not.toContain('bake');
+
+  const { conversation_id } = await rig.agent();
+  await rig.ask('Agent_2', 'in the main checkout');
+  await rig.ok('delete_agent', { agent_name: 'Agent_2' });
+  await person.enter(`/resume ${conversation_id}`);
+  await person.sees('That conversation is from another folder');
 });

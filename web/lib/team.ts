@@ -9,6 +9,7 @@ export type WaitingTask = SessionState['waiting_tasks'][number];
 export interface TeamState {
   sessions: SessionState[];
   hosts: string[];
+  warnings: string[];
   requests: ReadonlyMap<string, WholeRequest>;
 }
 
@@ -24,12 +25,18 @@ export function useTeam(): { team: TeamState | null; connection: Connection } {
   useEffect(() => {
     let requests = new Map<string, WholeRequest>();
     let build: number | undefined;
-    const apply = ({ sessions, hosts, new_requests: added, built_at: builtAt }: StateUpdate) => {
+    const apply = ({
+      sessions,
+      hosts,
+      system_warnings: warnings,
+      new_requests: added,
+      built_at: builtAt,
+    }: StateUpdate) => {
       if ((build ??= builtAt) !== builtAt) return location.reload();
       const open = new Set(sessions.flatMap(({ agents }) => agents.flatMap((agent) => agent.request_ids)));
       const kept = [...requests.values(), ...added].filter((request) => open.has(request.request_id));
       requests = new Map(kept.map((request) => [request.request_id, request]));
-      setTeam({ sessions, hosts, requests });
+      setTeam({ sessions, hosts, warnings, requests });
       setConnection('live');
     };
     return follow('events', apply, setConnection);

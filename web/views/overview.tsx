@@ -1,13 +1,16 @@
 import { stateWords } from '../../src/domain/status.ts';
-import { counted } from '../../src/domain/text.ts';
+import { briefDuration, counted } from '../../src/domain/text.ts';
 import { agentLink, type AgentState, type Need, type SessionState } from '../lib/team.ts';
 import { dollars, Elapsed, Empty, Gauge, State } from '../parts/basics.tsx';
 import { Visible, withPlainEmoji } from '../parts/text.tsx';
 import { DeleteSession, NewAgent, NewSession } from './forms.tsx';
 import { Needs } from './needs.tsx';
 
+const NOTABLE_SILENCE_SECONDS = 30;
+
 export function Doing({ agent }: { agent: AgentState }) {
   const reply = agent.activity === 'idle' && agent.last_reply;
+  const silence = agent.silent_seconds ?? 0;
   const detail = agent.current_tool_detail?.replace(`${agent.working_directory}/`, '') ?? '';
   return (
     <>
@@ -15,6 +18,9 @@ export function Doing({ agent }: { agent: AgentState }) {
         <div class="line">
           <span class="id">{agent.task_id}</span> <Visible text={agent.task_title ?? ''} />
         </div>
+      )}
+      {!agent.current_tool && silence >= NOTABLE_SILENCE_SECONDS && (
+        <div class="line quiet">Silent for {briefDuration(silence * 1000)}</div>
       )}
       {agent.current_tool ? (
         <div class="line quiet">

@@ -122,10 +122,11 @@ function Questions({ questions, action, respond }: Answering & { questions: Ques
         action.run(() => respond({ answers }));
       }}
     >
-      {questions.map(({ question, options, multiSelect }, index) => (
+      {questions.map(({ question, options, multiSelect, optional }, index) => (
         <fieldset>
           <legend>
             <Visible text={question} />
+            {optional && <span class="quiet"> (optional)</span>}
           </legend>
           {options.map(({ label, description }) => (
             <label class="check option">
