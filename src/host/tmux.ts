@@ -102,7 +102,8 @@ export class Tmux {
       if (isAbsent(result)) result = await create();
       const pid = Number(outputOf(result, 'start a session'));
       // The session runs, so this must not fail its start. The installed program attaches until it is upgraded.
-      await this.keepClient().catch(() => (this.#client = this.program));
+      if (!hasServer || this.#client === this.program)
+        await this.keepClient().catch(() => (this.#client = this.program));
       return pid;
     });
   }
