@@ -11,9 +11,7 @@ export async function habitWarnings(site: GitSite, worktree: Worktree): Promise<
   const warnings = await Promise.all([
     behindWarning(repository, worktree),
     hooksWarning(repository, worktree),
-    site.hardened && (await wantsSignatures(repository.git))
-      ? 'Your commits are signed, but at this security level Muster runs no signing program, so its merges are not.'
-      : null,
+    signingWarning(repository),
   ]);
   return warnings.filter((warning) => warning !== null);
 }
@@ -23,4 +21,9 @@ async function behindWarning({ git }: Repository, { base }: Worktree): Promise<s
   const [, upstream, behind] = /^(\S+) .*behind (\d+)/.exec(line) ?? [];
   if (!behind) return null;
   return `${base} is ${counted(Number(behind), 'commit')} behind ${upstream}, as last fetched, and work starts from ${base}. Pull it to start from the newer code.`;
+}
+
+async function signingWarning({ site, git }: Repository): Promise<string | null> {
+  if (!site.hardened || !(await wantsSignatures(git))) return null;
+  return 'Your commits are signed, but at this security level Muster runs no signing program, so its merges are not.';
 }
