@@ -41,8 +41,8 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   briefedTick: number;
   /** When its holder took it. Earlier releases did not record this. */
   takenAt?: number;
-  /** Its holder has been asked whether it really changed nothing. */
-  askedIfEmpty?: boolean;
+  /** Its holder has been asked about work outside its branch. */
+  wasAsked?: boolean;
   /** It is in REVIEW, and Muster itself is to check or merge it. */
   awaitsCheck: boolean;
   failedRounds: number;

@@ -21,9 +21,17 @@ export interface AgentWorktree extends Worktree {
   readyAt: number | null;
   /** The task that any unmerged work in it was done for. */
   workFor: TaskId | null;
+  /** Muster is changing its files, or has not yet put back a change that was cut short. Messages wait. */
+  isUpdating?: boolean;
 }
 
 export type MergeStrategy = 'merge' | 'squash';
+
+export interface Retry {
+  failures: number;
+  /** A merged tree that has passed the check already. */
+  passedTree: string | null;
+}
 
 export interface Merge {
   state: 'checking' | 'merged' | 'conflict' | 'check_failed' | 'failed';
@@ -37,8 +45,8 @@ export interface Merge {
   error: string | null;
   log: string | null;
   byCaller?: boolean;
-  /** It is to be tried again, or is such a try. `passedTree` has passed the check already. */
-  retry?: { passedTree: string | null };
+  /** It is to be tried again, or is such a try. */
+  retry?: Retry;
   /** A caller was told `checking`, and is still owed the outcome. */
   awaited: boolean;
 }

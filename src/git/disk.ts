@@ -34,8 +34,3 @@ if [ $# -gt 0 ]; then sync "$@"; fi`;
 export async function flushFiles(git: Git, paths: readonly string[]): Promise<void> {
   await git.scriptOver(`flush the files of ${git.folder}`, FLUSH, paths);
 }
-
-/** For a whole new checkout. Where `sync` takes no path, it flushes every disk. */
-export async function flushDisk(git: Git, path: string): Promise<void> {
-  await git.script(`flush the files of ${path}`, 'sync -f "$1"', [path]);
-}

@@ -1,11 +1,12 @@
-// An agent whose worktree shows no change may have done its task somewhere else.
+// An agent may have done its task, or part of it, somewhere other than on its branch.
 import { basename, dirname } from 'node:path/posix';
 import { operationError } from '../domain/errors.ts';
 import { isWithin } from '../domain/security.ts';
 import { compareWithBase } from './comparison.ts';
-import { branchRef, fieldsOf, linesOf } from './git.ts';
+import { fieldsOf, linesOf } from './git.ts';
 import { named } from './phrases.ts';
 import { uncommittedPaths } from './plan.ts';
+import { isAncestor, readTip } from './refs.ts';
 import { locate, openCheckout } from './repository.ts';
 import { untidy, type Work } from './work.ts';
 
@@ -13,8 +14,12 @@ import { untidy, type Work } from './work.ts';
 interface Trace {
   what: string;
   isOwn: boolean;
+  /** Only the reflog has it, so the agent cannot remove it. */
+  isAbandoned?: boolean;
 }
 
+const MAKES_COMMIT =
+  /^(\w+) \S+ (commit|cherry-pick|revert|am|rebase.*\((pick|continue|squash|fixup|reword)\)|.*: Merge made)/;
 const MOST_BRANCHES = 20;
 const MOST_FILES = 200;
 
@@ -26,40 +31,68 @@ done`;
 const PRINT_CHANGED_SINCE = `
 for path; do if [ -f "./$path" ] && [ "$(date -r "./$path" +%s)" -ge "$SINCE" ]; then printf '%s\\0' "$path"; fi; done`;
 
+/**
+ * If its worktree shows no change, the agent's own work elsewhere stops the merge. In every other case it is only asked
+ * once, since what was found may be the user's, or a draft that it has given up.
+ */
 export async function requireNoWorkElsewhere(
   work: Work,
-  task: { takenAt: number; isUnattended: boolean; wasAskedIfEmpty: boolean },
+  task: { takenAt: number; isUnattended: boolean; wasAsked: boolean },
+  { isEmpty }: { isEmpty: boolean },
 ): Promise<void> {
   const since = Math.floor(task.takenAt / 1000);
-  const finders = [newBranches, newStashes, newWorktrees, newEdits];
+  const finders = [newCommits, newStashes, newWorktrees, ...(isEmpty ? [newEdits] : [])];
   const traces = (await Promise.all(finders.map((find) => find(work, since)))).flat();
   const list = (some: Trace[]) => named(some.map(({ what }) => what));
-  const nothing = `Nothing has changed in ${work.worktree.path}`;
+  const { path, branch } = work.worktree;
   const own = traces.filter(({ isOwn }) => isOwn);
-  if (own.length > 0)
-    throw untidy(`${nothing}, but there is work in ${list(own)}. Bring it to ${work.worktree.branch}, or remove it.`);
-  if (traces.length === 0 || !task.isUnattended || task.wasAskedIfEmpty) return;
+  const lasting = own.filter(({ isAbandoned }) => !isAbandoned);
+  if (isEmpty && lasting.length > 0)
+    throw untidy(
+      `Nothing has changed in ${path}, but there is work in ${list(lasting)}. Bring it to ${branch}, or remove it.`,
+    );
+  if ((isEmpty ? traces : own).length === 0 || !task.isUnattended || task.wasAsked) return;
   throw operationError(
-    `${nothing}, but something has in ${list(traces)}. If that is your work, move it into your worktree. If it is not, leave it alone.`,
-    { untidy: true, asksIfEmpty: true },
+    isEmpty
+      ? `Nothing has changed in ${path}, but something has in ${list(traces)}. If that is your work, move it into your worktree. If it is not, leave it alone.`
+      : `There is also work in ${list(own)}, which will not be merged. If the task needs it, bring it to ${branch}.`,
+    { untidy: true, asks: true },
   );
 }
 
-async function newBranches(work: Work, since: number): Promise<Trace[]> {
-  const { git } = work.repository;
-  const format = '--format=%(committerdate:unix) %(objectname) %(tree) %(refname)';
-  const [branches, visited] = await Promise.all([
+/** The commits that were made in the agent's checkout, and those among them that it left on a detached HEAD. */
+async function madeHere({ files }: Work, since: number): Promise<{ made: Set<string>; left: string[] }> {
+  const format = ['--no-show-signature', '--date=unix', '--format=%H %gd %gs'];
+  const log = (await files?.checkout.git.run(['log', '--walk-reflogs', ...format, 'HEAD', '--'])) ?? '';
+  const recent = linesOf(log).filter((line) => Number(/@\{(\d+)\}/.exec(line)?.[1]) >= since);
+  const made = new Set(recent.flatMap((line) => MAKES_COMMIT.exec(line)?.[1] ?? []));
+  const left = recent.flatMap((line) => /\} checkout: moving from ([\da-f]{40,}) /.exec(line)?.[1] ?? []);
+  return { made, left: left.filter((commit) => made.has(commit)) };
+}
+
+async function newCommits(work: Work, since: number): Promise<Trace[]> {
+  const { repository, worktree, tip } = work;
+  const { git } = repository;
+  const format = '--format=%(committerdate:unix) %(objectname) %(refname:lstrip=2)';
+  const [listing, { made, left }] = await Promise.all([
     git.run(['for-each-ref', '--sort=-committerdate', format, 'refs/heads']),
-    work.files?.checkout.git.run(['rev-list', '--walk-reflogs', 'HEAD', '--']) ?? '',
+    madeHere(work, since),
   ]);
-  const recent = linesOf(branches)
-    .map((line) => line.split(' '))
-    .filter(([time, , , ref = '']) => Number(time) >= since && !/^refs\/heads\/muster[/-]/.test(ref))
-    .slice(0, MOST_BRANCHES);
+  const branches = linesOf(listing).flatMap((line) => {
+    const [time, commit = '', name = ''] = line.split(' ');
+    const isOwn = made.has(commit);
+    // Muster's own branches are the agents', and those on which it keeps what is left of earlier tasks.
+    const isMusters = /^muster[/-]/.test(name) && (!isOwn || /-task_\d+(-\d+)?$/.test(name));
+    const counts = Number(time) >= since && !isMusters && name !== worktree.base && name !== worktree.branch;
+    return counts ? { commit, what: `the branch ${name}`, isOwn } : [];
+  });
+  const detached = left
+    .filter((commit) => !listing.includes(commit))
+    .map((commit) => ({ commit, what: `the commit ${commit.slice(0, 12)}`, isOwn: true, isAbandoned: true }));
   const traces: Trace[] = [];
-  for (const [, commit = '', tree = '', ref = ''] of recent) {
-    if (await compareWithBase(work, { commit, tree, parents: [] }))
-      traces.push({ what: `the branch ${ref.slice(branchRef('').length)}`, isOwn: visited.includes(commit) });
+  for (const trace of [...detached, ...branches].slice(0, MOST_BRANCHES)) {
+    const theirs = (await isAncestor(git, trace.commit, tip.commit)) ? null : await readTip(git, trace.commit);
+    if (theirs && (await compareWithBase(work, theirs))) traces.push(trace);
   }
   return traces;
 }

@@ -7,16 +7,17 @@ import { isMachineTrouble } from '../domain/trouble.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { gitIn } from './environment.ts';
 import { type Git, literal } from './git.ts';
+import { copyFiles } from './included-files.ts';
+import { named } from './phrases.ts';
 import type { Repository } from './repository.ts';
 import { withSnapshot } from './snapshot.ts';
+import { REMOVE_FILES } from './undoing.ts';
 import { untidy, type Work } from './work.ts';
 
 const LOG_CHARACTERS = 3000;
 
-const COPY_FOLDER = `
-if [ ! -e "$2" ] && [ ! -L "$2" ]; then
-  mkdir -p "\${2%/*}"; rm -rf "$2.muster-copy"; cp -RLp "$1" "$2.muster-copy"; mv "$2.muster-copy" "$2"
-fi`;
+/** What a shell says when the hook itself reads a script that is not there. */
+const MISSING_SCRIPT = /pre-commit: (line )?\d+: .*No such file/;
 
 const isFolder = async (git: Git, path: string): Promise<boolean> =>
   (await git.script(`look for ${path}`, 'if [ -d "$1" ]; then printf y; fi', [path])) !== '';
@@ -34,19 +35,21 @@ async function missingHooks(git: Git, { repository }: Worktree, path: string): P
   return (await isFolder(git, join(repository, folder))) && !(await isFolder(git, join(path, folder))) ? folder : null;
 }
 
-/** Gives a new checkout the hooks that are not committed, such as husky's, if they are ignored there too. */
-export async function copyHooks(checkout: Git, worktree: Worktree): Promise<void> {
-  const folder = checkout.site.hardened ? null : await missingHooks(checkout, worktree, checkout.folder);
-  if (!folder || normalize(folder).startsWith('..') || normalize(folder).startsWith('.git/')) return;
-  const target = join(checkout.folder, folder);
-  let isIgnored = false;
-  try {
-    await checkout.script(`copy the hooks in ${folder}`, COPY_FOLDER, [join(worktree.repository, folder), target]);
-    isIgnored = (await checkout.run(['ls-files', '--others', '--exclude-standard', '--', literal(folder)])) === '';
-  } finally {
-    // A copy that is not ignored would be merged as the agent's work.
-    if (!isIgnored) await checkout.script(`remove ${target}`, 'rm -rf "$1" "$1.muster-copy"', [target]);
-  }
+/** Gives a new checkout the ignored files of the hooks folder, such as husky's. */
+export async function copyHooks(user: Git, checkout: Git): Promise<void> {
+  const folder = checkout.site.hardened ? null : await configuredHooks(checkout);
+  if (!folder || isAbsolute(folder) || /^(\.|\.\.|\.git)(\/|$)/.test(normalize(folder))) return;
+  const others = ['ls-files', '-z', '--others', '--exclude-standard'];
+  const ignored = await user.fields([...others, '--ignored', '--', literal(folder)]);
+  const failed = await copyFiles(
+    user,
+    checkout,
+    ignored.map((path) => `./${path}`),
+  );
+  if (failed.length > 0) throw operationError(`The git hooks could not be copied to the worktree: ${named(failed)}.`);
+  // A copy that is not ignored there would be merged as the agent's work.
+  const exposed = (await checkout.fields([...others, '--', literal(folder)])).filter((path) => ignored.includes(path));
+  await checkout.scriptOver(`remove the hooks from ${checkout.folder}`, REMOVE_FILES, exposed);
 }
 
 export async function hooksWarning({ git }: Repository, worktree: Worktree): Promise<string | null> {
@@ -59,7 +62,10 @@ export async function hooksWarning({ git }: Repository, worktree: Worktree): Pro
 }
 
 /** Muster commits what an agent left uncommitted, so that meets the same hook. False if there was nothing to run. */
-export async function runPreCommitHook({ repository: { site }, files, worktree, head, tip }: Work): Promise<boolean> {
+export async function runPreCommitHook(
+  { repository: { site }, files, worktree, head, tip }: Work,
+  warn?: (warning: string) => void,
+): Promise<boolean> {
   if (site.hardened || !files || tip === head) return false;
   // As under `git commit`, the hook finds its repository from the folder.
   const git = gitIn(site, worktree.path);
@@ -70,6 +76,12 @@ export async function runPreCommitHook({ repository: { site }, files, worktree, 
   );
   if (code === 0) return true;
   const log = timedOut ? 'It did not finish in time.' : showControls(endOf((stdout + stderr).trim(), LOG_CHARACTERS));
+  if (code === 127 || MISSING_SCRIPT.test(log)) {
+    warn?.(
+      `The pre-commit hook cannot run in its worktree, so its uncommitted work went without. Have setup_command install what the hook needs: ${endOf(log, 300)}`,
+    );
+    return false;
+  }
   const refusal = `The repository's pre-commit hook refuses the uncommitted work in ${worktree.path}:\n${log}\n`;
   throw isMachineTrouble(log) ? operationError(refusal) : untidy(`${refusal}Mend that, and commit the work.`);
 }

@@ -22,6 +22,12 @@ async function ignoredAmong(git: Git, paths: readonly string[]): Promise<string[
   return fieldsOf((await git.attempt(['check-ignore', '-z', '--stdin'], asInput(paths))).stdout);
 }
 
+/** Each path starts with `./`. Gives those that could not be copied. */
+export const copyFiles = (source: Git, target: Git, paths: readonly string[]): Promise<string[]> =>
+  source
+    .with({ TARGET: target.folder, FOLLOW_LINKS: source.site.hardened ? '' : 'y' })
+    .scriptOver(`copy files to ${target.folder}`, COPY, paths);
+
 /** Copies the ignored files that `.worktreeinclude` names from the user's checkout. Returns warnings. */
 export async function copyIncludedFiles(source: Git, target: Git, worktree: Worktree): Promise<string[]> {
   const lists = [LIST, join(relative(worktree.path, worktree.directory), LIST)].map((path) => `./${path}`);
@@ -44,8 +50,7 @@ export async function copyIncludedFiles(source: Git, target: Git, worktree: Work
   );
   // A copy that the new checkout does not ignore would be merged as the agent's work.
   const safe = new Set(await ignoredAmong(target, wanted));
-  const copier = source.with({ TARGET: target.folder, FOLLOW_LINKS: source.site.hardened ? '' : 'y' });
-  const failed = await copier.scriptOver(`copy the files in ${LIST}`, COPY, [...safe]);
+  const failed = await copyFiles(source, target, [...safe]);
   const exposed = wanted.filter((path) => !safe.has(path));
   const names = (paths: string[]) => named(paths.map((path) => path.slice('./'.length)));
   return [

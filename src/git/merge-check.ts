@@ -17,20 +17,31 @@ export interface CheckResult {
 
 export type Check = (directory: string) => Promise<CheckResult>;
 
+/** A set-up that goes on failing on the base, for no cause that we know, may be what the task is there to mend. */
+const MOST_UNEXPLAINED_TRIES = 6;
+
 const mayNotBeTheWorks = ({ passed, inSetup, log }: CheckResult): boolean =>
   !passed && (inSetup === true || isMachineTrouble(log));
 
-/** The log if the merged result fails, or null. Throws if the base fails in the same way, which no agent can mend. */
-export async function checkMerged(work: Work, result: Tip, path: string, check: Check): Promise<string | null> {
+/**
+ * The log if the merged result fails, or null. A caller that can try again gives `earlierTries`, and then this throws
+ * if the base fails in the same way, which no agent can mend.
+ */
+export async function checkMerged(
+  work: Work,
+  result: Tip,
+  { path, check, earlierTries }: { path: string; check: Check; earlierTries: number | null },
+): Promise<string | null> {
   let outcome = await checkCommit(work, result, path, check);
-  if (mayNotBeTheWorks(outcome)) {
-    const onBase = await checkCommit(work, work.base, path, check);
-    if (mayNotBeTheWorks(onBase))
-      throw operationError(
-        `The check cannot run, on ${work.worktree.base} alone either, so the work is not at fault. It ends:\n${endOf(onBase.log, 600)}`,
-      );
+  if (earlierTries === null || !mayNotBeTheWorks(outcome)) return outcome.passed ? null : outcome.log;
+  const onBase = await checkCommit(work, work.base, path, check);
+  if (!mayNotBeTheWorks(onBase)) {
     // The network may have come back between the two.
     outcome = await checkCommit(work, result, path, check);
+  } else if (isMachineTrouble(onBase.log) || earlierTries < MOST_UNEXPLAINED_TRIES) {
+    throw operationError(
+      `The check cannot run, on ${work.worktree.base} alone either. It ends:\n${endOf(outcome.log, 600)}`,
+    );
   }
   return outcome.passed ? null : outcome.log;
 }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError, operationError } from '../domain/errors.ts';
-import type { MergeStrategy, Worktree } from '../domain/worktree.ts';
-import { Unreachable } from '../host/ssh-errors.ts';
+import type { MergeStrategy, Retry, Worktree } from '../domain/worktree.ts';
 import type { GitSite } from './git.ts';
 import { runPreCommitHook } from './hooks.ts';
 import { land, requireLandable } from './landing.ts';
@@ -11,7 +10,7 @@ import { type Proposal, propose, type ProposalOptions, signed } from './proposal
 import { inChangeQueue, inMergeQueue } from './queues.ts';
 import type { Tip } from './refs.ts';
 import { openRepository } from './repository.ts';
-import { undoInterrupted, UnfinishedUpdate } from './undoing.ts';
+import { mayBeHalfDone, undoInterrupted } from './undoing.ts';
 import { readWork, type Work } from './work.ts';
 
 export interface MergeOptions extends ProposalOptions {
@@ -19,15 +18,15 @@ export interface MergeOptions extends ProposalOptions {
   scratchPath: string;
   check?: Check | undefined;
   /** Set after an attempt that failed. Whatever stands in the way is then looked for before the check is run again. */
-  retry?: { passedTree: string | null } | undefined;
+  retry?: Retry | undefined;
   /** Told of a merged tree that has passed the hook and the check. */
   onPassed?(tree: string): void;
   /** Throws to call the merge off. Asked around the reading of the work, and last of all before the base moves. */
   confirm?(stage: 'reading' | 'landing'): void;
-  /** While the agent works, its checkout is left as it is. */
-  isInUse?(): boolean;
-  /** Told why the agent's checkout could not follow the base. */
-  warn?(warning: string): void;
+  /** Runs the update of the agent's checkout, with the agent kept out, or skips it because the agent is at work. */
+  whileIdle?: (update: () => Promise<void>) => Promise<void>;
+  /** Told of what did not stop the merge: a hook that could not run, or a checkout that could not follow. */
+  warn?: (warning: string) => void;
 }
 
 export type MergeResult =
@@ -66,8 +65,10 @@ export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptio
       const { work, result } = proposal;
       if (result.tree !== passedTree) {
         // A hook may change the files, as a formatter does, so the work is read again after it.
-        if (!hookHasRun && (hookHasRun = await runPreCommitHook(work))) continue;
-        const log = options.check ? await checkMerged(work, result, options.scratchPath, options.check) : null;
+        if (!hookHasRun && (hookHasRun = await runPreCommitHook(work, options.warn))) continue;
+        const { check, scratchPath: path } = options;
+        const earlierTries = options.task?.isUnattended ? (options.retry?.failures ?? 0) : null;
+        const log = check ? await checkMerged(work, result, { path, check, earlierTries }) : null;
         if (log !== null) return { outcome: 'check_failed', log };
         passedTree = result.tree;
         options.onPassed?.(passedTree);
@@ -100,12 +101,15 @@ async function whenFree<Result>(attempt: () => Promise<Result>): Promise<Result>
 }
 
 /** The merge stands even if the checkout cannot follow: the record of it keeps later merges clean. */
-async function follow(work: Work, target: Tip, options: MergeOptions): Promise<void> {
-  if (options.isInUse?.()) return;
-  const warnings = await moveCheckout(work, target).catch((error: unknown) => {
-    if (!(error instanceof MusterError) || error instanceof UnfinishedUpdate || error instanceof Unreachable)
-      throw error;
-    return error.details.changed ? [] : [`Its worktree was not brought up to ${work.worktree.base}. ${error.message}`];
-  });
-  if (warnings.length > 0) options.warn?.(warnings.join(' '));
+async function follow(work: Work, target: Tip, { whileIdle, warn }: MergeOptions): Promise<void> {
+  const update = async () => {
+    const warnings = await moveCheckout(work, target).catch((error: unknown) => {
+      if (!(error instanceof MusterError) || mayBeHalfDone(error)) throw error;
+      return error.details.changed
+        ? []
+        : [`Its worktree was not brought up to ${work.worktree.base}. ${error.message}`];
+    });
+    if (warnings.length > 0) warn?.(warnings.join(' '));
+  };
+  await (whileIdle ? whileIdle(update) : update());
 }

@@ -19,35 +19,61 @@ exec "$git" "$@"
 `;
 
 // `packed-refs` and `shallow` are linked even if they do not exist yet, or git would write them into the copy.
+// A hook that still ends up leading into the worktree is put back. If another set-up has replaced it just then, the
+// original is the one which that set-up saved.
 // The stand-in stays afterwards, since a build tool may have noted its path.
 const SCRIPT = `
 own=$(git rev-parse --absolute-git-dir) || exit
 case $own in */worktrees/*) ;; *) echo "$PWD is not a linked worktree" >&2; exit 1 ;; esac
 shared=\${own%/worktrees/*} copy=$own/muster-settings bin=$own/muster-bin
+top=$(git rev-parse --show-toplevel) || exit
+saved=$own/muster-hooks
+leads_to() { if [ -L "$2" ]; then readlink "$2"; else cat "$2"; fi 2>/dev/null | grep -qF -e "$1"; }
+filters() { git config --name-only --get-regexp '^filter[.].*[.](clean|process)$' || :; }
 point() { echo "$1" >"$own/commondir.new" && mv -f "$own/commondir.new" "$own/commondir"; }
 (
   set -e
   point ../..
-  rm -rf "$copy" "$bin"; mkdir "$copy" "$copy/hooks" "$bin"
+  rm -rf "$copy" "$bin" "$saved"; mkdir "$copy" "$copy/hooks" "$bin" "$saved"
   for entry in "$shared"/* "$shared/packed-refs" "$shared/shallow"; do
     name=\${entry##*/}
     case $name in config | hooks | *.lock) continue ;; esac
     [ -L "$copy/$name" ] || ln -s "$entry" "$copy/$name"
   done
   for hook in "$shared"/hooks/*; do
-    case $hook in *.sample) ;; *) [ ! -e "$hook" ] || cp -RLp "$hook" "$copy/hooks" ;; esac
+    case $hook in *.sample) continue ;; esac
+    [ ! -e "$hook" ] || cp -RLp "$hook" "$copy/hooks"
+    for original in "$hook" "$shared"/worktrees/*/muster-hooks/"\${hook##*/}"; do
+      if { [ -e "$original" ] || [ -L "$original" ]; } && ! leads_to "\${top%/*}/" "$original"; then cp -RPp "$original" "$saved"; break; fi
+    done
   done
   { cat "$shared/config"; printf '\\n[gc]\\nauto = 0\\n[maintenance]\\nauto = false\\n'; } >"$copy/config"
   ln -s "$(command -v git)" "$bin/real-git"; printf %s "$2" >"$bin/git"; chmod +x "$bin/git"
   point muster-settings
 )
 [ $? = 0 ] || exit 1
+known=$(filters)
 PATH=$bin:$PATH /bin/sh -c "$1"
 code=$?
+added=$(filters | grep -vxF -e "\${known:-none}")
 point ../.. || exit
+for hook in "$shared"/hooks/*; do
+  case $hook in *.sample) continue ;; esac
+  if leads_to "$top/" "$hook"; then
+    rm -f "$hook" && original=$saved/\${hook##*/} || exit
+    if [ -e "$original" ] || [ -L "$original" ]; then cp -RPp "$original" "$hook" || exit; fi
+  fi
+done
+if [ -n "$3" ] && [ -n "$added" ]; then
+  echo "It sets up a git filter that your own checkout lacks ($added), without which files here would be merged in the wrong form. Run it once in your checkout." >&2
+  code=1
+fi
 rm -rf "$copy"
 exit $code`;
 
-/** A shell command that runs `command`, in a linked worktree, without its changing the user's git settings or hooks. */
-export const withOwnSettings = (command: string): string =>
-  `exec ${shellLine(['/bin/sh', '-c', SCRIPT, 'sh', command, GIT_STAND_IN])}`;
+/**
+ * A shell command that runs `command`, in a linked worktree, without its changing the user's git settings or hooks.
+ * With `isMerged`, that worktree's files will be merged, so they must not depend on a filter that is then dropped.
+ */
+export const withOwnSettings = (command: string, { isMerged = false } = {}): string =>
+  `exec ${shellLine(['/bin/sh', '-c', SCRIPT, 'sh', command, GIT_STAND_IN, isMerged ? 'y' : ''])}`;

@@ -2,7 +2,7 @@ import { relative, resolve } from 'node:path/posix';
 import { endOf, oneLine } from '../domain/text.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { complaintOf } from '../host/host.ts';
-import { failure } from './git.ts';
+import { failure, type Git } from './git.ts';
 import { copyHooks } from './hooks.ts';
 import { copyIncludedFiles } from './included-files.ts';
 import { dismantle, locate, openCheckout, type Repository } from './repository.ts';
@@ -22,8 +22,8 @@ export async function populate(
   const { site, git, commonDir } = repository;
   const warnings: string[] = [];
   let { gitDir, ...place } = await locate(site, commonDir, path);
-  // Git writes the index last, so a checkout without one was interrupted.
-  if (!gitDir || !place.exists || !place.hasIndex) {
+  // After a power cut, a checkout that git had finished can still have empty files.
+  if (!gitDir || !place.exists || !place.hasIndex || !(await isFlushed(git, gitDir))) {
     if (gitDir) await dismantle(site, { gitDir, ...place });
     const where = 'branch' in start ? ['--', path, start.branch] : ['--detach', '--', path, start.commit];
     const result = await git.attempt(['worktree', 'add', '--quiet', ...where]);
@@ -35,8 +35,15 @@ export async function populate(
   const user = source.gitDir ? (await openCheckout(repository, git.folder, source.gitDir)).git : git;
   const checkout = await openCheckout(repository, path, gitDir);
   warnings.push(...(await fillSubmodules(checkout.git)), ...(await copyIncludedFiles(user, checkout.git, worktree)));
-  if ('branch' in start) await copyHooks(checkout.git, worktree);
+  if ('branch' in start) await copyHooks(user, checkout.git);
   // The session's root may hold nothing that is committed.
   await git.script(`make the folder for ${path}`, 'mkdir -p "$1"', [directoryIn(path, worktree)]);
+  if ('branch' in start) await git.script(`flush the files of ${path}`, FLUSH, [path, gitDir]);
   return warnings;
 }
+
+/** Where `sync` takes no path, it flushes every disk. */
+const FLUSH = 'sync -f "$1"; : >"$2/muster-flushed"';
+
+const isFlushed = async (git: Git, gitDir: string): Promise<boolean> =>
+  (await git.script(`inspect ${gitDir}`, 'if [ -e "$1/muster-flushed" ]; then printf y; fi', [gitDir])) !== '';

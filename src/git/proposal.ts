@@ -5,14 +5,15 @@ import { conflictsOf } from './conflicts.ts';
 import { requireNoWorkElsewhere } from './elsewhere.ts';
 import { maySign } from './environment.ts';
 import { commitTree, type Tip } from './refs.ts';
-import { repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
+import { advancedSubmodules, repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
+import { requireNoSuspects } from './suspects.ts';
 import { missingBase, missingCheckout, saveMessage, untidy, type Work } from './work.ts';
 
 export interface ProposalOptions {
   strategy: MergeStrategy;
   message: string;
   /** Set if the merge would complete a task, which needs proof that the work is all there, or that there is none. */
-  task?: { takenAt: number; isUnattended: boolean; wasAskedIfEmpty: boolean } | undefined;
+  task?: { takenAt: number; isUnattended: boolean; wasAsked: boolean } | undefined;
 }
 
 export interface Proposal {
@@ -45,13 +46,15 @@ export async function propose(
   if (!difference) {
     await requireNothingApart(work);
     const landedAs = task ? await findLanded(work, options.message, task.takenAt) : null;
-    if (task && !landedAs) await requireNoWorkElsewhere(work, task);
+    if (task && !landedAs) await requireNoWorkElsewhere(work, task, { isEmpty: true });
     return { base: base.commit, landedAs };
   }
+  if (files) await requireNoSuspects(files.checkout, difference.paths);
   const conflicts = await conflictsOf(work, difference);
   if (conflicts.length > 0) return { conflicts };
   await requirePublishedGitlinks(work, difference.mergedTree);
   await requireNothingApart(work);
+  if (task?.isUnattended && !task.wasAsked) await requireNoWorkElsewhere(work, task, { isEmpty: false });
   return { work, result: await commitResult(work, difference.mergedTree, options, false) };
 }
 
@@ -83,6 +86,11 @@ async function findLanded({ repository, base }: Work, message: string, since: nu
 async function requireNothingApart(work: Work): Promise<void> {
   // A hardened site cannot look inside a submodule, and would have to take every one for work.
   const apart = work.repository.site.hardened ? (work.files?.snapshot.nested ?? []) : await repositoriesWithWork(work);
+  const advanced = apart.length > 0 ? [] : await advancedSubmodules(work);
+  if (advanced.length > 0)
+    throw untidy(
+      `The submodule ${advanced.slice(0, 10).join(', ')} is on a newer commit that is not staged. Stage it with "git add", or undo that with "git submodule update".`,
+    );
   if (apart.length === 0) return;
   throw untidy(
     `The work in ${apart.slice(0, 10).join(', ')} is in a repository of its own, which a merge would leave behind. For a submodule, commit and push it; otherwise remove its .git.`,

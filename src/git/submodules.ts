@@ -51,6 +51,18 @@ export async function repositoriesWithWork({ files, base, worktree }: Work): Pro
   return found;
 }
 
+/** The submodules that have moved on from the commit that the index names. A snapshot does not see that. */
+export async function advancedSubmodules({ files }: Work): Promise<string[]> {
+  if (!files || files.checkout.git.site.hardened) return [];
+  const { git } = files.checkout;
+  const found: string[] = [];
+  for (const { path, commit } of await filledAmong(git, files.snapshot.gitlinks)) {
+    const args = ['rev-list', '-1', '--ancestry-path', `${commit}..HEAD`, '--'];
+    if ((await gitInSubmodule(git, path).attempt(args)).stdout !== '') found.push(path);
+  }
+  return found;
+}
+
 const UNDO_FILLING = `
 if git rev-parse -q --verify HEAD >/dev/null; then git clean -qfd; git reset -q --hard --recurse-submodules; fi`;
 

@@ -1,10 +1,12 @@
 // An interrupted update is always undone, never finished. If someone has edited one of its files meanwhile, that file
 // then holds at most more than it should, and never looks as if it took a change back.
 import { messageOf, MusterError } from '../domain/errors.ts';
+import { Unreachable } from '../host/ssh-errors.ts';
 import { type Change, changedEntries, changedPaths, type Entry, GITLINK_MODE } from './comparison.ts';
 import { flushFiles } from './disk.ts';
 import { asInput, type Git } from './git.ts';
 import { openCheckout, type Repository } from './repository.ts';
+import { addSuspects } from './suspects.ts';
 import {
   privateIndex,
   readRecords,
@@ -25,6 +27,9 @@ export class UnfinishedUpdate extends MusterError {
   }
 }
 
+export const mayBeHalfDone = (error: unknown): boolean =>
+  error instanceof UnfinishedUpdate || error instanceof Unreachable;
+
 // Git removes a file and then writes the new one from its start, so that is all that an interruption can leave.
 const PRINT_CUT = `
 for path; do
@@ -37,7 +42,7 @@ for path; do
   done
 done`;
 
-const REMOVE = `
+export const REMOVE_FILES = `
 for path; do
   rm -f "./$path"
   case $path in */*) rmdir -p "./\${path%/*}" 2>/dev/null || : ;; esac
@@ -59,7 +64,9 @@ export async function undoUpdate(repository: Repository, record: UpdateRecord): 
   try {
     await releaseIndex(site, record);
     if (record.change && (await isThere(repository.git, record))) {
-      await putBack((await openCheckout(repository, record.path, record.gitDir)).git, record.gitDir, record.change);
+      const checkout = await openCheckout(repository, record.path, record.gitDir);
+      const touched = await putBack(checkout.git, record.gitDir, record.change);
+      if (record.path === record.author) await addSuspects(checkout, touched);
       await releaseIndex(site, record);
     }
     await site.host.remove(recordPath(site, record));
@@ -73,25 +80,37 @@ async function isThere(git: Git, { path, gitDir }: UpdateRecord): Promise<boolea
   return (await git.script(`look for ${path}`, script, [path, gitDir])) !== '';
 }
 
-async function putBack(git: Git, gitDir: string, change: NonNullable<UpdateRecord['change']>): Promise<void> {
+/** Gives the paths that someone has changed since, and that were therefore left as they are. */
+async function putBack(git: Git, gitDir: string, change: NonNullable<UpdateRecord['change']>): Promise<string[]> {
   const { head, from, to, spared } = change;
   // What a commit has changed since then stays, whether that was the update's own commit or someone else's.
-  const settled = new Set([...spared, ...(await changedPaths(git, head, 'HEAD'))]);
-  const changes = (await changedEntries(git, from, to)).filter(({ path }) => !settled.has(path));
-  if (changes.length === 0) return;
-  await restoreFiles(git.with({ GIT_INDEX_FILE: privateIndex(gitDir), FROM: from, TO: to }), changes);
+  const [all, committed, notAsMeant] = await Promise.all([
+    changedEntries(git, from, to),
+    changedPaths(git, head, 'HEAD').then((paths) => new Set(paths)),
+    changedPaths(git, to, 'HEAD').then((paths) => new Set(paths)),
+  ]);
+  const touched = all.map(({ path }) => path).filter((path) => committed.has(path) && notAsMeant.has(path));
+  const settled = new Set([...spared, ...committed]);
+  const changes = all.filter(({ path }) => !settled.has(path));
+  if (changes.length === 0) return touched;
+  const edited = await restoreFiles(git.with({ GIT_INDEX_FILE: privateIndex(gitDir), FROM: from, TO: to }), changes);
+  await restoreIndex(git, changes, to);
+  return [...touched, ...edited];
+}
+
+async function restoreIndex(git: Git, changes: readonly Change[], to: string): Promise<void> {
   const unlike = new Set(
     await git.fields(['diff-index', '--cached', '-z', '--name-only', '--ignore-submodules=none', to]),
   );
   const staged = changes.filter(({ path }) => !unlike.has(path));
   if (staged.length === 0) return;
-  const removal = { mode: '0', id: '0'.repeat(head.length) };
+  const removal = { mode: '0', id: '0'.repeat(to.length) };
   await stage(git, staged, ({ before }) => before ?? removal);
   await git.ask(['update-index', '-q', '--ignore-submodules', '--unmerged', '--refresh']);
 }
 
-/** A file that is neither whole nor cut short has been edited since, and stays. */
-async function restoreFiles(git: Git, changes: readonly Change[]): Promise<void> {
+/** A file that is neither whole nor cut short has been edited since, and stays. Gives those. */
+async function restoreFiles(git: Git, changes: readonly Change[]): Promise<string[]> {
   const written = await compareFiles(git, changes, 'after');
   // This comes second, since the files are then restored from its index.
   const kept = await compareFiles(git, changes, 'before');
@@ -103,11 +122,12 @@ async function restoreFiles(git: Git, changes: readonly Change[]): Promise<void>
     PRINT_CUT,
     doubtful.filter((path) => !whole.has(path)),
   );
-  await git.scriptOver(`remove the new files from ${git.folder}`, REMOVE, [...whole, ...cut]);
+  await git.scriptOver(`remove the new files from ${git.folder}`, REMOVE_FILES, [...whole, ...cut]);
   const absent = await git.scriptOver(`look into ${git.folder}`, PRINT_ABSENT, kept.all);
-  if (absent.length === 0) return;
-  await git.run(['checkout-index', '-z', '--stdin'], asInput(absent));
+  if (absent.length > 0) await git.run(['checkout-index', '-z', '--stdin'], asInput(absent));
   await flushFiles(git, absent);
+  const removed = new Set([...whole, ...cut]);
+  return doubtful.filter((path) => !removed.has(path));
 }
 
 /** Fills the private index with one side of the changes, and sorts the files that exist by whether they match it. */

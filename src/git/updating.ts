@@ -55,9 +55,12 @@ export async function updateCheckout(repository: Repository, checkout: Checkout,
     await update.prepare(git);
     const paths = await requireNoEdits(git, update.from, update.to);
     if (paths.length > 0) {
+      const switching = ['-m', '-u', '--no-recurse-submodules', update.from, update.to];
+      // Git also refuses for edits that it was told to overlook, and an undo could take those for cut files.
+      await git.run(['read-tree', '--dry-run', ...switching]);
       record.change = await planChange(git, update, paths);
       await saveRecord(site, record);
-      await git.run(['read-tree', '-m', '-u', '--no-recurse-submodules', update.from, update.to]);
+      await git.run(['read-tree', ...switching]);
       await flushFiles(git, paths);
     }
     await git.script(`update the index of ${git.folder}`, 'mv -f "$GIT_INDEX_FILE" "$1/index"', [gitDir]);

@@ -1,7 +1,6 @@
 import { MusterError, operationError, validationError } from '../domain/errors.ts';
 import type { Worktree } from '../domain/worktree.ts';
 import { compareWithBase, type Difference, strandedWork } from './comparison.ts';
-import { flushDisk } from './disk.ts';
 import { maySign } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { moveCheckout } from './moving.ts';
@@ -28,9 +27,7 @@ export function createWorktree(site: GitSite, worktree: Worktree): Promise<strin
       await updateRefs(repository.git, 'create', [`update ${made} ${baseCommit}`, `create ${ref} ${baseCommit}`]);
     else if (!refs.has(made))
       throw operationError(`Something else has just created the branch ${branch}. Create the agent again.`);
-    const warnings = await populate(repository, worktree, path, { branch });
-    await flushDisk(repository.git, path);
-    return warnings;
+    return populate(repository, worktree, path, { branch });
   });
 }
 

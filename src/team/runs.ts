@@ -67,7 +67,8 @@ export async function startRun(team: Team, before: Agent): Promise<void> {
       port,
       inWorktree: agent.worktree !== null,
       personApproves: team.settings.current().approvals === 'person',
-      setupCommand: agent.worktree?.readyAt === null && setupCommand ? withOwnSettings(setupCommand) : null,
+      setupCommand:
+        agent.worktree?.readyAt === null && setupCommand ? withOwnSettings(setupCommand, { isMerged: true }) : null,
     },
     { reuse: agent.attachCommand !== null, bridgeSource: team.bridgeSource },
   );

@@ -21,6 +21,7 @@ test("a set-up changes neither the user's settings nor their hooks, and can stil
     echo ours >"$(git rev-parse --git-path hooks)/pre-push"; touch "$(git rev-parse --git-path hooks)/commit-msg"
     git config --local core.hooksPath "$PWD/.hooks"; git config project.name
     cat "$(git rev-parse --git-common-dir)/../.env"; echo; git worktree list --porcelain | head -n 1
+    for name in pre-push post-merge; do ln -sf "$PWD/hook" "$(git rev-parse --git-common-dir)/hooks/$name"; done
     git pack-refs --all; exit 7`;
   const { code, stdout } = await localHost.run(['/bin/sh', '-c', withOwnSettings(setup)], {
     cwd: worktree.path,
@@ -123,4 +124,27 @@ test('a bare repository names its checkouts, and a session in one of them works'
   write(worktree.path, { 'a.txt': 'two' });
   await merge(worktree);
   expect([read(main, 'a.txt'), git(main, 'status', '-s'), git(worktree.path, 'status', '-s')]).toEqual(['two', '', '']);
+});
+
+test('a set-up that adds a filter which the user lacks fails, since its files would be merged unfiltered', async () => {
+  const { repo, site, agent, git } = createProject();
+  const { path } = await agent();
+  const command = withOwnSettings('git config filter.cipher.clean cat', { isMerged: true });
+  const setUp = () => localHost.run(['/bin/sh', '-c', command], { cwd: path, env: site.env });
+  expect(await setUp()).toMatchObject({ code: 1, stderr: expect.stringContaining('filter.cipher.clean') });
+  git(repo, 'config', 'filter.cipher.clean', 'cat -');
+  expect((await setUp()).code).toBe(0);
+});
+
+test('a committed hook gets its ignored helper, and one that cannot run gives a warning', async () => {
+  const { repo, agent, git, commit, merge } = createProject();
+  write(repo, { '.husky/pre-commit': '#!/bin/sh\n. "${0%/*}/_/husky.sh"\n' }, 0o755);
+  commit(repo, {});
+  write(repo, { '.husky/_/.gitignore': '*', '.husky/_/husky.sh': 'a-tool-that-is-not-installed' });
+  git(repo, 'config', 'core.hooksPath', '.husky');
+  const worktree = await agent();
+  write(worktree.path, { 'b.txt': 'b' });
+  const warnings = [];
+  expect((await merge(worktree, { warn: (text) => warnings.push(text) })).outcome).toBe('merged');
+  expect(warnings).toEqual([expect.stringMatching(/cannot run[^]*a-tool-that-is-not-installed/)]);
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withMark } from '../../src/git/orphans.ts';
 import { changedFiles, reviewWork } from '../../src/git/review.ts';
-import { mendWorktree, refreshWorktree } from '../../src/git/worktrees.ts';
+import { createWorktree, mendWorktree, refreshWorktree } from '../../src/git/worktrees.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { createProject, read, write } from './project.ts';
 
@@ -120,13 +120,19 @@ test('a set-up or a network that fails on the base too is not blamed on the work
   const { agent, merge } = createProject();
   const worktree = await agent();
   write(worktree.path, { 'work.txt': '' });
-  const checking = (...answers) => ({ check: async () => answers.shift() });
+  const checking = (...answers) => ({
+    check: async () => answers.shift(),
+    task: { takenAt: 0, isUnattended: true, wasAsked: true },
+  });
   const [passed, noSetup] = [
     { passed: true, log: '' },
     { passed: false, log: 'npm ci', inSetup: true },
   ];
   const offline = { passed: false, log: 'getaddrinfo EAI_AGAIN example.com' };
-  await expect(merge(worktree, checking(noSetup, offline))).rejects.toThrow('not at fault');
+  await expect(merge(worktree, checking(noSetup, offline))).rejects.toThrow('on main alone either');
+  await expect(merge(worktree, checking(noSetup, noSetup))).rejects.toThrow('on main alone either');
+  const retry = { failures: 6, passedTree: null };
+  expect((await merge(worktree, { ...checking(noSetup, noSetup), retry })).outcome).toBe('check_failed');
   expect(await merge(worktree, checking(noSetup, passed, noSetup))).toEqual({ outcome: 'check_failed', log: 'npm ci' });
   expect((await merge(worktree, checking(offline, passed, passed))).outcome).toBe('merged');
 });
@@ -175,4 +181,38 @@ test('the locks of a git that a power cut ended as it moved the base are removed
   write(worktree.commonDir, { 'refs/heads/main.lock': '', 'HEAD.lock': '' });
   await merge(worktree);
   expect([read(repo, 'a.txt'), git(repo, 'status', '-s')]).toEqual(['two', '']);
+});
+
+test('a cut file that the agent commits before it is put back stops the merge', async () => {
+  const { repo, site, agent, commit, merge } = createProject({ 'users.txt': `old\n${LONG}` });
+  const worktree = await agent();
+  commit(repo, { 'users.txt': `new\n${LONG}` });
+  await expect(refreshWorktree(cuttingSite(site, worktree.path, { thenDies: true }), worktree)).rejects.toThrow(
+    'killed',
+  );
+  commit(worktree.path, { 'work.txt': 'work' });
+  await expect(merge(worktree)).rejects.toMatchObject({
+    message: expect.stringContaining('users.txt'),
+    details: { untidy: true },
+  });
+  expect(read(repo, 'users.txt')).toBe(`new\n${LONG}`);
+});
+
+test('a new worktree that was not flushed is checked out again', async () => {
+  const { site, plan, dyingAt } = createProject();
+  const { worktree } = await plan();
+  await expect(createWorktree(dyingAt('sync -f'), worktree)).rejects.toThrow('killed');
+  truncateSync(join(worktree.path, 'a.txt'));
+  await createWorktree(site, worktree);
+  expect(await changedFiles(site, worktree)).toEqual([]);
+});
+
+test('an edit that git was told to overlook is not taken for a cut file', async () => {
+  const { repo, agent, git, merge } = createProject({ settings: 'name=shop\nproduction=true\n' });
+  const worktree = await agent();
+  write(worktree.path, { settings: 'name=store\nproduction=true\n' });
+  git(repo, 'update-index', '--assume-unchanged', 'settings');
+  write(repo, { settings: 'name=shop\n' });
+  await expect(merge(worktree)).rejects.toThrow('settings');
+  expect(read(repo, 'settings')).toBe('name=shop\n');
 });

@@ -45,7 +45,7 @@ export function heldBy({ store }: Records, agent: Agent, task: Task): Task {
   }
   const fresh = { awaitsCheck: false, failedRounds: 0, cutOffTurns: 0, briefedTick: store.lastTick() };
   const isSameHand = task.holder === agent.id || (task.assignee === agent.name && agent.worktree?.workFor === task.id);
-  const taken = { takenAt: isSameHand && task.status !== 'COMPLETE' ? task.takenAt : Date.now(), askedIfEmpty: false };
+  const taken = { takenAt: isSameHand && task.status !== 'COMPLETE' ? task.takenAt : Date.now(), wasAsked: false };
   return { ...task, ...fresh, ...taken, status: 'IN_PROGRESS', holder: agent.id, assignee: agent.name };
 }
 

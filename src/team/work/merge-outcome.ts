@@ -12,8 +12,8 @@ export interface Findings {
   withoutCheckout?: boolean;
   /** The agent can mend the cause. */
   untidy?: boolean;
-  /** Its worktree has no change, while something else has. */
-  asksIfEmpty?: boolean;
+  /** There may be work outside its branch. The question costs it no round. */
+  asks?: boolean;
   /** A turn got in the way. The merge is tried again when that turn has ended. */
   inTurn?: boolean;
 }
@@ -34,9 +34,9 @@ export function settleTask(records: Records, task: Task, worktree: Worktree, mer
     sendBack(`its work conflicted in ${paths}.`, conflictText(task, worktree, merge.conflicts));
   } else if (merge.log !== null) {
     sendBack(`the check failed: ${endOf(merge.log, 500)}`, failedCheckText(task, worktree, merge.log));
-  } else if (found.asksIfEmpty) {
+  } else if (found.asks) {
     const due = { type: 'feedback' as const, text: unmergeableText(task, `${merge.error}`) };
-    saveTask(records, { ...task, status: 'IN_PROGRESS', awaitsCheck: false, askedIfEmpty: true, due });
+    saveTask(records, { ...task, status: 'IN_PROGRESS', awaitsCheck: false, wasAsked: true, due });
   } else if (found.untidy) {
     sendBack(`${merge.error}`, unmergeableText(task, `${merge.error}`));
   } else {

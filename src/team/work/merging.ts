@@ -2,17 +2,16 @@ import { mayBeWorking, warn, type Agent } from '../../domain/agent.ts';
 import { messageOf, MusterError, operationError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/task.ts';
 import { endOf } from '../../domain/text.ts';
-import type { Merge, MergeStrategy } from '../../domain/worktree.ts';
+import type { Merge, MergeStrategy, Retry } from '../../domain/worktree.ts';
 import { mergeWork } from '../../git/merge.ts';
-import { UnfinishedUpdate } from '../../git/undoing.ts';
-import { Unreachable } from '../../host/ssh-errors.ts';
+import { mayBeHalfDone } from '../../git/undoing.ts';
 import type { Call } from '../call.ts';
 import { agentWithId, changeAgent, findAgent, findSession } from '../roster.ts';
 import { agentIdFor } from '../steps.ts';
 import type { Team } from '../team.ts';
 import { runCheck } from './checks.ts';
 import { type Findings, settleTask } from './merge-outcome.ts';
-import { gitSiteOf, worktreeOf } from './worktrees.ts';
+import { gitSiteOf, holdingMessages, worktreeOf } from './worktrees.ts';
 
 const SHOWN_CONFLICTS = 200;
 const OWED_MS = 60_000;
@@ -81,10 +80,11 @@ export async function finishMerge(team: Team, agent: Agent): Promise<void> {
   const { store } = team;
   const submitted = store.tasks.heldBy(agent.id);
   const found: Findings = {};
-  const retry = { passedTree: agent.lastMerge?.retry?.passedTree ?? null };
+  const { failures = 0, passedTree = null } = agent.lastMerge?.retry ?? {};
+  const retry = { failures: failures + 1, passedTree };
   const outcome = await attempt(team, agent, submitted, found, retry).catch((error: unknown) => {
     // It stays on record as begun.
-    if (error instanceof Unreachable || error instanceof UnfinishedUpdate) throw error;
+    if (mayBeHalfDone(error)) throw error;
     if (error instanceof MusterError) Object.assign(found, error.details);
     return { state: 'failed' as const, error: messageOf(error) };
   });
@@ -115,7 +115,7 @@ async function attempt(
   agent: Agent,
   task: Task | undefined,
   found: Findings,
-  retry: NonNullable<Merge['retry']>,
+  retry: Retry,
 ): Promise<Partial<Merge>> {
   const session = findSession(team, agent.sessionId);
   const worktree = worktreeOf(agent);
@@ -129,7 +129,7 @@ async function attempt(
         ? {
             takenAt: task.takenAt ?? agent.createdAt,
             isUnattended: task.awaitsCheck && !agent.lastMerge?.byCaller,
-            wasAskedIfEmpty: task.askedIfEmpty ?? false,
+            wasAsked: task.wasAsked ?? false,
           }
         : undefined,
     retry: agent.lastMerge?.retry,
@@ -137,7 +137,7 @@ async function attempt(
     warn: (warning) =>
       team.store.agents.get(agent.id) && changeAgent(team, agent.id, (current) => warn(current, 'worktree', warning)),
     confirm: (stage) => confirm(team, agent, task, stage),
-    isInUse: () => isInTurn(team, agent),
+    whileIdle: async (update) => (isInTurn(team, agent) ? undefined : holdingMessages(team, agent, update)),
     scratchPath: `${worktree.path}-check`,
     check: session.checkCommand ? (folder) => runCheck(team, session, agent, folder, { isNew: true }) : undefined,
   });

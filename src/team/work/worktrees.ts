@@ -10,6 +10,7 @@ import type { AgentWorktree, Remains } from '../../domain/worktree.ts';
 import type { GitSite } from '../../git/git.ts';
 import { habitWarnings } from '../../git/habits.ts';
 import { removeWorktree, unmergedWork } from '../../git/removal.ts';
+import { mayBeHalfDone } from '../../git/undoing.ts';
 import { createWorktree, mendWorktree, planWorktree, refreshWorktree } from '../../git/worktrees.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { saveTask, withWorkOn } from '../board/board.ts';
@@ -73,6 +74,32 @@ export async function makeWorktree(team: Team, { id, sessionId, worktree }: Agen
   });
 }
 
+/** No message reaches the agent while its files change, nor afterwards if they are left half changed. */
+export async function holdingMessages<Result>(
+  team: Team,
+  { id }: Agent,
+  update: () => Promise<Result>,
+): Promise<Result> {
+  const mark = (isUpdating: boolean) =>
+    team.store.agents.get(id) &&
+    changeAgent(team, id, ({ worktree }) => worktree && (worktree.isUpdating = isUpdating));
+  mark(true);
+  let isHalfDone = false;
+  try {
+    return await update();
+  } catch (error) {
+    isHalfDone = mayBeHalfDone(error);
+    throw error;
+  } finally {
+    if (!isHalfDone) mark(false);
+  }
+}
+
+export async function finishUpdate(team: Team, agent: Agent): Promise<void> {
+  await mendWorktree(await gitSiteOf(team, findSession(team, agent.sessionId)), worktreeOf(agent));
+  changeAgent(team, agent.id, ({ worktree }) => worktree && (worktree.isUpdating = false));
+}
+
 /** Brings the agent's branch up to date for a task. Returns what the agent should know. */
 export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): Promise<string[]> {
   const { worktree, sessionId } = agent;
@@ -82,7 +109,9 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
   const shelveAs = earlier ? `${worktree.branch}-${earlier.toLowerCase()}` : undefined;
   const site = await gitSiteOf(team, findSession(team, sessionId));
   const habits = await habitWarnings(site, worktree);
-  const { shelvedOn, warning } = await team.steps.run(agent.id, () => refreshWorktree(site, worktree, { shelveAs }));
+  const { shelvedOn, warning } = await team.steps.run(agent.id, () =>
+    holdingMessages(team, agent, () => refreshWorktree(site, worktree, { shelveAs })),
+  );
   changeAgent(team, agent.id, (current) => {
     if (current.worktree) current.worktree.workFor = task.id;
     warn(current, 'worktree', [warning ?? [], habits].flat().join(' '));
