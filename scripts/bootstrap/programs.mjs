@@ -20,7 +20,6 @@ const PROGRAMS = [
   { program: 'kitty', goals: ['test'], apt: ['kitty', ...KITTY_ON_X11], platforms: ['linux'] },
   { program: 'Xvfb', goals: ['test'], apt: ['xvfb', 'xauth'], brew: 'xorg-server', platforms: ['linux'] },
   { program: 'bwrap', goals: ['test'], apt: ['bubblewrap'], brew: 'bubblewrap', platforms: ['linux'] },
-  { program: 'ip', alsoAt: '/usr/sbin/ip', goals: ['test'], apt: ['iproute2'], brew: 'iproute2', platforms: ['linux'] },
   { program: 'direnv', goals: ['test'], apt: ['direnv'], brew: 'direnv' },
   { program: 'socat', goals: ['test'], apt: ['socat'], brew: 'socat', platforms: ['linux'] },
   // On a Mac the tests use the Chrome or Chromium in /Applications.

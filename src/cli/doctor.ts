@@ -32,6 +32,8 @@ function ownChecks(settings: SettingsFile): Checks {
     Node: () => `${requireVersion('node', process.versions.node)}, ${process.execPath}`,
     Settings() {
       settings.current();
+      const warning = settings.warning();
+      if (warning) return { warning };
       return existsSync(settings.path) ? settings.path : `the defaults; there is no ${settings.path}`;
     },
     async 'Claude Desktop'() {
@@ -57,6 +59,7 @@ async function daemonChecks(
   say: (label: string) => void,
 ): Promise<Verdict[]> {
   let found: Verdict[] | undefined;
+  let troubles: string[] = [];
   const own = await runChecks({
     async Daemon() {
       // Unlike a call, this gives up on a daemon that is frozen.
@@ -65,6 +68,7 @@ async function daemonChecks(
       const outcome = (await callDaemon('check_daemon', {}, { caller: 'cli', onProgress })) as Outcome<{
         checks: Verdict[];
       }>;
+      troubles = (outcome.system_warnings ?? []).filter((text) => text !== settings.warning());
       // A broken config.json has its own line.
       if (!outcome.success && outcome.error_type === 'ValidationError')
         return {
@@ -78,7 +82,12 @@ async function daemonChecks(
     },
   });
   const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  return [...own, ...(found ?? (await checkMachine(new ClaudeRunner(machine, () => settings.lastGood()))))];
+  const state = troubles.map((detail): Verdict => ({
+    name: 'State',
+    result: / is full\b/.test(detail) ? 'failed' : 'warning',
+    detail,
+  }));
+  return [...own, ...state, ...(found ?? (await checkMachine(new ClaudeRunner(machine, () => settings.lastGood()))))];
 }
 
 export async function doctor({ json }: { json?: boolean }): Promise<void> {

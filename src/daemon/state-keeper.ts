@@ -86,8 +86,9 @@ export class StateKeeper {
   #handOver(lost: string[], leave: Leave): void {
     const why = `${lost.join(', ')} ${lost.length > 1 ? 'were' : 'was'} deleted or replaced`;
     // With no session there is nothing to save, and whoever deleted the folder may have meant it.
-    if (!existsSync(this.paths.home) && this.team.store.sessions.all().length === 0)
-      return leave(why, { successor: false });
+    // A client may have made the folder again by now, so its files tell.
+    const isWiped = lost.includes(this.paths.lock) && lost.includes(this.paths.database);
+    if (isWiped && this.team.store.sessions.all().length === 0) return leave(why, { successor: false });
     leave(why, { successor: this.#restore() });
   }
 

@@ -10,7 +10,9 @@ export async function findServers(host: Host, socket: string): Promise<number[]>
   const result = await host.run(['/bin/sh', '-c', LIST_OWN_PROCESSES]);
   if (result.code !== 0) throw operationError(`Processes could not be listed: ${complaintOf(result)}`);
   // How ps prints a character outside ASCII depends on the system and the locale.
-  const path = socket.replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`).replaceAll(/[^ -~]+/g, '[^/]+');
+  const path = socket
+    .replaceAll(/[$()*+.?[\\\]^{|}]/g, String.raw`\$&`)
+    .replaceAll(/[^ -~]+/g, String.raw`(?:[^ -~]|\?|\\x[\da-f]{2}|\\\d{3}|\\?M(?:-\^?|\^).)+`);
   const server = new RegExp(`^ *(\\d+) .*tmux\\S* -u -S ${path} -f \\S.* new-session -d -s `, 'gm');
   return [...result.stdout.matchAll(server)].map(([, pid]) => Number(pid));
 }

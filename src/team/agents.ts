@@ -137,12 +137,14 @@ export async function deleteAgent(team: Team, call: Call, name: string, force: b
   // A delete that is already on record needs only to be finished.
   if (isRecorded) call.once(() => id);
   const unmerged = force || call.effect ? null : await describeUnmerged(team, agentWithId(team, id));
-  await takeStep(team, call, id, (agent) => {
+  const left = await takeStep(team, call, id, (agent) => {
     const work = force ? null : workInProgress(team, agent);
     if (work) throw operationError(`${work}. Wait for it with wait_for_agents, or pass force to delete it anyway.`);
     if (unmerged)
       throw operationError(`${unmerged}. Use merge_work first, or pass force, which keeps the work on its branch.`);
     agent.step = { type: 'delete' };
   });
+  if (left)
+    throw operationError(`An earlier attempt to delete ${left.name} failed, so it is still there. Repeat the call.`);
   return team.store.agents.remains(id) ?? { keptBranch: null, kept: [] };
 }

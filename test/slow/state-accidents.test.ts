@@ -66,6 +66,14 @@ test('a daemon with no session leaves a deleted state folder deleted', async () 
   expect(existsSync(rig.state)).toBe(false);
 });
 
+test('a reset with no session is not undone by the next command', async () => {
+  const rig = await createRig();
+  await rig.ok('get_session_status');
+  rmSync(rig.state, { recursive: true });
+  expect((await rig.ok('get_session_status')).system_warnings).toBeUndefined();
+  expect(existsSync(join(rig.state, 'config.json'))).toBe(false);
+});
+
 test('a host that comes back with an empty home is prepared again', async () => {
   const { rig, agent } = await rigWithAgent(REMOTE);
   const sent = await rig.send('Agent_1', rig.model.cue(gate()));
