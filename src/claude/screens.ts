@@ -22,6 +22,8 @@ export const SETUP_REMEDY =
 
 export const isFirstRun = (text: string): boolean => FIRST_RUN.test(text);
 
+export const isAgentView = (screen: string): boolean => /^❯\sdescribe a task for a new session/m.test(screen);
+
 /** A transcript can exist and still hold no conversation, as after a crash in its first turn. */
 export const hasNothingToResume = (text: string): boolean => text.includes('No conversation found with session ID');
 

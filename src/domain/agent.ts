@@ -52,6 +52,8 @@ export interface Run {
   /** Its permission mode, and when its bridge last reported anything. */
   mode?: string;
   heardAt?: number;
+  /** It was started with agent view off, as no run of the first release was. */
+  staysPut?: true;
   controls: Control[];
   interruptAskedAt?: number;
   /** A message came while it was not listening. If it turns out to have ended, that message resumes it. */
@@ -199,6 +201,7 @@ export const newRun = (now: number): Run => ({
   live: QUIET,
   controls: [],
   missedMessage: false,
+  staysPut: true,
   exiting: null,
 });
 

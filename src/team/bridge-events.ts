@@ -10,7 +10,7 @@ import { dropStaleInterrupt, finishControl, interruptIfWorking } from './bridge-
 import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
 import { replaceConversation } from './fresh-conversation.ts';
 import { enforceBudget, noteLimitReset, updateHold } from './holds.ts';
-import { isCopy, isInOtherFolder, ownerOf, returnToOwnConversation } from './own-conversation.ts';
+import { isCopy, isInOtherFolder, ownerOf, returnFromAgentView, returnToOwnConversation } from './own-conversation.ts';
 import { changeAgent, openRequest, settleRequests } from './roster.ts';
 import type { Records } from './team.ts';
 
@@ -20,8 +20,7 @@ export function recordEvents(records: Records, id: AgentId, instance: number, ev
     const { run } = agent;
     if (!run || instance < (run.bridge?.instance ?? 0)) return;
     if (run.bridge?.instance !== instance) {
-      if (run.bridge && isCopy(agent, events))
-        return returnToOwnConversation(agent, "its conversation was moved to Claude Code's agent view");
+      if (run.bridge && isCopy(agent, events)) return returnFromAgentView(agent);
       if (run.bridge) forgetOldBridge(records, agent, run);
       run.bridge = { instance, seq: 0 };
     }

@@ -29,3 +29,6 @@ export function returnToOwnConversation(agent: Agent, cause: string): void {
   agent.step = { type: 'launch', notBefore: Date.now() };
   warn(agent, 'moved', `It was restarted in its own conversation at ${new Date().toISOString()}, because ${cause}.`);
 }
+
+export const returnFromAgentView = (agent: Agent): void =>
+  returnToOwnConversation(agent, "its conversation was moved to Claude Code's agent view");

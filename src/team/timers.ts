@@ -1,5 +1,6 @@
 import type { Agent } from '../domain/agent.ts';
 import type { AgentId } from '../domain/names.ts';
+import { watchForAgentView } from './agent-view-watch.ts';
 import { addControl, mayPark } from './bridge-controls.ts';
 import { watchDialogs } from './dialog-watch.ts';
 import { changeAgent } from './roster.ts';
@@ -11,6 +12,7 @@ const TICK_MS = 1000;
 export function startTimers(team: Team): void {
   const { store, settings, changes, log } = team;
   watchDialogs(team);
+  watchForAgentView(team);
   const lastAskedToPark = new Map<AgentId, number>();
   let anyHeld = store.agents.all().some(({ hold }) => hold);
   changes.subscribe((id) => {
