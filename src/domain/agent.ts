@@ -75,6 +75,7 @@ export type WarningTopic =
   | 'setup'
   | 'worktree'
   | 'task'
+  | 'retry'
   | 'tools';
 
 export interface Agent {
@@ -126,6 +127,8 @@ export interface Agent {
   contextPercent: number | null;
   lastReply: string | null;
   lastMerge: Merge | null;
+  /** What Muster owes it has failed several times in a row, so the user may have to act. Muster goes on trying. */
+  isStalled?: boolean;
   /** How many it has sent since it last heard from the user or got a task. */
   teammateMessages: number;
 }

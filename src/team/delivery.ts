@@ -41,7 +41,7 @@ export function addMessage({ store }: Records, agent: Agent, prepared: PreparedT
 export function handOverNext({ store, listeners }: Records, agent: Agent): void {
   const { run } = agent;
   if (agent.status !== 'ACTIVE' || agent.step || agent.paused || !run || !listeners.has(agent)) return;
-  if (run.live.dialog || run.controls.length > 0 || heldReason(agent)) return;
+  if (run.live.dialog || run.controls.length > 0 || heldReason(agent) || agent.worktree?.isUpdating) return;
   const { waiting, handed, delivered } = store.messages.countOpen(agent.id);
   if (waiting === 0 || handed > 0) return;
   const [next] = store.messages.at(agent.id, 'waiting', 1);

@@ -7,6 +7,7 @@ import type { Records } from './team.ts';
 /** A turn that the model answered proves that any hold has lifted. */
 export function updateHold({ store }: Records, agent: Agent, errorKind: string | null): void {
   const hold = errorKind === null ? null : holdFor(errorKind, Date.now(), agent.heldTurns ?? 0);
+  if (errorKind === null && agent.heldTurns) probeOthersSoon(store, agent);
   agent.heldTurns = hold ? (agent.heldTurns ?? 0) + 1 : undefined;
   if (hold && hold.reason !== agent.hold?.reason) {
     store.audit.add({
@@ -17,6 +18,14 @@ export function updateHold({ store }: Records, agent: Agent, errorKind: string |
     });
   }
   if (hold || errorKind === null) agent.hold = hold;
+}
+
+/** Agents on one machine share an account and a network, so the others need not wait out their own pauses. */
+function probeOthersSoon(store: Records['store'], { id, host }: Agent): void {
+  for (const other of store.agents.all()) {
+    if (other.id !== id && other.host === host && other.hold)
+      store.agents.save({ ...other, hold: { ...other.hold, probeAt: Date.now() } });
+  }
 }
 
 export function noteLimitReset(agent: Agent, resetsAt: string | null): void {

@@ -32,6 +32,9 @@ export function newsOfAgent(records: Records, agent: Agent): News[] {
   const held = heldReason(agent);
   if (held) return [...news, { key: held, headline: `${name} ${HOLDS[held]}`, detail: 'Its messages wait.' }];
 
+  if (agent.isStalled)
+    return [...news, { key: 'stalled', headline: `${name}'s work is held up`, detail: agent.warnings.retry ?? '' }];
+
   const dialog = agent.activity === 'needs_input' && news.length === 0 && agent.run?.live.dialog;
   if (dialog)
     return [{ key: `dialog ${dialog}`, headline: `${name} needs you`, detail: 'A dialog is open in its tab.' }];

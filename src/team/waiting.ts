@@ -52,6 +52,7 @@ export async function waitFor(records: Records, patience: Patience, watch: Watch
     const blocks = (agent: Agent) => !messages || messages.some((m) => m.agentId === agent.id && !isFinal(m));
     const stuck = (agent: Agent) =>
       needsSomeone(agent, store.requests.countOpen(agent.id)) ||
+      (agent.isStalled && (!messages || agent.worktree?.isUpdating)) ||
       (messages && agent.status === 'STOPPED' && !agent.wanted);
     if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
     const items =

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { newRun, QUIET } from '../../src/domain/agent.ts';
 import { afterFailedProbe, holdFor } from '../../src/domain/hold.ts';
 import { silenceMs, slownessWarning } from '../../src/operations/agent-warnings.ts';
-import { agentRecord } from '../support/records.ts';
+import { updateHold } from '../../src/team/holds.ts';
+import { agentRecord, recordsOn, scratchStore, storedAgent } from '../support/records.ts';
 
 test('the wait grows with each failed probe and each failed turn, up to a minute', () => {
   const gaps = [];
@@ -30,4 +31,15 @@ test("silence counts from the last sign of work, and is a warning only when it i
   expect(slownessWarning(working(200_000, { ...QUIET, tool: { name: 'Bash', detail: '', since: 0 } }))).toBeNull();
   expect(silenceMs({ ...working(200_000), since: Date.now() })).toBeLessThan(100_000);
   expect(silenceMs({ ...working(200_000), activity: 'idle' })).toBeNull();
+});
+
+test("the first answered turn after a hold has that machine's other agents try again at once", () => {
+  const store = scratchStore();
+  const hold = holdFor('rate_limit', Date.now(), 5);
+  const [here, elsewhere] = [null, 'box'].map((host) => storedAgent(store, { host, hold }));
+  const isDue = () => [here, elsewhere].map(({ id }) => store.agents.get(id).hold.probeAt <= Date.now());
+  updateHold(recordsOn(store), storedAgent(store), null);
+  expect(isDue()).toEqual([false, false]);
+  updateHold(recordsOn(store), storedAgent(store, { heldTurns: 1 }), null);
+  expect(isDue()).toEqual([true, false]);
 });

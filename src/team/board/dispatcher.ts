@@ -1,6 +1,6 @@
 import { briefText, failedCheckText, unfinishedText } from '../../claude/task-prompts.ts';
-import { warn, type Agent } from '../../domain/agent.ts';
-import { messageOf, operationError } from '../../domain/errors.ts';
+import type { Agent } from '../../domain/agent.ts';
+import { operationError } from '../../domain/errors.ts';
 import { adderHeader, prepareText } from '../../domain/message-text.ts';
 import type { AgentId } from '../../domain/names.ts';
 import { MOST_CUT_OFF_TURNS, type Task } from '../../domain/task.ts';
@@ -11,10 +11,10 @@ import { enqueue } from '../sending.ts';
 import type { Team } from '../team.ts';
 import { runCheck } from '../work/checks.ts';
 import { beginMerge, finishMerge } from '../work/merging.ts';
-import { prepareWorktreeFor } from '../work/worktrees.ts';
+import { finishUpdate, prepareWorktreeFor } from '../work/worktrees.ts';
 import { blockTask, completeTask, failRound, heldBy, released, saveTask } from './board.ts';
 import { BACKGROUND_PATIENCE_MS, nextDuty, type Duty } from './duties.ts';
-import { Retries } from './retries.ts';
+import { Retries, showRetry } from './retries.ts';
 
 /** A failing check that speaks of a full disk or a lost network is run this often before the agent hears of it. */
 const MOST_TROUBLED_CHECKS = 8;
@@ -32,7 +32,7 @@ export function startDispatcher(team: Team): void {
     const retry = retries.get(id);
     if (!agent || !duty) {
       if (!agent || !store.tasks.heldBy(id)) retries.forget(id);
-      return agent?.warnings.task && !retries.get(id) ? showRetry(team, id, null) : undefined;
+      return agent?.warnings.retry && !retries.get(id) ? showRetry(team, id, null) : undefined;
     }
     // A merge that a caller has asked for since then does not wait.
     const isNew = duty.type === 'merge' && (agent.lastMerge?.at ?? 0) > (retry?.failedAt ?? 0);
@@ -51,15 +51,16 @@ export function startDispatcher(team: Team): void {
     try {
       // It runs up to its first wait before anything else can, so two agents never claim one task.
       await perform(team, agent, duty, retries.get(agent.id)?.failures ?? 0);
-      // Giving a task only records that. Whether the agent can start it shows when it is told.
-      if (duty.type === 'give') return 0;
+      // Both only prepare for another duty, which may fail as before.
+      if (duty.type === 'give' || duty.type === 'mend') return 0;
       retries.forget(agent.id);
       showRetry(team, agent.id, null);
       return 0;
     } catch (error) {
       log(`${agent.name}'s ${duty.type} failed`, error);
-      showRetry(team, agent.id, `${delayOf(agent, duty)}, and Muster keeps trying. ${messageOf(error)}`);
-      return retries.failed(agent.id, Date.now() - startedAt);
+      const pauseMs = retries.failed(agent.id, Date.now() - startedAt);
+      showRetry(team, agent.id, { duty, error, failures: retries.get(agent.id)?.failures ?? 0 });
+      return pauseMs;
     }
   };
   const attendAll = () => store.agents.all().forEach(({ id }) => attend(id));
@@ -68,24 +69,9 @@ export function startDispatcher(team: Team): void {
   attendAll();
 }
 
-function delayOf(agent: Agent, duty: Duty): string {
-  if (duty.type !== 'merge' && duty.type !== 'verify') return `${duty.task.id} could not be given to ${agent.name} yet`;
-  return `${agent.name}'s work could not be ${agent.worktree ? 'merged' : 'checked'} yet`;
-}
-
-function showRetry(team: Team, id: AgentId, warning: string | null): void {
-  try {
-    const agent = team.store.agents.get(id);
-    if (!agent || (agent.warnings.task ?? null) === warning) return;
-    changeAgent(team, id, (current) => warn(current, 'task', warning));
-  } catch (error) {
-    // The duty may have failed because nothing can be stored, and every result says so then.
-    team.log('A retry could not be recorded', error);
-  }
-}
-
 async function perform(team: Team, agent: Agent, duty: Duty, failures: number): Promise<void> {
   if (duty.type === 'merge') return finishMerge(team, agent);
+  if (duty.type === 'mend') return finishUpdate(team, agent);
   const { task } = duty;
   const last = team.store.messages.lastEnded(agent.id, task.briefedTick);
   switch (duty.type) {

@@ -3,7 +3,10 @@ import type { Task } from '../../domain/task.ts';
 import type { Records } from '../team.ts';
 
 /** What Muster owes an agent next. */
-export type Duty = { type: 'merge' } | { type: 'verify' | 'give' | 'tell' | 'nudge' | 'recover'; task: Task };
+export type Duty =
+  | { type: 'merge' }
+  | { type: 'mend' }
+  | { type: 'verify' | 'give' | 'tell' | 'nudge' | 'recover'; task: Task };
 
 /** An agent may rightly end its turn to wait for a test run, but a dev server never ends. */
 export const BACKGROUND_PATIENCE_MS = 600_000;
@@ -12,6 +15,7 @@ export const BACKGROUND_PATIENCE_MS = 600_000;
 export function nextDuty(records: Records, agent: Agent): Duty | null {
   const { store } = records;
   if (agent.step?.type === 'delete' || agent.outOfReach || agent.run?.unheard) return null;
+  if (agent.worktree?.isUpdating) return { type: 'mend' };
   if (agent.lastMerge?.state === 'checking') return { type: 'merge' };
   const task = store.tasks.heldBy(agent.id);
   if (task?.status === 'REVIEW') {

@@ -107,11 +107,13 @@ export async function prepareWorktreeFor(team: Team, agent: Agent, task: Task): 
   // What it left of a task that was blocked or taken from it must not be merged as part of this one.
   const earlier = worktree.workFor === task.id ? null : worktree.workFor;
   const shelveAs = earlier ? `${worktree.branch}-${earlier.toLowerCase()}` : undefined;
-  const site = await gitSiteOf(team, findSession(team, sessionId));
-  const habits = await habitWarnings(site, worktree);
-  const { shelvedOn, warning } = await team.steps.run(agent.id, () =>
-    holdingMessages(team, agent, () => refreshWorktree(site, worktree, { shelveAs })),
-  );
+  const { shelvedOn, warning, habits } = await holdingMessages(team, agent, async () => {
+    const site = await gitSiteOf(team, findSession(team, sessionId));
+    return {
+      habits: await habitWarnings(site, worktree),
+      ...(await team.steps.run(agent.id, () => refreshWorktree(site, worktree, { shelveAs }))),
+    };
+  });
   changeAgent(team, agent.id, (current) => {
     if (current.worktree) current.worktree.workFor = task.id;
     warn(current, 'worktree', [warning ?? [], habits].flat().join(' '));
