@@ -41,7 +41,11 @@ export async function changedEntries(git: Git, from: string, to: string, ...filt
   });
 }
 
-async function mergeTrees(git: Git, ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+export async function mergeTrees(
+  git: Git,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
   const options = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
   const result = await git.attempt(['merge-tree', ...options, ours, theirs]);
   const [tree, ...paths] = fieldsOf(result.stdout);

@@ -2,7 +2,7 @@
 import { basename, dirname } from 'node:path/posix';
 import { operationError } from '../domain/errors.ts';
 import { isWithin } from '../domain/security.ts';
-import { compareWithBase } from './comparison.ts';
+import { compareWithBase, mergeTrees } from './comparison.ts';
 import { fieldsOf, linesOf } from './git.ts';
 import { named } from './phrases.ts';
 import { uncommittedPaths } from './plan.ts';
@@ -46,16 +46,16 @@ export async function requireNoWorkElsewhere(
   const list = (some: Trace[]) => named(some.map(({ what }) => what));
   const { path, branch } = work.worktree;
   const own = traces.filter(({ isOwn }) => isOwn);
-  const lasting = own.filter(({ isAbandoned }) => !isAbandoned);
+  const lasting = own.filter(({ isAbandoned }) => !isAbandoned || !task.isUnattended);
   if (isEmpty && lasting.length > 0)
     throw untidy(
-      `Nothing has changed in ${path}, but there is work in ${list(lasting)}. Bring it to ${branch}, or remove it.`,
+      `Nothing has changed in ${path}, but there is work in ${list(lasting)}. Bring it to ${branch}, or else remove it or have the task set to COMPLETE.`,
     );
   if ((isEmpty ? traces : own).length === 0 || !task.isUnattended || task.wasAsked) return;
   throw operationError(
     isEmpty
       ? `Nothing has changed in ${path}, but something has in ${list(traces)}. If that is your work, move it into your worktree. If it is not, leave it alone.`
-      : `There is also work in ${list(own)}, which will not be merged. If the task needs it, bring it to ${branch}.`,
+      : `There is also work in ${list(own)}, which may not be on ${branch}. If the task needs it and it is not, bring it there.`,
     { untidy: true, asks: true },
   );
 }
@@ -92,7 +92,9 @@ async function newCommits(work: Work, since: number): Promise<Trace[]> {
   const traces: Trace[] = [];
   for (const trace of [...detached, ...branches].slice(0, MOST_BRANCHES)) {
     const theirs = (await isAncestor(git, trace.commit, tip.commit)) ? null : await readTip(git, trace.commit);
-    if (theirs && (await compareWithBase(work, theirs))) traces.push(trace);
+    if (!theirs || !(await compareWithBase(work, theirs))) continue;
+    const { tree, conflicts } = await mergeTrees(git, tip.commit, theirs.commit);
+    if (conflicts.length > 0 || tree !== tip.tree) traces.push(trace);
   }
   return traces;
 }
@@ -109,7 +111,9 @@ async function newStashes({ repository: { git }, worktree }: Work, since: number
   ]);
   return linesOf(log).flatMap((line) => {
     const [time, name = ''] = line.split(' ');
-    return Number(time) >= since && line.includes(` ${worktree.branch}:`) ? { what: name, isOwn: true } : [];
+    const isOwn = line.includes(` ${worktree.branch}:`);
+    const isAnothers = !isOwn && / muster[/-]agent_\d+(-\d+)?:/.test(line);
+    return Number(time) >= since && !isAnothers ? { what: name, isOwn } : [];
   });
 }
 

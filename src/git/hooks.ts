@@ -64,7 +64,7 @@ export async function hooksWarning({ git }: Repository, worktree: Worktree): Pro
 /** Muster commits what an agent left uncommitted, so that meets the same hook. False if there was nothing to run. */
 export async function runPreCommitHook(
   { repository: { site }, files, worktree, head, tip }: Work,
-  warn?: (warning: string) => void,
+  warn: (warning: string | null) => void,
 ): Promise<boolean> {
   if (site.hardened || !files || tip === head) return false;
   // As under `git commit`, the hook finds its repository from the folder.
@@ -74,10 +74,13 @@ export async function runPreCommitHook(
   const { code, stdout, stderr, timedOut } = await withSnapshot(files.checkout, worktree, (_, { env }) =>
     git.with({ GIT_INDEX_FILE: env.GIT_INDEX_FILE ?? '' }).attempt(['hook', 'run', 'pre-commit']),
   );
-  if (code === 0) return true;
+  if (code === 0) {
+    warn(null);
+    return true;
+  }
   const log = timedOut ? 'It did not finish in time.' : showControls(endOf((stdout + stderr).trim(), LOG_CHARACTERS));
   if (code === 127 || MISSING_SCRIPT.test(log)) {
-    warn?.(
+    warn(
       `The pre-commit hook cannot run in its worktree, so its uncommitted work went without. Have setup_command install what the hook needs: ${endOf(log, 300)}`,
     );
     return false;

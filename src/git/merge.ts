@@ -25,8 +25,8 @@ export interface MergeOptions extends ProposalOptions {
   confirm?(stage: 'reading' | 'landing'): void;
   /** Runs the update of the agent's checkout, with the agent kept out, or skips it because the agent is at work. */
   whileIdle?: (update: () => Promise<void>) => Promise<void>;
-  /** Told of what did not stop the merge: a hook that could not run, or a checkout that could not follow. */
-  warn?: (warning: string) => void;
+  /** Told of what did not stop the merge: a checkout that could not follow, or a hook that could not run. */
+  warn?: (warning: string | null, topic: 'worktree' | 'hook') => void;
 }
 
 export type MergeResult =
@@ -65,7 +65,8 @@ export function mergeWork(site: GitSite, worktree: Worktree, options: MergeOptio
       const { work, result } = proposal;
       if (result.tree !== passedTree) {
         // A hook may change the files, as a formatter does, so the work is read again after it.
-        if (!hookHasRun && (hookHasRun = await runPreCommitHook(work, options.warn))) continue;
+        if (!hookHasRun && (hookHasRun = await runPreCommitHook(work, (text) => options.warn?.(text, 'hook'))))
+          continue;
         const { check, scratchPath: path } = options;
         const earlierTries = options.task?.isUnattended ? (options.retry?.failures ?? 0) : null;
         const log = check ? await checkMerged(work, result, { path, check, earlierTries }) : null;
@@ -109,7 +110,7 @@ async function follow(work: Work, target: Tip, { whileIdle, warn }: MergeOptions
         ? []
         : [`Its worktree was not brought up to ${work.worktree.base}. ${error.message}`];
     });
-    if (warnings.length > 0) warn?.(warnings.join(' '));
+    if (warnings.length > 0) warn?.(warnings.join(' '), 'worktree');
   };
   await (whileIdle ? whileIdle(update) : update());
 }

@@ -3,6 +3,7 @@ import { branchRef } from './git.ts';
 import { ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { fillSubmodules, repositoriesWithWork } from './submodules.ts';
+import { forgetSuspects } from './suspects.ts';
 import { updateCheckout } from './updating.ts';
 import { missingCheckout, type Work } from './work.ts';
 
@@ -42,5 +43,6 @@ export async function moveCheckout(work: Work, target: Tip): Promise<string[]> {
     });
     if (snapshot.unfinished) await checkout.git.script(`update ${worktree.path}`, FORGET_COMMAND, [checkout.gitDir]);
   }
+  if (target.commit === work.base.commit) await forgetSuspects(checkout);
   return checkout.git.site.hardened ? [] : fillSubmodules(checkout.git, spared);
 }

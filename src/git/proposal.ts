@@ -4,6 +4,7 @@ import { compareWithBase, strandedWork } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { requireNoWorkElsewhere } from './elsewhere.ts';
 import { maySign } from './environment.ts';
+import { branchRef } from './git.ts';
 import { commitTree, type Tip } from './refs.ts';
 import { advancedSubmodules, repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
 import { requireNoSuspects } from './suspects.ts';
@@ -49,6 +50,8 @@ export async function propose(
     if (task && !landedAs) await requireNoWorkElsewhere(work, task, { isEmpty: true });
     return { base: base.commit, landedAs };
   }
+  if (files?.snapshot.headRef === branchRef(worktree.base))
+    throw untidy(`${worktree.path} has ${worktree.base} checked out. Take the work to ${worktree.branch} first.`);
   if (files) await requireNoSuspects(files.checkout, difference.paths);
   const conflicts = await conflictsOf(work, difference);
   if (conflicts.length > 0) return { conflicts };

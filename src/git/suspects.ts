@@ -23,3 +23,7 @@ export async function requireNoSuspects(checkout: Checkout, changed: readonly st
     { untidy: true },
   );
 }
+
+export async function forgetSuspects(checkout: Checkout): Promise<void> {
+  await checkout.git.site.host.remove(listOf(checkout));
+}

@@ -3,6 +3,7 @@ import { messageOf, operationError, resourceError, validationError } from '../do
 import type { AgentId } from '../domain/names.ts';
 import { isCleared, moveTo, type Status } from '../domain/status.ts';
 import type { Remains } from '../domain/worktree.ts';
+import { UnfinishedUpdate } from '../git/undoing.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { BrokenSettings } from '../settings/settings.ts';
 import { DiskFull, isDiskFull } from '../store/disk-full.ts';
@@ -75,6 +76,13 @@ export async function finishStep(team: Team, id: AgentId): Promise<void> {
   }
 }
 
+/** What a launch that failed for a passing reason waits for, or null. */
+function remedyFor(error: unknown): string | null {
+  if (isDiskFull(error)) return 'there is room on the disk';
+  if (error instanceof UnfinishedUpdate) return 'its worktree has been put back';
+  return error instanceof BrokenSettings ? 'config.json is valid' : null;
+}
+
 async function launch(team: Team, agent: Agent): Promise<void> {
   try {
     await startRun(team, agent);
@@ -82,8 +90,8 @@ async function launch(team: Team, agent: Agent): Promise<void> {
     // The step stays written down, and is taken up again when the host is back.
     if (error instanceof Unreachable) throw error;
     // A first launch is refused instead, since its caller is waiting and nothing is lost.
-    if ((isDiskFull(error) || error instanceof BrokenSettings) && agent.conversation?.id) {
-      const awaited = isDiskFull(error) ? 'there is room on the disk' : 'config.json is valid';
+    const awaited = remedyFor(error);
+    if (awaited && agent.conversation?.id) {
       const waiting = `${agent.name} could not be launched yet, and starts by itself when ${awaited}.`;
       changeAgent(team, agent.id, (current) => warn(current, 'launch', waiting));
       throw resourceError(waiting);

@@ -98,3 +98,29 @@ test('a submodule that has moved on without being staged is neither nothing nor 
   await expect(merge(worktree, forTask())).rejects.toThrow('lib is on a newer commit');
   expect(git(join(worktree.path, 'lib'), 'rev-parse', 'HEAD')).toBe(newer);
 });
+
+test("a stash from another branch is asked about, a detached commit stops a caller's merge, and a squashed branch neither", async () => {
+  const { agent, git, commit, merge } = createProject();
+  const worktree = await agent();
+  const { task } = forTask();
+  git(worktree.path, 'switch', '-c', 'idea');
+  write(worktree.path, { 'a.txt': 'draft' });
+  git(worktree.path, 'stash');
+  git(worktree.path, 'switch', '--detach');
+  await expect(merge(worktree, { task })).rejects.toMatchObject({ details: { asks: true } });
+  git(worktree.path, 'stash', 'pop');
+  const detached = commit(worktree.path, {});
+  git(worktree.path, 'switch', worktree.branch);
+  await expect(merge(worktree, { task: { ...task, isUnattended: false } })).rejects.toThrow(detached.slice(0, 12));
+  git(worktree.path, 'merge', '--squash', detached);
+  expect((await merge(worktree, { task })).outcome).toBe('merged');
+});
+
+test('work that is done with the base checked out goes back to the agent', async () => {
+  const { repo, agent, git, merge } = createProject();
+  const worktree = await agent();
+  git(repo, 'switch', '-c', 'mine');
+  git(worktree.path, 'switch', 'main');
+  write(worktree.path, { 'a.txt': 'two' });
+  await expect(merge(worktree)).rejects.toMatchObject({ details: { untidy: true } });
+});

@@ -196,6 +196,9 @@ test('a cut file that the agent commits before it is put back stops the merge', 
     details: { untidy: true },
   });
   expect(read(repo, 'users.txt')).toBe(`new\n${LONG}`);
+  await refreshWorktree(site, worktree, { shelveAs: 'damaged' });
+  commit(worktree.path, { 'users.txt': `newer\n${LONG}` });
+  expect((await merge(worktree)).outcome).toBe('merged');
 });
 
 test('a new worktree that was not flushed is checked out again', async () => {

@@ -33,6 +33,8 @@ export function settleTask(records: Records, task: Task, worktree: Worktree, mer
     const paths = merge.conflicts.slice(0, 10).join(', ');
     sendBack(`its work conflicted in ${paths}.`, conflictText(task, worktree, merge.conflicts));
   } else if (merge.log !== null) {
+    // Only Muster's own attempt finds out whether the machine is at fault.
+    if (merge.byCaller) return false;
     sendBack(`the check failed: ${endOf(merge.log, 500)}`, failedCheckText(task, worktree, merge.log));
   } else if (found.asks) {
     const due = { type: 'feedback' as const, text: unmergeableText(task, `${merge.error}`) };

@@ -134,8 +134,8 @@ async function attempt(
         : undefined,
     retry: agent.lastMerge?.retry,
     onPassed: (tree) => (retry.passedTree = tree),
-    warn: (warning) =>
-      team.store.agents.get(agent.id) && changeAgent(team, agent.id, (current) => warn(current, 'worktree', warning)),
+    warn: (warning, topic) =>
+      team.store.agents.get(agent.id) && changeAgent(team, agent.id, (current) => warn(current, topic, warning)),
     confirm: (stage) => confirm(team, agent, task, stage),
     whileIdle: async (update) => (isInTurn(team, agent) ? undefined : holdingMessages(team, agent, update)),
     scratchPath: `${worktree.path}-check`,
