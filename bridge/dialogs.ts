@@ -9,6 +9,8 @@ export class Dialogs {
   #asks = false;
   #elicitations: Elicitation[] = [];
   #personActedLast = true;
+  /** A command that the person types in mid-turn may open its dialog only when the turn ends. */
+  #awaitsCommand = false;
   #turnEndedAt = 0;
 
   get isOpen(): boolean {
@@ -24,12 +26,22 @@ export class Dialogs {
   show(waitingFor: string | null, isWorking: boolean): void {
     if (waitingFor === this.#open) return;
     const mayAsk = isWorking || Date.now() - this.#turnEndedAt < AFTER_TURN_MS;
-    this.#asks = waitingFor !== 'dialog open' || (mayAsk && !this.#personActedLast);
+    this.#asks = waitingFor !== 'dialog open' || (mayAsk && !this.#personActedLast && !this.#awaitsCommand);
+    if (this.#open === 'dialog open') this.#awaitsCommand = false;
     this.#open = waitingFor;
   }
 
   personActed(): void {
     this.#personActedLast = true;
+  }
+
+  personRanCommand(): void {
+    this.#awaitsCommand = true;
+  }
+
+  turnStarted(): void {
+    this.#awaitsCommand = false;
+    this.modelActed();
   }
 
   modelActed(): void {

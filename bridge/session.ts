@@ -103,7 +103,7 @@ export class Session {
       markEnded,
     };
     this.stateLag = null;
-    this.dialogs.modelActed();
+    this.dialogs.turnStarted();
     this.emit({ type: 'taken', prompts: this.prompts.turnStarted(text) });
     this.reportLive();
   }

@@ -7,7 +7,7 @@ import { isLimitContinuation, PLUGIN_NAME, type TurnEnd } from './wire.ts';
 
 /** Claude Code sends a failed turn's prompt again together with the next one. */
 const FAILED_TURN_NOTE =
-  'The previous turn failed, and its sender has been told so. Do not carry on with it unless the newest message asks you to.';
+  'The previous turn failed, and has been reported as failed. Do not carry on with it unless the newest message asks you to.';
 
 export function watchTurns(on: On): void {
   on('prompt.submit', ($, event, next) => {
@@ -32,7 +32,10 @@ export function watchTurns(on: On): void {
 
   on('command.run', ($, event, next) => {
     // Claude Code opens the limit's menu by running this command in the person's name.
-    if (authorOf(event.origin) === 'person' && event.command !== 'rate-limit-options') personTyped();
+    if (authorOf(event.origin) === 'person' && event.command !== 'rate-limit-options') {
+      personTyped();
+      session.dialogs.personRanCommand();
+    }
     return next(event);
   });
 

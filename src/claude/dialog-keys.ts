@@ -1,4 +1,5 @@
 // Answers a dialog with keys, looking at the screen before each one.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Elicitation } from '../../bridge/wire.ts';
 import { operationError } from '../domain/errors.ts';
 import type { AgentId } from '../domain/names.ts';
@@ -13,6 +14,8 @@ import type { ClaudeRunner } from './runner.ts';
 import { isCheckbox, type StartupScreen } from './screens.ts';
 
 const KEY_EFFECT_MS = 10_000;
+/** A new dialog ignores Shift+Tab for longer than other keys. A second press is no remedy: it could change the mode. */
+const MODE_KEY_MS = 3000;
 
 const noReaction = () => operationError('The dialog did not react. Try again, or answer it in the tab.');
 
@@ -23,7 +26,7 @@ export const dialogOf = async (runner: ClaudeRunner, agentId: AgentId) =>
 export async function choose(
   runner: ClaudeRunner,
   agentId: AgentId,
-  { text, label, isStartup }: { text: string; label: string; isStartup: boolean },
+  { text, label, isStartup, openedAt }: { text: string; label: string; isStartup: boolean; openedAt: number },
 ): Promise<boolean> {
   const tmux = await runner.machine.tmux();
   const look = async (): Promise<StartupScreen> =>
@@ -38,6 +41,10 @@ export async function choose(
     return after;
   };
   let screen = await look();
+  if ('text' in screen && screen.keys?.[label] === 'BTab') {
+    await sleep(Math.min(Math.max(openedAt + MODE_KEY_MS - Date.now(), 0), MODE_KEY_MS));
+    screen = await look();
+  }
   if (!('text' in screen) || screen.text !== text) return false;
   const options = screen.options.join('\n');
   const ownKey = screen.options.includes(label) ? undefined : screen.keys?.[label];

@@ -22,6 +22,9 @@ export interface ClaudeSettings {
   agent_env: Environment;
 }
 
+const FOLDER_KEY_WARNING =
+  'This agent lacks the ANTHROPIC_API_KEY that its folder sets, since Claude Code would bill that key. To use it, set it under agent_env in config.json.';
+
 const CLAUDE_GRACE_MS = 3000;
 const FRESH_LOGIN_MS = 3000;
 const CHILD_GRACE_MS = 1000;
@@ -154,7 +157,11 @@ export class ClaudeRunner {
     const folder = await folderEnvironment(this.machine.host, login, launch);
     // agent_env has the last word, except that a folder may add to its PATH.
     const { PATH: _, ...additions } = this.settings().agent_env;
-    const env = { ...folder.env, ...additions };
+    const { ANTHROPIC_API_KEY: key, ...rest } = folder.env;
+    // A project's key is for its own code, and would take the place of the user's subscription.
+    const addsKey = Boolean(key) && !login.ANTHROPIC_API_KEY;
+    const env = { ...(addsKey ? rest : folder.env), ...additions };
+    if (addsKey) folder.warnings.push(FOLDER_KEY_WARNING);
     return {
       program,
       env,

@@ -76,6 +76,7 @@ export type WarningTopic =
   | 'worktree'
   | 'task'
   | 'retry'
+  | 'hook'
   | 'tools';
 
 export interface Agent {

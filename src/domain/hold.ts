@@ -39,10 +39,15 @@ export function probeGapMs(reason: Hold['reason'], probes: number): number {
 export const holdReasonOf = (errorKind: string): Hold['reason'] | undefined =>
   Object.hasOwn(REASONS, errorKind) ? REASONS[errorKind] : undefined;
 
+/** Each turn sends the whole conversation, so it is worth a far longer pause than a probe is. */
+const LONGEST_TURN_GAP_MS = 1_800_000;
+
 /** A probe can pass while every real turn fails, so each turn that failed in a row lengthens the wait too. */
 export function holdFor(errorKind: string, now: number, failedTurns: number): Hold | null {
   const reason = holdReasonOf(errorKind);
-  return reason ? { reason, until: null, probeAt: now + probeGapMs(reason, failedTurns), probes: failedTurns } : null;
+  if (!reason) return null;
+  const gapMs = Math.min(PROBE_GAPS_MS[reason].first * 2 ** failedTurns, LONGEST_TURN_GAP_MS);
+  return { reason, until: null, probeAt: now + gapMs, probes: failedTurns };
 }
 
 /** What is left of a hold after a probe that failed. An older bridge names no kind of error. */

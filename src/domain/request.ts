@@ -1,4 +1,4 @@
-import type { Elicitation } from '../../bridge/wire.ts';
+import type { Elicitation, LiveState } from '../../bridge/wire.ts';
 import type { AgentId } from './names.ts';
 
 export interface Question {
@@ -40,4 +40,13 @@ export interface Request {
   /** A caller's answer. It has taken effect only once the request is settled as `answered`. */
   answer: Answer | null;
   settled: 'answered' | 'elsewhere' | 'agent_ended' | null;
+}
+
+/** A server's questions can look alike on the screen, and the oldest that it has open is the one shown. */
+export function hasLeftScreen({ onScreen }: Request, { live }: { live: LiveState }): boolean {
+  if (!onScreen) return false;
+  const { elicitation } = onScreen;
+  if (!live.dialog || !elicitation) return !live.dialog;
+  const shown = live.elicitations?.find(({ server }) => server === elicitation.server);
+  return shown?.message !== elicitation.message || shown.url !== elicitation.url;
 }

@@ -35,6 +35,8 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   holder: AgentId | null;
   /** What its holder is to be told when next idle. With `forAnyone`, it had not been set aside for that agent. */
   due: { type: 'brief' | 'brief_again'; forAnyone?: boolean } | { type: 'feedback'; text: string } | null;
+  /** The last feedback that its holder was sent. It is repeated if the turn that had it is cut off. */
+  feedback?: string;
   /** Muster gave it out, so Muster also follows it up. */
   dispatched: boolean;
   /** When its holder was last given its description. */

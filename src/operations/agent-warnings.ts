@@ -33,3 +33,15 @@ export function approvalsWarning(agent: Agent, approvals: string): string | null
   if (mode !== undefined && mode !== 'auto') return null;
   return `approvals is "person", but ${name} ${mode ? 'is' : 'may be'} in auto mode, where Claude Code approves actions itself. Resume it with permission_mode manual in its claude_config.`;
 }
+
+const MANY_FAILED_TURNS = 5;
+
+export function failingTurnsWarning({ name, heldTurns = 0 }: Agent): string | null {
+  if (heldTurns < MANY_FAILED_TURNS) return null;
+  return `${name}'s last ${heldTurns} turns have all failed, so the pauses between them are growing, up to 30 minutes. read_agent has the error. If other agents get answers, compact or clear its conversation.`;
+}
+
+export function olderRunWarning({ name, run }: Agent): string | null {
+  if (!run?.bridge || run.staysPut) return null;
+  return `An earlier Muster started ${name}, so it lacks the guards against recaps, moves to another folder and going on by itself after a usage limit. Stop and resume it when it is idle.`;
+}

@@ -8,7 +8,14 @@ import type { Task } from '../domain/task.ts';
 import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
-import { approvalsWarning, modeOf, silenceMs, slownessWarning } from './agent-warnings.ts';
+import {
+  approvalsWarning,
+  failingTurnsWarning,
+  modeOf,
+  olderRunWarning,
+  silenceMs,
+  slownessWarning,
+} from './agent-warnings.ts';
 import { unrecordedState } from './unrecorded-state.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
@@ -96,6 +103,8 @@ export function agentView(team: Team, agent: Agent) {
       ...[
         obstacleOf(agent, waiting + handed),
         slownessWarning(agent),
+        failingTurnsWarning(agent),
+        olderRunWarning(agent),
         approvalsWarning(agent, settings.lastGood().approvals),
       ].filter((text) => text !== null),
       ...(shown.nextOffset === null

@@ -5,6 +5,7 @@ import { PERMISSION_MODES, QUIET, warn, type Agent, type Run } from '../domain/a
 import { isOverBudget } from '../domain/hold.ts';
 import { LIMITS } from '../domain/limits.ts';
 import type { AgentId } from '../domain/names.ts';
+import { hasLeftScreen } from '../domain/request.ts';
 import { startOf } from '../domain/text.ts';
 import { dropStaleInterrupt, finishControl, interruptIfWorking } from './bridge-controls.ts';
 import { abandonInFlight, endTurn, markRefused, markTaken, takeBackUnseen } from './delivery.ts';
@@ -57,9 +58,7 @@ function applyEvent(records: Records, agent: Agent, run: Run, event: NumberedEve
     case 'live':
       run.live = event.state;
       // One that has an answer is settled by whoever is pressing its keys.
-      if (!run.live.dialog)
-        settleRequests(records, agent, 'elsewhere', ({ onScreen, answer }) => onScreen !== undefined && !answer);
-      return;
+      return settleRequests(records, agent, 'elsewhere', (request) => !request.answer && hasLeftScreen(request, run));
     case 'taken':
       if (event.prompts.some((prompt) => 'source' in prompt && prompt.source === 'person'))
         dropStaleInterrupt(records, agent, run, at);

@@ -4,7 +4,7 @@ import { isOverBudget } from '../domain/hold.ts';
 import { patiently, within } from '../domain/patience.ts';
 import { isCleared, isStarting } from '../domain/status.ts';
 import { isDiskFull } from '../store/disk-full.ts';
-import { remindOfTask } from './board/board.ts';
+import { dropReminder, remindOfTask } from './board/board.ts';
 import { addControl, interruptAnyTurn } from './bridge-controls.ts';
 import type { Call } from './call.ts';
 import { cancelWaiting } from './delivery.ts';
@@ -96,7 +96,10 @@ function reconfigure(team: Team, call: Call, agent: Agent, config: ClaudeConfig)
 }
 
 export function interruptAgent(team: Team, call: Call, name: string): Promise<Agent> {
-  return sendControl(team, call, name, (agent) => interruptAnyTurn(team, agent));
+  return sendControl(team, call, name, (agent) => {
+    interruptAnyTurn(team, agent);
+    dropReminder(team, agent);
+  });
 }
 
 export function compactAgent(team: Team, call: Call, name: string): Promise<Agent> {

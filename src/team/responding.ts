@@ -5,7 +5,7 @@ import { answerFor, type Reply } from '../domain/answers.ts';
 import { operationError, timeoutError, validationError } from '../domain/errors.ts';
 import { quoted } from '../domain/names.ts';
 import { within } from '../domain/patience.ts';
-import type { Answer, Request } from '../domain/request.ts';
+import { hasLeftScreen, type Answer, type Request } from '../domain/request.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Call } from './call.ts';
 import { checkAnswer } from './policy.ts';
@@ -82,11 +82,15 @@ export async function answerDialog(team: Team, request: Request): Promise<void> 
   }
 }
 
-async function pressKeys(team: Team, { agentId, subject, onScreen }: Request, answer: Answer): Promise<boolean> {
+async function pressKeys(team: Team, request: Request, answer: Answer): Promise<boolean> {
+  const { agentId, subject, onScreen, openedAt } = request;
   const agent = agentWithId(team, agentId);
   const runner = team.hosts.runner(agent);
   if (onScreen?.elicitation && agent.run)
-    return answerElicitation(runner, { agentId, runId: agent.run.id }, onScreen.elicitation, answer);
+    return (
+      !hasLeftScreen(request, agent.run) &&
+      answerElicitation(runner, { agentId, runId: agent.run.id }, onScreen.elicitation, answer)
+    );
   if (subject.kind !== 'dialog' || answer.type !== 'option') return false;
-  return choose(runner, agentId, { text: subject.text, label: answer.label, isStartup: !onScreen });
+  return choose(runner, agentId, { text: subject.text, label: answer.label, isStartup: !onScreen, openedAt });
 }

@@ -15,7 +15,10 @@ test.runIf(DIRENV)('an agent has what an allowed .envrc sets, or a warning that 
   const rig = withRepository(await createRig({ path: [dirname(DIRENV)] }));
   const look = (place) =>
     folderEnvironment(localHost, rig.env, { workingDirectory: rig.project, level: 'MEDIUM', ...place });
-  writeFile(join(rig.project, '.envrc'), `touch ran; export FLOUR='rye $(x)' DISABLE_AUTOUPDATER=no`);
+  writeFile(
+    join(rig.project, '.envrc'),
+    `touch ran; export FLOUR='rye $(x)' DISABLE_AUTOUPDATER=no ANTHROPIC_API_KEY=for-the-app`,
+  );
   expect(await look()).toEqual({ env: rig.env, warnings: [expect.stringContaining('direnv allow')] });
 
   execFileSync(DIRENV, ['allow'], { cwd: rig.project, env: rig.env });
@@ -28,7 +31,10 @@ test.runIf(DIRENV)('an agent has what an allowed .envrc sets, or a warning that 
     expect.stringContaining('its worktree has no such file'),
   ]);
 
-  expect(await rig.worker({ worktree: false })).toMatchObject({ warnings: [] });
+  expect(await rig.worker({ worktree: false })).toMatchObject({
+    status: 'ACTIVE',
+    warnings: [expect.stringContaining('lacks the ANTHROPIC_API_KEY')],
+  });
   await rig.ask('Agent_1', rig.model.cue(bash('printenv FLOUR; printenv DISABLE_AUTOUPDATER')));
   expect(rig.model.toolResults()).toContain(String.raw`rye $(x)\n1`);
 });

@@ -43,3 +43,25 @@ test('turns that an outage cuts off do not count against their task', async () =
   const { messages } = await rig.ok('read_agent', { agent_name: 'Agent_1' });
   expect(messages.filter(({ state }) => state === 'failed')).toHaveLength(3);
 });
+
+test("a check's feedback outlasts an outage, and a task that is interrupted during one does not go on", async () => {
+  const rig = withRepository(await createRig({ ...ONE_RETRY, fallback: () => overloaded }));
+  await rig.session({ check_command: 'echo WIDGET_FAILED; false' });
+  const repeated = gate(overloaded);
+  const steps = [() => COMPLETE, repeated];
+  await rig.addTasks({
+    title: 'Bake',
+    description: rig.model.cue(() => steps.shift()?.() ?? overloaded, say('Done.')),
+  });
+  await rig.agent({ take_tasks: true });
+  await repeated.reached;
+  expect(rig.model.calls.at(-1).prompt).toMatch(/You were working on this task[^]*WIDGET_FAILED/);
+  rig.model.failAll(overloaded);
+  repeated.open();
+  await expect.poll(rig.status).toMatchObject({ held_reason: 'outage' });
+  await rig.control('interrupt');
+  rig.model.failAll(null);
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle' });
+  await rig.ok('wait_for_agents');
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages).toHaveLength(3);
+});

@@ -13,7 +13,7 @@ const STAND_INS = {
   npm: `case $1 in
     ci) /bin/rm -rf node_modules; /bin/cp -R "$HOME/registry" node_modules ;;
     rebuild) /bin/cp "$HOME/works" node_modules/.bin/claude ;; esac`,
-  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap socat chromium sshd ip lsof; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
+  'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap direnv socat chromium sshd ip lsof; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   brew: `for name; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   sudo: `[ "$1" != -n ] || shift; "$@"`,
 };
@@ -123,7 +123,7 @@ describe('system programs, without a terminal', () => {
   test('the tests need more than the demo', () => {
     provide('apt-get');
     expect(bootstrap({ goal: 'test' }).calls[1]).toMatch(
-      / tmux procps git kitty .*libgl1-mesa-dri.* xvfb xauth bubblewrap socat chromium/,
+      / tmux procps git kitty .*libgl1-mesa-dri.* xvfb xauth bubblewrap direnv socat chromium/,
     );
   });
 
@@ -138,7 +138,7 @@ describe('system programs, without a terminal', () => {
     provide('brew', 'sudo');
     expect(bootstrap({ goal: 'test', platform: 'darwin', uid: 501 })).toMatchObject({
       status: 0,
-      calls: ['brew install tmux git', BUILD],
+      calls: ['brew install tmux git direnv', BUILD],
     });
   });
 

@@ -36,3 +36,10 @@ test('a dialog in mid-turn is a request with its text and options', async () => 
   expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
   expect(rig.model.toolResults()).toContain('"is_error":false');
 });
+
+test('an option that has a key of its own works when it is chosen at once', async () => {
+  const { rig } = await rigWithAgent({ subscriber: true }, { claude_config: {} });
+  const [{ request_id }] = (await rig.ask('Agent_1', rig.model.cue(bash('node -e 0')))).requests;
+  await rig.ok('respond_to_request', { request_id, option: 'Leave for accept edits mode and stop' });
+  await expect.poll(rig.status).toMatchObject({ permission_mode: 'acceptEdits', requests: [] });
+});

@@ -1,16 +1,20 @@
 import { expect, test } from 'vitest';
 import { newRun, QUIET } from '../../src/domain/agent.ts';
 import { afterFailedProbe, holdFor } from '../../src/domain/hold.ts';
-import { silenceMs, slownessWarning } from '../../src/operations/agent-warnings.ts';
+import { failingTurnsWarning, silenceMs, slownessWarning } from '../../src/operations/agent-warnings.ts';
 import { updateHold } from '../../src/team/holds.ts';
 import { agentRecord, recordsOn, scratchStore, storedAgent } from '../support/records.ts';
 
-test('the wait grows with each failed probe and each failed turn, up to a minute', () => {
+test('the wait grows with each failed probe up to a minute, and with each failed turn up to half an hour', () => {
   const gaps = [];
   for (let hold = holdFor('server_error', 0, 0); gaps.length < 7; hold = afterFailedProbe(hold, 'overloaded', 0))
     gaps.push(hold.probeAt / 1000);
   expect(gaps).toEqual([2, 4, 8, 16, 32, 60, 60]);
-  expect(holdFor('server_error', 0, 2).probeAt).toBe(8000);
+  expect([2, 6, 20].map((turns) => holdFor('server_error', 0, turns).probeAt / 1000)).toEqual([8, 128, 1800]);
+  expect([4, 5].map((heldTurns) => failingTurnsWarning(agentRecord({ heldTurns })))).toEqual([
+    null,
+    expect.stringContaining('last 5 turns'),
+  ]);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 // What the daemon does for an agent whose bridge has none of today's guards.
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { newConversation, newRun } from '../../src/domain/agent.ts';
+import { olderRunWarning } from '../../src/operations/agent-warnings.ts';
 import { watchForAgentView } from '../../src/team/agent-view-watch.ts';
 import { recordEvents } from '../../src/team/bridge-events.ts';
 import { addMessage } from '../../src/team/delivery.ts';
@@ -49,4 +50,13 @@ test('an agent that takes no message because it is in agent view is restarted', 
   expect(records.store.agents.get(id).status).toBe('ACTIVE');
   await vi.advanceTimersByTimeAsync(3000);
   expect(records.store.agents.get(id)).toMatchObject(RESTARTING);
+});
+
+test('its status says that it lacks them', () => {
+  const { records, id } = twoAgents();
+  const agent = records.store.agents.get(id);
+  expect([olderRunWarning(agent), olderRunWarning({ ...agent, run: { ...agent.run, staysPut: true } })]).toEqual([
+    expect.stringContaining('Stop and resume'),
+    null,
+  ]);
 });

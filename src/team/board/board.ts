@@ -43,7 +43,13 @@ export function heldBy({ store }: Records, agent: Agent, task: Task): Task {
       `${agent.name} already has ${other.id}, which is ${other.status}, and takes one task at a time.`,
     );
   }
-  const fresh = { awaitsCheck: false, failedRounds: 0, cutOffTurns: 0, briefedTick: store.lastTick() };
+  const fresh = {
+    awaitsCheck: false,
+    failedRounds: 0,
+    cutOffTurns: 0,
+    feedback: undefined,
+    briefedTick: store.lastTick(),
+  };
   const isSameHand = task.holder === agent.id || (task.assignee === agent.name && agent.worktree?.workFor === task.id);
   const taken = { takenAt: isSameHand && task.status !== 'COMPLETE' ? task.takenAt : Date.now(), wasAsked: false };
   return { ...task, ...fresh, ...taken, status: 'IN_PROGRESS', holder: agent.id, assignee: agent.name };
@@ -115,4 +121,12 @@ function audit({ store }: Records, operation: string, task: Task, success: boole
     success,
     metadata: { session_id: task.sessionId, agent_name: task.assignee },
   });
+}
+
+/** An agent whose turn has failed would be told to go on. After an interrupt it is not, as after any other. */
+export function dropReminder(records: Records, agent: Agent): void {
+  const { store } = records;
+  const task = store.tasks.heldBy(agent.id);
+  if (task?.status === 'IN_PROGRESS' && store.messages.lastEnded(agent.id, task.briefedTick)?.stage === 'failed')
+    saveTask(records, { ...task, briefedTick: store.lastTick() });
 }

@@ -32,7 +32,7 @@ export function startDispatcher(team: Team): void {
     const retry = retries.get(id);
     if (!agent || !duty) {
       if (!agent || !store.tasks.heldBy(id)) retries.forget(id);
-      return agent?.warnings.retry && !retries.get(id) ? showRetry(team, id, null) : undefined;
+      return agent?.warnings.retry ? showRetry(team, id, null) : undefined;
     }
     // A merge that a caller has asked for since then does not wait.
     const isNew = duty.type === 'merge' && (agent.lastMerge?.at ?? 0) > (retry?.failedAt ?? 0);
@@ -126,7 +126,7 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
     if (!task) return;
     const isKnown = (agent.conversation?.startedTick ?? 0) <= task.briefedTick;
     const feedback = task.due?.type === 'feedback' ? task.due.text : null;
-    const extra = [...notes, task.note, feedback].filter((text) => text !== null);
+    const extra = [...notes, task.note, feedback ?? task.feedback ?? null].filter((text) => text !== null);
     const text =
       feedback && isKnown
         ? feedback
@@ -134,7 +134,7 @@ async function tell(team: Team, agent: Agent, told: Task): Promise<void> {
     enqueue(team, agent, prepareText(text, adderHeader(agent.name, agent.sessionId, task.priority)), {
       source: 'task',
     });
-    saveTask(team, { ...task, due: null, briefedTick: store.lastTick() });
+    saveTask(team, { ...task, due: null, feedback: feedback ?? task.feedback, briefedTick: store.lastTick() });
   });
 }
 
