@@ -1,8 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { loopbackOnly } from './test/support/loopback-pool.ts';
-
-/** What must work wherever an agent is. These run on this machine, and again on another over ssh. */
-const CONTRACT_SUITE = ['messages', 'requests', 'conversations', 'control', 'worktrees', 'board', 'teammates'];
+import { overSsh } from './test/support/over-ssh.ts';
 
 export default defineConfig({
   test: {
@@ -17,14 +15,7 @@ export default defineConfig({
         test: { name: 'local', include: ['test/**/*.test.ts'], exclude: ['test/slow/**', 'test/subscriber/**'] },
       },
       { extends: true, test: { name: 'subscriber', include: ['test/subscriber/**/*.test.ts'], ...loopbackOnly() } },
-      {
-        extends: true,
-        test: {
-          name: 'ssh',
-          include: CONTRACT_SUITE.map((name) => `test/e2e/${name}.test.ts`),
-          provide: { remote: true },
-        },
-      },
+      overSsh('messages', 'worktrees', 'board'),
     ],
   },
 });

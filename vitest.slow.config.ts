@@ -1,13 +1,14 @@
 import { defineConfig } from 'vitest/config';
 import { loopbackOnly } from './test/support/loopback-pool.ts';
+import { overSsh } from './test/support/over-ssh.ts';
 
-/** The tests that wait minutes for Claude Code's own timers. They mostly sleep, so many can run at once. */
+/** The tests that wait minutes for Claude Code's own timers, or take too long for `npm test`. */
 export default defineConfig({
   test: {
     testTimeout: 600_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 50 } },
-    maxWorkers: 6,
+    maxWorkers: 4,
     projects: [
       {
         extends: true,
@@ -17,6 +18,7 @@ export default defineConfig({
         extends: true,
         test: { name: 'subscriber', include: ['test/slow/subscriber/**/*.test.ts'], ...loopbackOnly() },
       },
+      overSsh('requests', 'conversations', 'control', 'teammates'),
     ],
   },
 });
