@@ -53,12 +53,13 @@ export async function startRig({
   projectName = 'project',
   fallback = () => say('ok'),
   remote = false,
+  muster = MUSTER,
   subscriber = false,
 } = {}) {
   if (subscriber) refuseUnlessIsolated();
   const model = await startModel(fallback);
   const user = await createThrowawayUser({
-    muster: MUSTER,
+    muster,
     claude: CLAUDE,
     modelUrl: model.url,
     projectName,
@@ -84,7 +85,7 @@ export async function startRig({
   const connect = async (moreEnv = {}) => toolsOf(await user.connect(moreEnv), remote ? { host: 'box' } : {});
   const tools = await connect();
   const cli = (args, options = {}) =>
-    localHost.run([process.execPath, MUSTER, ...args], {
+    localHost.run([process.execPath, muster, ...args], {
       env: user.env,
       cwd: project,
       timeoutMs: 90_000,
