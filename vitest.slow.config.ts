@@ -18,7 +18,7 @@ export default defineConfig({
         extends: true,
         test: { name: 'subscriber', include: ['test/slow/subscriber/**/*.test.ts'], ...loopbackOnly() },
       },
-      overSsh('requests', 'conversations', 'control', 'teammates'),
+      overSsh('requests', 'conversations', 'control', 'worktrees', 'board', 'teammates'),
     ],
   },
 });

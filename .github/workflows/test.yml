@@ -37,6 +37,8 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       # It installs what is lacking. Both images have a browser, so Ubuntu's snap of Chromium is not needed.
       - run: npm test
+      - run: npm run test:slow
+        if: runner.os == 'Linux'
 
   # The tests use a stand-in for iTerm2, so this is the one place where Muster meets the real one.
   doctor:

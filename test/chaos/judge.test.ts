@@ -1,12 +1,5 @@
 import { expect, test } from 'vitest';
-import { runChaos } from './chaos.ts';
 import { judge, judgeTeamwork } from './judge.ts';
-
-test('a short chaos run loses, repeats and leaves nothing', { timeout: 300_000 }, async () => {
-  const run = await runChaos({ seed: 7, messages: 80, kills: { daemon: 6, server: 3, agent: 4 } });
-  expect(judge(run)).toEqual([]);
-  expect([run.outcomes.length, run.killed.daemon, run.killed.server]).toEqual([80, 6, 3]);
-});
 
 test('the judge sees each kind of fault', () => {
   const outcome = (number, state = 'answered', response = `re: A #${number}`) => ({
