@@ -2,6 +2,7 @@
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { jsonOf } from '../domain/json.ts';
 import { isAtLeast, type SecurityLevel } from '../domain/security.ts';
 import { endOf, oneLine } from '../domain/text.ts';
 import { complaintOf, type Environment, type Host } from '../host/host.ts';
@@ -87,7 +88,7 @@ async function load(host: Host, env: Environment, loader: Loader, place: Place):
     return `This agent lacks what ${file} sets, because at level ${level} Muster runs nothing that an agent could have written. Put what it needs under agent_env in config.json.`;
 
   const result = await host.run([loader.program, ...loader.printArguments], { cwd, env, timeoutMs: LOAD_MS });
-  const changes = result.code === 0 ? parse(result.stdout) : undefined;
+  const changes = result.code === 0 ? variables.safeParse(jsonOf(result.stdout || '{}')).data : undefined;
   if (!changes) {
     const complaint = endOf(
       oneLine(stripVTControlCharacters(complaintOf({ ...result, stdout: '' }))),
@@ -98,14 +99,6 @@ async function load(host: Host, env: Environment, loader: Loader, place: Place):
   return Object.fromEntries(
     Object.entries({ ...env, ...changes }).flatMap(([name, value]) => (value === null ? [] : [[name, value]])),
   );
-}
-
-function parse(printed: string): z.infer<typeof variables> | undefined {
-  try {
-    return variables.parse(JSON.parse(printed || '{}'));
-  } catch {
-    return undefined;
-  }
 }
 
 const foldersUpFrom = (folder: string): string[] =>

@@ -28,8 +28,8 @@ async function configuredHooks(git: Git): Promise<string | null> {
   return values.at(git.site.hardened ? -2 : -1) ?? null;
 }
 
-/** The hooks folder, from the top of a checkout, if the user's checkout has it and the one at `path` lacks it. */
-async function missingHooks(git: Git, { repository }: Worktree, path: string): Promise<string | null> {
+/** The hooks folder, from the top of a checkout, if the user's checkout has it and the worktree lacks it. */
+async function missingHooks(git: Git, { repository, path }: Worktree): Promise<string | null> {
   const folder = await configuredHooks(git);
   if (!folder || isAbsolute(folder)) return null;
   return (await isFolder(git, join(repository, folder))) && !(await isFolder(git, join(path, folder))) ? folder : null;
@@ -53,7 +53,7 @@ export async function copyHooks(user: Git, checkout: Git): Promise<void> {
 }
 
 export async function hooksWarning({ git }: Repository, worktree: Worktree): Promise<string | null> {
-  const folder = await missingHooks(git, worktree, worktree.path);
+  const folder = await missingHooks(git, worktree);
   if (!folder) return null;
   const remedy = git.site.hardened
     ? 'At this security level Muster does not copy it. Commit the hooks'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError, operationError } from '../domain/errors.ts';
-import type { MergeStrategy, Retry, Worktree } from '../domain/worktree.ts';
+import type { Retry, Worktree } from '../domain/worktree.ts';
 import type { GitSite } from './git.ts';
 import { runPreCommitHook } from './hooks.ts';
 import { land, requireLandable } from './landing.ts';
@@ -14,7 +14,6 @@ import { mayBeHalfDone, undoInterrupted } from './undoing.ts';
 import { readWork, type Work } from './work.ts';
 
 export interface MergeOptions extends ProposalOptions {
-  strategy: MergeStrategy;
   scratchPath: string;
   check?: Check | undefined;
   /** Set after an attempt that failed. Whatever stands in the way is then looked for before the check is run again. */
