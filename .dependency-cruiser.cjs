@@ -6,10 +6,10 @@ const LAYERS = [
   ['client'],
   ['operations'],
   ['team'],
-  ['claude'],
+  ['programs'],
   ['store', 'tabs', 'git', 'task-files'],
   ['host', 'settings'],
-  ['domain'],
+  ['core'],
 ];
 
 const folders = (names) => `^src/(${names.join('|')})/`;
@@ -35,17 +35,17 @@ module.exports = {
       { path: folders(['operations', 'team']) },
       { path: '^(node:)?(net|http|child_process)$|@modelcontextprotocol|commander' },
     ),
-    forbid('claude-knows-no-store', { path: folders(['claude']) }, { path: folders(['store']) }),
+    forbid('programs-know-no-store', { path: folders(['programs']) }, { path: folders(['store']) }),
     forbid(
       'only-the-store-knows-sqlite',
       { pathNot: folders(['store']) },
       { path: 'node_modules/libsql|^src/store/database' },
     ),
-    forbid('domain-is-pure', { path: folders(['domain']) }, { dependencyTypes: ['core'] }),
+    forbid('core-is-pure', { path: folders(['core']) }, { dependencyTypes: ['core'] }),
     forbid(
       'the-page-takes-only-types-and-pure-rules',
       { path: '^web/' },
-      { path: '^(src|bridge)/', pathNot: folders(['domain']), dependencyTypesNot: ['type-only'] },
+      { path: '^(src|bridge)/', pathNot: folders(['core']), dependencyTypesNot: ['type-only'] },
     ),
     forbid('the-page-has-no-node', { path: '^web/' }, { dependencyTypes: ['core'] }),
     forbid('nothing-imports-the-page', { pathNot: '^web/' }, { path: '^web/' }),

@@ -4,9 +4,9 @@ import { mkdtemp } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { bridgeFiles } from '../src/claude/launch-files.ts';
 import { localHost } from '../src/host/local-host.ts';
 import { endProcesses } from '../src/host/processes.ts';
+import { bridgeFiles } from '../src/programs/claude/launch-files.ts';
 import { CLAUDE, TMUX } from '../test/support/files.ts';
 
 /** Muster sets this for its agents. */

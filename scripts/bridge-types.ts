@@ -2,12 +2,12 @@
 // Anthropic's, so they are not committed: this has the installed Claude Code write them for the type checker.
 import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { bridgeFiles } from '../src/claude/launch-files.ts';
 import { startScriptedModel } from '../src/cli/demo/scripted-model.ts';
 import { createThrowawayUser } from '../src/cli/demo/throwaway-user.ts';
 import { localHost } from '../src/host/local-host.ts';
 import { Machine } from '../src/host/machine.ts';
 import { poll } from '../src/host/poll.ts';
+import { bridgeFiles } from '../src/programs/claude/launch-files.ts';
 
 const target = 'bridge/.types';
 const stamp = join(target, 'version');

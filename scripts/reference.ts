@@ -1,7 +1,7 @@
 // Writes the generated docs from the declarations. With --check, fails if one is stale.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { jsonSchemaOf, type JsonSchema } from '../src/domain/checked-input.ts';
+import { jsonSchemaOf, type JsonSchema } from '../src/core/checked-input.ts';
 import { DESCRIPTORS, type Descriptor } from '../src/operations/descriptors.ts';
 import { settingsSchema } from '../src/settings/settings.ts';
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { callDaemon } from '../client/client.ts';
-import { MusterError, operationError } from '../domain/errors.ts';
-import type { Outcome } from '../domain/outcome.ts';
+import { MusterError, operationError } from '../core/errors.ts';
+import type { Outcome } from '../core/outcome.ts';
 import type { ResultOf } from '../operations/catalog.ts';
 
 export async function attach(name: string): Promise<void> {

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import { withoutSessionVariables } from '../claude/environment.ts';
 import { askDaemon, reachDaemon } from '../client/client.ts';
 import { WATCHDOG_SESSION, type DaemonLine } from '../client/protocol.ts';
-import { timeoutError } from '../domain/errors.ts';
-import { briefDuration } from '../domain/text.ts';
+import { timeoutError } from '../core/errors.ts';
+import { briefDuration } from '../core/text.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { poll } from '../host/poll.ts';
 import { listProcesses } from '../host/processes.ts';
+import { withoutSessionVariables } from '../programs/claude/environment.ts';
 import { findState } from '../settings/paths.ts';
 import { examplesText } from './help.ts';
 import { print, printJson, tick } from './style.ts';

@@ -4,8 +4,8 @@ import { chmod, copyFile, mkdir, readFile, readlink, realpath, rename, rm, stat,
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { isRecord } from '../domain/checked-input.ts';
-import { codeOf, messageOf, resourceError, validationError } from '../domain/errors.ts';
+import { isRecord } from '../core/checked-input.ts';
+import { codeOf, messageOf, resourceError, validationError } from '../core/errors.ts';
 import { parseHandEditedJson } from '../settings/json-file.ts';
 
 const CONFIG_FILE = 'claude_desktop_config.json';

@@ -1,11 +1,9 @@
 import { existsSync } from 'node:fs';
 import { arch, release, type } from 'node:os';
-import { withoutSessionVariables } from '../claude/environment.ts';
-import { ClaudeRunner } from '../claude/runner.ts';
 import { BUILD, builtFile } from '../client/build.ts';
 import { callDaemon, reachDaemon } from '../client/client.ts';
-import { operationError } from '../domain/errors.ts';
-import type { Outcome } from '../domain/outcome.ts';
+import { operationError } from '../core/errors.ts';
+import type { Outcome } from '../core/outcome.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { lastingPathOf } from '../host/node-program.ts';
@@ -16,6 +14,8 @@ import {
   type Checks,
   type Verdict,
 } from '../operations/doctor/machine-checks.ts';
+import { withoutSessionVariables } from '../programs/claude/environment.ts';
+import { ClaudeRunner } from '../programs/claude/runner.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
 import { desktopEntry } from './desktop-config.ts';

@@ -1,5 +1,5 @@
 // The declarations speak to a model. Where their words would mislead a person at a shell, these replace them.
-import type { JsonSchema } from '../domain/checked-input.ts';
+import type { JsonSchema } from '../core/checked-input.ts';
 import type { Descriptor } from '../operations/descriptors.ts';
 import { inCommandWords } from './command-words.ts';
 

@@ -1,4 +1,4 @@
-import type { Outcome } from '../domain/outcome.ts';
+import type { Outcome } from '../core/outcome.ts';
 import type { MessageView } from '../operations/views.ts';
 
 type Fields = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import { CommanderError, type Command } from 'commander';
 import { BUILD } from '../client/build.ts';
-import { codeOf, messageOf, validationError } from '../domain/errors.ts';
-import { failureOf } from '../domain/outcome.ts';
+import { codeOf, messageOf, validationError } from '../core/errors.ts';
+import { failureOf } from '../core/outcome.ts';
 import { inCommandWords } from './command-words.ts';
 import { addDaemonCommands } from './daemon-commands.ts';
 import { examplesText } from './help.ts';

@@ -1,5 +1,5 @@
-import { stateWords, toneOf } from '../domain/status.ts';
-import { briefDuration } from '../domain/text.ts';
+import { stateWords, toneOf } from '../core/agent/status.ts';
+import { briefDuration } from '../core/text.ts';
 import { shellWord } from '../host/shell-words.ts';
 import type { AgentView, MessageView, RequestView } from '../operations/views.ts';
 import { inCommandWords } from './command-words.ts';

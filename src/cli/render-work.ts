@@ -1,5 +1,5 @@
-import type { TaskStatus } from '../domain/task.ts';
-import { counted } from '../domain/text.ts';
+import type { TaskStatus } from '../core/task/task.ts';
+import { counted } from '../core/text.ts';
 import type { ResultOf } from '../operations/catalog.ts';
 import type { TaskView } from '../operations/task-views.ts';
 import { hint, lines, warnings } from './render-parts.ts';

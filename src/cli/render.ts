@@ -1,4 +1,4 @@
-import { counted } from '../domain/text.ts';
+import { counted } from '../core/text.ts';
 import { shellWord } from '../host/shell-words.ts';
 import type { OperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';

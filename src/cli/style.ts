@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
-import { oneLine, showControls, startOf } from '../domain/text.ts';
+import { oneLine, showControls, startOf } from '../core/text.ts';
 
 const wantsColour = ({ env, stdout }: NodeJS.Process) =>
   !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stdout.isTTY && env.TERM !== 'dumb');

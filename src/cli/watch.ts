@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { colour } from './style.ts';
 
 /** The table has clocks in it, so it changes every second anyway. */

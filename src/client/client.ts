@@ -1,10 +1,10 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { awakeClock } from '../domain/clock.ts';
-import { codeOf, MusterError, operationError, timeoutError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { failureOf, type Outcome } from '../domain/outcome.ts';
-import { onImpatience, patiently } from '../domain/patience.ts';
+import { codeOf, MusterError, operationError, timeoutError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { failureOf, type Outcome } from '../core/outcome.ts';
+import { awakeClock } from '../host/awake-clock.ts';
+import { onImpatience, patiently } from '../host/patience.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { BUILD } from './build.ts';
 import { readLines } from './lines.ts';

@@ -1,6 +1,6 @@
 // A client opens daemon.sock, writes one line of JSON and reads lines until the last. Closing cancels a wait.
 // Clients and daemons of different releases meet, so these shapes only ever gain optional fields.
-import type { Outcome } from '../domain/outcome.ts';
+import type { Outcome } from '../core/outcome.ts';
 
 export interface Build {
   version: string;

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { chmodSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { AGENT_MARK, withoutSessionVariables } from '../claude/environment.ts';
-import { codeOf, messageOf, MusterError, operationError, resourceError } from '../domain/errors.ts';
+import { codeOf, messageOf, MusterError, operationError, resourceError } from '../core/errors.ts';
 import { identityOf, identityVariable } from '../host/identity.ts';
 import { nodeProgram } from '../host/node-program.ts';
+import { AGENT_MARK, withoutSessionVariables } from '../programs/claude/environment.ts';
 import type { StatePaths } from '../settings/paths.ts';
 import { builtFile } from './build.ts';
 import { readLines } from './lines.ts';

@@ -1,4 +1,4 @@
-import { timeoutError } from '../domain/errors.ts';
+import { timeoutError } from '../core/errors.ts';
 import type { StatePaths } from '../settings/paths.ts';
 
 /** Most calls are over by now, and never load the code that reads the settings. */

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { withoutSessionVariables } from '../claude/environment.ts';
 import { builtFile } from '../client/build.ts';
-import { Serial } from '../domain/serial.ts';
+import { Serial } from '../core/serial.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { TEAM_TOOLS } from '../operations/agents-own-tools.ts';
+import { withoutSessionVariables } from '../programs/claude/environment.ts';
 import type { StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
 import { openStore } from '../store/store.ts';

@@ -1,8 +1,8 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { GONE, POLL_MS, type Routes } from '../../bridge/wire.ts';
-import { WIRE_SCHEMAS } from '../claude/wire-schemas.ts';
-import { jsonOf } from '../domain/json.ts';
-import { LIMITS } from '../domain/limits.ts';
+import { jsonOf } from '../core/json.ts';
+import { LIMITS } from '../core/limits.ts';
+import { WIRE_SCHEMAS } from '../programs/claude/wire-schemas.ts';
 import { isDiskFull } from '../store/disk-full.ts';
 import type { BridgeHandlers } from '../team/bridge-link.ts';
 import type { Log, Records } from '../team/team.ts';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { BUILD } from '../client/build.ts';
 import { readLines } from '../client/lines.ts';
 import { isNewer, type ClientLine, type DaemonLine } from '../client/protocol.ts';
-import { LIMITS } from '../domain/limits.ts';
+import { LIMITS } from '../core/limits.ts';
 import { invoke } from '../operations/pipeline.ts';
 import type { Team } from '../team/team.ts';
 

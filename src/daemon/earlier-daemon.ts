@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { localHost } from '../host/local-host.ts';
 import { poll } from '../host/poll.ts';
 import { findMarked } from '../host/processes.ts';

@@ -1,6 +1,6 @@
 import { appendFileSync, copyFileSync, statSync, truncateSync } from 'node:fs';
 import { inspect } from 'node:util';
-import { MusterError } from '../domain/errors.ts';
+import { MusterError } from '../core/errors.ts';
 import type { Log } from '../team/team.ts';
 
 export const MAX_LOG_BYTES = 5_000_000;

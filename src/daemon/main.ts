@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { BUILD } from '../client/build.ts';
 import type { StartLine } from '../client/protocol.ts';
 import { startDaemon } from '../client/start-daemon.ts';
-import { messageOf, MusterError } from '../domain/errors.ts';
+import { messageOf, MusterError } from '../core/errors.ts';
 import { localHost } from '../host/local-host.ts';
 import { markByLimit } from '../host/processes.ts';
 import { useTeamTool } from '../operations/agents-own-tools.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bridgeFiles } from '../claude/launch-files.ts';
-import type { AgentId } from '../domain/names.ts';
+import type { AgentId } from '../core/names.ts';
+import { bridgeFiles } from '../programs/claude/launch-files.ts';
 import { agentFolder, type StatePaths } from '../settings/paths.ts';
 import { tryLockAgain } from '../store/lock.ts';
 import type { Team } from '../team/team.ts';
@@ -33,7 +33,9 @@ export class StateKeeper {
     private readonly team: Team,
     private readonly paths: StatePaths,
   ) {
-    for (const path of [paths.lock, ...this.#databaseFiles]) this.hold(path);
+    // The lock was taken a moment ago, so a file that is missing already has been deleted since.
+    this.#held.set(paths.lock, identityOf(paths.lock) ?? 'deleted');
+    for (const path of this.#databaseFiles) this.hold(path);
   }
 
   get #databaseFiles(): string[] {

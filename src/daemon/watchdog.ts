@@ -2,7 +2,7 @@ import { openSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../client/build.ts';
 import { WATCHDOG_SESSION } from '../client/protocol.ts';
-import { Serial } from '../domain/serial.ts';
+import { Serial } from '../core/serial.ts';
 import type { Machine } from '../host/machine.ts';
 import { nodeProgram } from '../host/node-program.ts';
 import type { Team } from '../team/team.ts';

@@ -1,4 +1,4 @@
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { type Git, linesOf } from './git.ts';
 
 /** What a file takes beyond its bytes, at most. */

@@ -1,7 +1,7 @@
 // An agent may have done its task, or part of it, somewhere other than on its branch.
 import { basename, dirname } from 'node:path/posix';
-import { operationError } from '../domain/errors.ts';
-import { isWithin } from '../domain/security.ts';
+import { operationError } from '../core/errors.ts';
+import { isWithin } from '../core/security.ts';
 import { compareWithBase, mergeTrees } from './comparison.ts';
 import { fieldsOf, linesOf } from './git.ts';
 import { named } from './phrases.ts';

@@ -1,5 +1,5 @@
-import { operationError } from '../domain/errors.ts';
-import { endOf } from '../domain/text.ts';
+import { operationError } from '../core/errors.ts';
+import { endOf } from '../core/text.ts';
 import { complaintOf, type Environment, type Host, MAX_OUTPUT_BYTES, type RunResult } from '../host/host.ts';
 import { withMark } from './orphans.ts';
 

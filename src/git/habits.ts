@@ -1,5 +1,5 @@
-import { counted } from '../domain/text.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { counted } from '../core/text.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { wantsSignatures } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { hooksWarning } from './hooks.ts';

@@ -1,10 +1,10 @@
 // The repository's hooks guard an agent's commits as they guard the user's.
 import { isAbsolute, join, normalize, relative } from 'node:path/posix';
-import { operationError } from '../domain/errors.ts';
-import { isWithin } from '../domain/security.ts';
-import { endOf, showControls } from '../domain/text.ts';
-import { isMachineTrouble } from '../domain/trouble.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { operationError } from '../core/errors.ts';
+import { isWithin } from '../core/security.ts';
+import { endOf, showControls } from '../core/text.ts';
+import { isMachineTrouble } from '../core/trouble.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { gitIn } from './environment.ts';
 import { type Git, literal } from './git.ts';
 import { copyFiles } from './included-files.ts';

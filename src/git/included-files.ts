@@ -1,5 +1,5 @@
 import { join, relative } from 'node:path/posix';
-import type { Worktree } from '../domain/worktree.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { asInput, fieldsOf, type Git } from './git.ts';
 import { named } from './phrases.ts';
 

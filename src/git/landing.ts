@@ -1,5 +1,5 @@
 import { resolve } from 'node:path/posix';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { branchRef, type Git } from './git.ts';
 import { commitTree, holdersOf, ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
 import { type Checkout, locate, openCheckout } from './repository.ts';

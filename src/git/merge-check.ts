@@ -1,7 +1,7 @@
 // Running the session's check on a commit, in a checkout that exists only for that.
-import { operationError } from '../domain/errors.ts';
-import { endOf } from '../domain/text.ts';
-import { isMachineTrouble } from '../domain/trouble.ts';
+import { operationError } from '../core/errors.ts';
+import { endOf } from '../core/text.ts';
+import { isMachineTrouble } from '../core/trouble.ts';
 import { directoryIn, populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
 import type { Tip } from './refs.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MusterError, operationError } from '../domain/errors.ts';
-import type { Retry, Worktree } from '../domain/worktree.ts';
+import { MusterError, operationError } from '../core/errors.ts';
+import type { Retry, Worktree } from '../core/worktree.ts';
 import type { GitSite } from './git.ts';
 import { runPreCommitHook } from './hooks.ts';
 import { land, requireLandable } from './landing.ts';

@@ -1,4 +1,4 @@
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { branchRef } from './git.ts';
 import { ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
 import { takeSnapshot } from './snapshot.ts';

@@ -1,7 +1,7 @@
 // A command goes on when the daemon that started it dies, or when the link to its host is lost. Every command
 // therefore carries a mark among its arguments, and those with an older mark end before a new one starts.
 import { createHash, randomUUID } from 'node:crypto';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { complaintOf, type Host } from '../host/host.ts';
 import { poll } from '../host/poll.ts';
 import { endProcesses, listProcesses, treeOf } from '../host/processes.ts';

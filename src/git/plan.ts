@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path/posix';
-import { validationError } from '../domain/errors.ts';
-import { counted } from '../domain/text.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { validationError } from '../core/errors.ts';
+import { counted } from '../core/text.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { gitIn } from './environment.ts';
 import { branchRef, fieldsOf, type Git, type GitSite } from './git.ts';

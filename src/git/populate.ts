@@ -1,6 +1,6 @@
 import { relative, resolve } from 'node:path/posix';
-import { endOf, oneLine } from '../domain/text.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { endOf, oneLine } from '../core/text.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { complaintOf } from '../host/host.ts';
 import { failure, type Git } from './git.ts';
 import { copyHooks } from './hooks.ts';

@@ -1,5 +1,5 @@
 // What a merge would put on the base, or why it cannot.
-import type { MergeStrategy } from '../domain/worktree.ts';
+import type { MergeStrategy } from '../core/worktree.ts';
 import { compareWithBase, strandedWork } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { requireNoWorkElsewhere } from './elsewhere.ts';

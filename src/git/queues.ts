@@ -1,5 +1,5 @@
-import { Serial } from '../domain/serial.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { Serial } from '../core/serial.ts';
+import type { Worktree } from '../core/worktree.ts';
 import type { Host } from '../host/host.ts';
 import type { GitSite } from './git.ts';
 

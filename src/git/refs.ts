@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Worktree } from '../domain/worktree.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { branchRef, type Git, linesOf } from './git.ts';
 
 export interface Tip {

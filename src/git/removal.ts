@@ -1,5 +1,5 @@
-import { counted } from '../domain/text.ts';
-import type { Remains, Worktree } from '../domain/worktree.ts';
+import { counted } from '../core/text.ts';
+import type { Remains, Worktree } from '../core/worktree.ts';
 import { changedPaths, compareWithBase, strandedWork } from './comparison.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { reclaimHooks } from './hooks.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from 'node:path/posix';
-import { operationError, resourceError, securityError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { operationError, resourceError, securityError } from '../core/errors.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { gitIn, pinnedGit } from './environment.ts';
 import { fieldsOf, type Git, type GitSite } from './git.ts';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path/posix';
-import { counted } from '../domain/text.ts';
+import { counted } from '../core/text.ts';
 import { gitIn } from './environment.ts';
 import type { Git, GitSite } from './git.ts';
 import { named } from './phrases.ts';

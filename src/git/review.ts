@@ -1,6 +1,6 @@
 import { isAbsolute, normalize, relative } from 'node:path/posix';
-import { validationError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { validationError } from '../core/errors.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { MAX_OUTPUT_BYTES } from '../host/host.ts';
 import { changedEntries, compareWithBase } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join, relative } from 'node:path/posix';
-import { securityError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { securityError } from '../core/errors.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { GITLINK_MODE } from './comparison.ts';
 import { asInput, fieldsOf, type Git } from './git.ts';
 import type { Checkout } from './repository.ts';

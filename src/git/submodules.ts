@@ -1,6 +1,6 @@
 import { join } from 'node:path/posix';
-import { operationError } from '../domain/errors.ts';
-import { endOf, oneLine } from '../domain/text.ts';
+import { operationError } from '../core/errors.ts';
+import { endOf, oneLine } from '../core/text.ts';
 import { complaintOf } from '../host/host.ts';
 import { changedEntries, GITLINK_MODE } from './comparison.ts';
 import { gitIn } from './environment.ts';

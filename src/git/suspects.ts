@@ -1,6 +1,6 @@
 // Files in an agent's checkout that someone changed while Muster had them half written. Such a file may have lost
 // its end, which a merge would take for the agent's deletion.
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { asInput, fieldsOf } from './git.ts';
 import { named } from './phrases.ts';
 import type { Checkout } from './repository.ts';

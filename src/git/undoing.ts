@@ -1,6 +1,6 @@
 // An interrupted update is always undone, never finished. If someone has edited one of its files meanwhile, that file
 // then holds at most more than it should, and never looks as if it took a change back.
-import { messageOf, MusterError } from '../domain/errors.ts';
+import { messageOf, MusterError } from '../core/errors.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { type Change, changedEntries, changedPaths, type Entry, GITLINK_MODE } from './comparison.ts';
 import { flushFiles } from './disk.ts';

@@ -1,5 +1,5 @@
 // The one way in which Muster changes the files of a checkout that someone works in.
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { changedEntries, changedPaths } from './comparison.ts';
 import { flushFiles, requireRoom } from './disk.ts';
 import type { Git } from './git.ts';

@@ -1,5 +1,5 @@
-import { operationError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { operationError } from '../core/errors.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { branchRef, type Git, type GitSite } from './git.ts';
 import { inChangeQueue } from './queues.ts';
 import { commitTree, ownRefs, readRefs, readTip, type Tip } from './refs.ts';

@@ -1,5 +1,5 @@
-import { MusterError, operationError, validationError } from '../domain/errors.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import { MusterError, operationError, validationError } from '../core/errors.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { compareWithBase, type Difference, strandedWork } from './comparison.ts';
 import { maySign } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';

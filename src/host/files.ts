@@ -1,4 +1,4 @@
-import { operationError, validationError } from '../domain/errors.ts';
+import { operationError, validationError } from '../core/errors.ts';
 import { complaintOf, type Host } from './host.ts';
 import { responsibleProgram } from './identity.ts';
 import { localHost } from './local-host.ts';

@@ -4,7 +4,7 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
-import { awakeClock } from '../domain/clock.ts';
+import { awakeClock } from './awake-clock.ts';
 import { DEFAULT_TIMEOUT_MS, MAX_OUTPUT_BYTES, type Host, type RunOptions, type RunResult } from './host.ts';
 
 /** A detached grandchild can hold the pipes open long after the program has ended. */

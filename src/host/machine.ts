@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { firstExecutable } from './files.ts';
 import type { Environment, Host } from './host.ts';
 import { readLoginEnvironment, searchFolders, type LoginEnvironment } from './login-environment.ts';

@@ -1,5 +1,5 @@
-import { messageOf, operationError } from '../domain/errors.ts';
-import { Serial } from '../domain/serial.ts';
+import { messageOf, operationError } from '../core/errors.ts';
+import { Serial } from '../core/serial.ts';
 import { complaintOf } from './host.ts';
 import type { Machine } from './machine.ts';
 import { postThroughApp } from './notifier-app.ts';

@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { complaintOf } from './host.ts';
 import type { Machine } from './machine.ts';
 import { poll } from './poll.ts';

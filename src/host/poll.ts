@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { awakeClock } from '../domain/clock.ts';
+import { awakeClock } from './awake-clock.ts';
 
 /** For the few things that give no signal, such as another program's exit. Undefined means that time ran out. */
 export async function poll<Value>(

@@ -1,4 +1,4 @@
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { complaintOf, type Host } from './host.ts';
 import { poll } from './poll.ts';
 

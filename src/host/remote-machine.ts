@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { LIMITS } from '../domain/limits.ts';
+import { LIMITS } from '../core/limits.ts';
 import { statePaths } from '../settings/paths.ts';
 import { parseEnvironment } from './login-environment.ts';
 import { Machine } from './machine.ts';

@@ -1,4 +1,4 @@
-import { MusterError } from '../domain/errors.ts';
+import { MusterError } from '../core/errors.ts';
 
 /** The link to a host is down. It says nothing about what is running there. */
 export class Unreachable extends MusterError {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { complaintOf, type Environment, type Host, type RunOptions, type RunResult } from './host.ts';
 import { localHost } from './local-host.ts';
 import { findMarked } from './processes.ts';

@@ -1,6 +1,6 @@
 // Finding Muster's tmux server when its socket does not lead to it.
 import { dirname } from 'node:path';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { complaintOf, type Host } from './host.ts';
 
 const LIST_OWN_PROCESSES = 'ps -ww -U "$(id -u)" -o pid= -o args=';

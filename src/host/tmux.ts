@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { operationError } from '../domain/errors.ts';
-import { Serial } from '../domain/serial.ts';
+import { operationError } from '../core/errors.ts';
+import { Serial } from '../core/serial.ts';
 import { complaintOf, type Environment, type Host, type RunResult } from './host.ts';
 import { poll } from './poll.ts';
 import { keepClient } from './tmux-client.ts';

@@ -1,11 +1,11 @@
 import { Server, type ServerContext, type Tool } from '@modelcontextprotocol/server';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { AGENT_MARK } from '../claude/environment.ts';
 import { BUILD } from '../client/build.ts';
 import { callDaemon } from '../client/client.ts';
-import { securityError } from '../domain/errors.ts';
-import { failureOf } from '../domain/outcome.ts';
+import { securityError } from '../core/errors.ts';
+import { failureOf } from '../core/outcome.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
+import { AGENT_MARK } from '../programs/claude/environment.ts';
 
 const HEARTBEAT_MS = 5000;
 /** The SDK hangs up on a longer line. Well above our own limits, so that passing those gets an answer. */

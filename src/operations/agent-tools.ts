@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { LIMITS } from '../domain/limits.ts';
-import { parseAgentName } from '../domain/names.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parseAgentName } from '../core/names.ts';
 import { createAgent, deleteAgent } from '../team/agents.ts';
 import { attachCommandOf } from '../team/control.ts';
 import { clearConversation, startConversation } from '../team/conversations.ts';

@@ -1,6 +1,6 @@
 // Warnings that follow from an agent's present state, and so are never stored.
-import type { Agent } from '../domain/agent.ts';
-import { briefDuration, counted } from '../domain/text.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { briefDuration, counted } from '../core/text.ts';
 
 /** A model can think for a minute or so without a word. */
 const LONG_SILENCE_MS = 120_000;

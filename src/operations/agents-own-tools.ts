@@ -1,11 +1,11 @@
 // The tools that an agent has, as mcp__muster-team__<name>. Every request to the model pays for their words.
 import { z } from 'zod';
 import type { TeamTool } from '../../bridge/wire.ts';
-import { shownState, type Agent } from '../domain/agent.ts';
-import { checkInput, jsonSchemaOf } from '../domain/checked-input.ts';
-import { messageOf, MusterError, validationError } from '../domain/errors.ts';
-import { stateWords } from '../domain/status.ts';
-import { pageOfList } from '../domain/text.ts';
+import { shownState, type Agent } from '../core/agent/agent.ts';
+import { stateWords } from '../core/agent/status.ts';
+import { checkInput, jsonSchemaOf } from '../core/checked-input.ts';
+import { messageOf, MusterError, validationError } from '../core/errors.ts';
+import { pageOfList } from '../core/text.ts';
 import { dependencyWarnings } from '../team/board/adding.ts';
 import { findTask, released, saveTask } from '../team/board/board.ts';
 import type { Team } from '../team/team.ts';

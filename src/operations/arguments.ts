@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../domain/agent.ts';
-import { PRIORITIES, TASK_LIMITS } from '../domain/task.ts';
+import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../core/agent/agent.ts';
+import { PRIORITIES, TASK_LIMITS } from '../core/task/task.ts';
 
 const name = z.string().max(200);
 

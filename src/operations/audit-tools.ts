@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { operationError } from '../domain/errors.ts';
+import { operationError } from '../core/errors.ts';
 import { defineOperation } from './operation.ts';
 
 export const auditTool = defineOperation({

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validationError } from '../domain/errors.ts';
+import { validationError } from '../core/errors.ts';
 import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from '../team/control.ts';
 import { agentName, budgetUsd, claudeConfig } from './arguments.ts';
 import { defineOperation } from './operation.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { operationError } from '../domain/errors.ts';
-import { startOf } from '../domain/text.ts';
+import { operationError } from '../core/errors.ts';
+import { startOf } from '../core/text.ts';
 import { findAgent } from '../team/roster.ts';
 import type { Team } from '../team/team.ts';
 import { agentName } from './arguments.ts';

@@ -1,4 +1,4 @@
-import { jsonSchemaOf, type JsonSchema } from '../domain/checked-input.ts';
+import { jsonSchemaOf, type JsonSchema } from '../core/checked-input.ts';
 import { OPERATIONS } from './catalog.ts';
 import type { Operation } from './operation.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { ClaudeRunner } from '../claude/runner.ts';
-import { Serial } from '../domain/serial.ts';
+import { Serial } from '../core/serial.ts';
 import { Machine } from '../host/machine.ts';
+import { ClaudeRunner } from '../programs/claude/runner.ts';
 import type { Call } from '../team/call.ts';
 import type { Team } from '../team/team.ts';
 import { checkAttach, checkIdentity, checkNotification, checkSshAgent, checkTab } from './doctor/desktop-checks.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { LIMITS } from '../domain/limits.ts';
-import { isFinal } from '../domain/message.ts';
+import { isFinal } from '../core/agent/message.ts';
+import { LIMITS } from '../core/limits.ts';
 import { findSession } from '../team/roster.ts';
 import { broadcast, findMessage, followMessage, sendMessage } from '../team/sending.ts';
 import { agentName, identifiers, sessionId, timeoutSeconds } from './arguments.ts';

@@ -1,10 +1,10 @@
-import { checkInput, isRecord } from '../domain/checked-input.ts';
-import { MusterError, timeoutError, validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { quoted } from '../domain/names.ts';
-import { failureOf, type Outcome } from '../domain/outcome.ts';
-import { patiently } from '../domain/patience.ts';
-import { counted, startOf } from '../domain/text.ts';
+import { checkInput, isRecord } from '../core/checked-input.ts';
+import { MusterError, timeoutError, validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { quoted } from '../core/names.ts';
+import { failureOf, type Outcome } from '../core/outcome.ts';
+import { counted, startOf } from '../core/text.ts';
+import { patiently } from '../host/patience.ts';
 import type { Call, Caller } from '../team/call.ts';
 import type { Team } from '../team/team.ts';
 import { OPERATIONS } from './catalog.ts';

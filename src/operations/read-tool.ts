@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Agent } from '../domain/agent.ts';
-import { operationError, validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { parseAgentName } from '../domain/names.ts';
-import { pageOfList, pageOfText } from '../domain/text.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { operationError, validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parseAgentName } from '../core/names.ts';
+import { pageOfList, pageOfText } from '../core/text.ts';
 import { findRequest } from '../team/responding.ts';
 import { findAgent } from '../team/roster.ts';
 import { findMessage } from '../team/sending.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { needsSomeone, shownState, type Agent } from '../domain/agent.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { SECURITY_LEVELS } from '../domain/security.ts';
-import type { Session } from '../domain/session.ts';
-import { pageOfList } from '../domain/text.ts';
+import { needsSomeone, shownState, type Agent } from '../core/agent/agent.ts';
+import { LIMITS } from '../core/limits.ts';
+import { SECURITY_LEVELS } from '../core/security.ts';
+import type { Session } from '../core/session.ts';
+import { pageOfList } from '../core/text.ts';
 import { findSession } from '../team/roster.ts';
 import { createSession, deleteSession } from '../team/sessions.ts';
 import type { Team } from '../team/team.ts';

@@ -1,10 +1,10 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../domain/task.ts';
-import { counted, pageOfList } from '../domain/text.ts';
+import { validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../core/task/task.ts';
+import { counted, pageOfList } from '../core/text.ts';
 import { expandHome } from '../settings/paths.ts';
 import { addTasks, dependencyWarnings, strandedWarnings } from '../team/board/adding.ts';
 import { findTask } from '../team/board/board.ts';

@@ -1,6 +1,6 @@
-import { LIMITS } from '../domain/limits.ts';
-import type { Task } from '../domain/task.ts';
-import { pageOfText } from '../domain/text.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Task } from '../core/task/task.ts';
+import { pageOfText } from '../core/text.ts';
 import { unfinishedDependencies } from '../team/board/board.ts';
 import type { Records } from '../team/team.ts';
 

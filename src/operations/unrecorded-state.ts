@@ -1,4 +1,4 @@
-import type { Agent } from '../domain/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import type { Team } from '../team/team.ts';
 
 const UNTIL_ROOM = "Muster's state disk is full, so this is recorded once there is room.";

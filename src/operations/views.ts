@@ -1,11 +1,11 @@
 // The public shapes of results. A field, once released, stays.
-import { isUnseen, shownState, type Agent } from '../domain/agent.ts';
-import { heldReason, type HeldReason } from '../domain/hold.ts';
-import { publicState, type Message } from '../domain/message.ts';
-import type { Request } from '../domain/request.ts';
-import type { Session } from '../domain/session.ts';
-import type { Task } from '../domain/task.ts';
-import { pageOfList, pageOfText, startOf } from '../domain/text.ts';
+import { isUnseen, shownState, type Agent } from '../core/agent/agent.ts';
+import { heldReason, type HeldReason } from '../core/agent/hold.ts';
+import { publicState, type Message } from '../core/agent/message.ts';
+import type { Request } from '../core/agent/request.ts';
+import type { Session } from '../core/session.ts';
+import type { Task } from '../core/task/task.ts';
+import { pageOfList, pageOfText, startOf } from '../core/text.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Team } from '../team/team.ts';
 import {

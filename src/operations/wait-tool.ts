@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { LIMITS } from '../domain/limits.ts';
-import { within } from '../domain/patience.ts';
-import { pageOfList } from '../domain/text.ts';
+import { LIMITS } from '../core/limits.ts';
+import { pageOfList } from '../core/text.ts';
+import { within } from '../host/patience.ts';
 import { waitFor } from '../team/waiting.ts';
 import { identifiers, offset, timeoutSeconds } from './arguments.ts';
 import { defineOperation } from './operation.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { LIMITS } from '../domain/limits.ts';
-import { parseAgentName } from '../domain/names.ts';
-import { pageOfList, pageOfText } from '../domain/text.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parseAgentName } from '../core/names.ts';
+import { pageOfList, pageOfText } from '../core/text.ts';
 import { findAgent } from '../team/roster.ts';
 import { requestMerge } from '../team/work/merging.ts';
 import { review } from '../team/work/reviewing.ts';

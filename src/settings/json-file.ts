@@ -1,5 +1,5 @@
 import { getNodeValue, parseTree, printParseErrorCode, stripComments, visit } from 'jsonc-parser';
-import { validationError } from '../domain/errors.ts';
+import { validationError } from '../core/errors.ts';
 
 type Fault = ReturnType<typeof printParseErrorCode>;
 

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
+import { validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 
 /** The longest socket's name has to fit too. */
 const MAX_HOME_BYTES = LIMITS.socketPathBytes - 13;

@@ -2,9 +2,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { checkInput, isRecord } from '../domain/checked-input.ts';
-import { codeOf, messageOf, MusterError } from '../domain/errors.ts';
-import { SECURITY_LEVELS } from '../domain/security.ts';
+import { checkInput, isRecord } from '../core/checked-input.ts';
+import { codeOf, messageOf, MusterError } from '../core/errors.ts';
+import { SECURITY_LEVELS } from '../core/security.ts';
 import { holdsNoData, parseHandEditedJson } from './json-file.ts';
 
 const environment = z.record(

@@ -1,6 +1,6 @@
-import type { Agent } from '../domain/agent.ts';
-import { agentNameOf, agentNumberOf, type AgentId, type AgentName, type SessionId } from '../domain/names.ts';
-import type { Remains } from '../domain/worktree.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { agentNameOf, agentNumberOf, type AgentId, type AgentName, type SessionId } from '../core/names.ts';
+import type { Remains } from '../core/worktree.ts';
 import type { Database } from './database.ts';
 
 /** Long texts that are needed only at a launch, kept apart from the record that every event rewrites. */

@@ -1,5 +1,5 @@
 import type { NumberedEvent } from '../../bridge/wire.ts';
-import type { AgentId } from '../domain/names.ts';
+import type { AgentId } from '../core/names.ts';
 
 /** What is known of agents but could not be stored, because the disk is full. It is held in memory only. */
 export class Backlog {

@@ -1,6 +1,6 @@
 import { closeSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import Sqlite from 'libsql';
-import { codeOf, messageOf, MusterError, operationError } from '../domain/errors.ts';
+import { codeOf, messageOf, MusterError, operationError } from '../core/errors.ts';
 import { DiskFull } from './disk-full.ts';
 import { MIGRATIONS } from './migrations.ts';
 

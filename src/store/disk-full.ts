@@ -1,4 +1,4 @@
-import { codeOf, MusterError } from '../domain/errors.ts';
+import { codeOf, MusterError } from '../core/errors.ts';
 
 /** The database could not be written. The same write may succeed later. */
 export class DiskFull extends MusterError {

@@ -1,6 +1,6 @@
 import { linkSync, rmSync } from 'node:fs';
 import Sqlite from 'libsql';
-import { codeOf, messageOf } from '../domain/errors.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
 
 /** Long enough for two daemons that start together to sort out which one stays. */
 const CONTEST_MS = 150;

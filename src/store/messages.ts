@@ -1,5 +1,5 @@
-import type { Message } from '../domain/message.ts';
-import type { AgentId, MessageId } from '../domain/names.ts';
+import type { Message } from '../core/agent/message.ts';
+import type { AgentId, MessageId } from '../core/names.ts';
 import type { Database } from './database.ts';
 
 type Part = 'text' | 'response';

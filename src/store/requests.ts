@@ -1,5 +1,5 @@
-import type { AgentId } from '../domain/names.ts';
-import type { Request } from '../domain/request.ts';
+import type { Request } from '../core/agent/request.ts';
+import type { AgentId } from '../core/names.ts';
 import type { Database } from './database.ts';
 
 export class Requests {

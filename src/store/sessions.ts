@@ -1,5 +1,5 @@
-import { nameKey, type SessionId } from '../domain/names.ts';
-import type { Session } from '../domain/session.ts';
+import { nameKey, type SessionId } from '../core/names.ts';
+import type { Session } from '../core/session.ts';
 import type { Database } from './database.ts';
 
 export class Sessions {

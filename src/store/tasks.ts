@@ -1,6 +1,6 @@
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId, SessionId } from '../domain/names.ts';
-import { PRIORITIES, taskNumber, type Task, type TaskId, type TaskStatus } from '../domain/task.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import type { AgentId, SessionId } from '../core/names.ts';
+import { PRIORITIES, taskNumber, type Task, type TaskId, type TaskStatus } from '../core/task/task.ts';
 import type { Database } from './database.ts';
 
 /** No dependency of the task is unknown or unfinished. */

@@ -1,5 +1,5 @@
-import { shownState, type Agent } from '../domain/agent.ts';
-import { stateWords } from '../domain/status.ts';
+import { shownState, type Agent } from '../core/agent/agent.ts';
+import { stateWords } from '../core/agent/status.ts';
 import type { Database } from './database.ts';
 
 export interface Span {

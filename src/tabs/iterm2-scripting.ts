@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import { jsonOf } from '../domain/json.ts';
+import { jsonOf } from '../core/json.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
 import { responsibleProgram } from '../host/identity.ts';
 import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Serial } from '../domain/serial.ts';
+import { Serial } from '../core/serial.ts';
 import { poll } from '../host/poll.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { isFileTab, Iterm2FileTabs } from './iterm2-file-tabs.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { jsonOf } from '../domain/json.ts';
-import { Serial } from '../domain/serial.ts';
+import { jsonOf } from '../core/json.ts';
+import { Serial } from '../core/serial.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { KittyInstance } from './kitty-instance.ts';

@@ -1,4 +1,4 @@
-import type { TaskId } from '../domain/task.ts';
+import type { TaskId } from '../core/task/task.ts';
 import type { Fields } from './fields.ts';
 import type { Place } from './source.ts';
 

@@ -1,5 +1,5 @@
-import type { TaskSheet } from '../domain/task.ts';
-import { oneLine } from '../domain/text.ts';
+import type { TaskSheet } from '../core/task/task.ts';
+import { oneLine } from '../core/text.ts';
 import { DESCRIPTION_MARK, escapeLine, escapeText } from './exact-text.ts';
 import { assigneeOf } from './values.ts';
 

@@ -1,5 +1,5 @@
-import { resourceError } from '../domain/errors.ts';
-import { TASK_LIMITS } from '../domain/task.ts';
+import { resourceError } from '../core/errors.ts';
+import { TASK_LIMITS } from '../core/task/task.ts';
 
 export const IMPORT_LIMITS = {
   /** Room for a full board's TODO.md, and for the longest description with every character escaped. */

@@ -3,7 +3,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { toString } from 'mdast-util-to-string';
 import { gfm } from 'micromark-extension-gfm';
-import { oneLine } from '../domain/text.ts';
+import { oneLine } from '../core/text.ts';
 
 export interface Line {
   /** From 1. */

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { TaskId } from '../domain/task.ts';
+import type { TaskId } from '../core/task/task.ts';
 import { faultAt, type Place } from './source.ts';
 
 const TASK_FILE = /^task[ _-]?(\d+)(?:[ _-].*)?\.(?:md|markdown)$/i;

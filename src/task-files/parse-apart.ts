@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { MusterError, type ErrorType } from '../domain/errors.ts';
+import { MusterError, type ErrorType } from '../core/errors.ts';
 import type { parseTaskFiles } from './parse.ts';
 
 type Parsed = ReturnType<typeof parseTaskFiles>;

@@ -1,6 +1,6 @@
-import { resourceError, validationError } from '../domain/errors.ts';
-import { taskNumber } from '../domain/task.ts';
-import { TASK_LIMITS, type TaskId, type TaskSheet } from '../domain/task.ts';
+import { resourceError, validationError } from '../core/errors.ts';
+import { taskNumber } from '../core/task/task.ts';
+import { TASK_LIMITS, type TaskId, type TaskSheet } from '../core/task/task.ts';
 import { textOf } from './decode.ts';
 import type { Draft } from './draft.ts';
 import { checkSizes } from './limits.ts';

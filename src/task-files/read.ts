@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { messageOf, validationError } from '../domain/errors.ts';
+import { messageOf, validationError } from '../core/errors.ts';
 import { complaintOf, type Host } from '../host/host.ts';
 import { checkFileCount, checkSizes } from './limits.ts';
 import { isTodoFile, numberInFileName } from './names.ts';

@@ -1,4 +1,4 @@
-import { validationError, type MusterError } from '../domain/errors.ts';
+import { validationError, type MusterError } from '../core/errors.ts';
 
 export interface TaskFile {
   path: string;

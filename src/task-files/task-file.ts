@@ -1,4 +1,4 @@
-import { resourceError } from '../domain/errors.ts';
+import { resourceError } from '../core/errors.ts';
 import type { Draft } from './draft.ts';
 import { DESCRIPTION_MARK, unescapeText } from './exact-text.ts';
 import { fieldsOf, holdsField, splitFields } from './fields.ts';

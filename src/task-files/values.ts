@@ -1,5 +1,12 @@
-import { PRIORITIES, TASK_LIMITS, TASK_STATUSES, type Priority, type TaskId, type TaskStatus } from '../domain/task.ts';
-import { startOf } from '../domain/text.ts';
+import {
+  PRIORITIES,
+  TASK_LIMITS,
+  TASK_STATUSES,
+  type Priority,
+  type TaskId,
+  type TaskStatus,
+} from '../core/task/task.ts';
+import { startOf } from '../core/text.ts';
 import { plainText } from './markdown.ts';
 import { taskId } from './names.ts';
 import { faultAt, type Place, type Warn } from './source.ts';

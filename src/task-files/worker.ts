@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { MusterError } from '../domain/errors.ts';
+import { MusterError } from '../core/errors.ts';
 import { parseTaskFiles } from './parse.ts';
 
 const files = (workerData as { path: string; bytes: Uint8Array }[]).map(({ path, bytes }) => ({

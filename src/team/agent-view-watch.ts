@@ -1,8 +1,8 @@
-// An agent that an older release started can still enter agent view. Its process lives on, and takes no message.
-import { isAgentView } from '../claude/screens.ts';
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import type { AgentId } from '../core/names.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
+// An agent that an older release started can still enter agent view. Its process lives on, and takes no message.
+import { isAgentView } from '../programs/claude/screens.ts';
 import { returnFromAgentView } from './own-conversation.ts';
 import { changeAgent } from './roster.ts';
 import type { Team } from './team.ts';

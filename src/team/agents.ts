@@ -1,9 +1,9 @@
-import { isUnseen, mayBeWorking, newAgent, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
-import { operationError, resourceError, validationError } from '../domain/errors.ts';
-import { newId, parseAgentName, type AgentId, type AgentName } from '../domain/names.ts';
-import type { Session } from '../domain/session.ts';
-import { counted } from '../domain/text.ts';
-import type { Remains } from '../domain/worktree.ts';
+import { isUnseen, mayBeWorking, newAgent, warn, type Agent, type ClaudeConfig } from '../core/agent/agent.ts';
+import { operationError, resourceError, validationError } from '../core/errors.ts';
+import { newId, parseAgentName, type AgentId, type AgentName } from '../core/names.ts';
+import type { Session } from '../core/session.ts';
+import { counted } from '../core/text.ts';
+import type { Remains } from '../core/worktree.ts';
 import { realFolder } from '../host/files.ts';
 import type { Call } from './call.ts';
 import { checkLaunch } from './policy.ts';

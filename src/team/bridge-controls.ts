@@ -1,8 +1,8 @@
 // Commands to a running Claude Code other than messages. Whatever changes an agent here runs inside `changeAgent`.
 import type { BridgeEvent, Control } from '../../bridge/wire.ts';
-import { isUnseen, warn, type Agent, type Run } from '../domain/agent.ts';
-import { afterFailedProbe } from '../domain/hold.ts';
-import { newId } from '../domain/names.ts';
+import { isUnseen, warn, type Agent, type Run } from '../core/agent/agent.ts';
+import { afterFailedProbe } from '../core/agent/hold.ts';
+import { newId } from '../core/names.ts';
 import type { Records } from './team.ts';
 
 /** One of a kind is enough. */

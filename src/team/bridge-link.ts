@@ -1,7 +1,7 @@
 // The daemon's half of the bridge protocol. Null tells a bridge that its run is over or that it was replaced.
 import { POLL_MS, type Command, type Routes, type Sender } from '../../bridge/wire.ts';
-import { decisionOf } from '../claude/requests.ts';
-import type { Agent } from '../domain/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { decisionOf } from '../programs/claude/requests.ts';
 import { recordEvents } from './bridge-events.ts';
 import { ownerOf } from './own-conversation.ts';
 import { changeAgent } from './roster.ts';

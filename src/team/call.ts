@@ -1,4 +1,4 @@
-import type { Patience } from '../domain/patience.ts';
+import type { Patience } from '../host/patience.ts';
 
 export type Caller = 'mcp' | 'cli' | 'dashboard';
 

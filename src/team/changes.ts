@@ -1,5 +1,5 @@
-import type { AgentId, SessionId } from '../domain/names.ts';
-import { onImpatience, type Patience } from '../domain/patience.ts';
+import type { AgentId, SessionId } from '../core/names.ts';
+import { onImpatience, type Patience } from '../host/patience.ts';
 
 /** News that an agent's records changed. It carries no content: whoever cares reads the records. */
 export class Changes {

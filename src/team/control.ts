@@ -1,8 +1,8 @@
-import { isUnseen, mayBeWorking, shownState, warn, type Agent, type ClaudeConfig } from '../domain/agent.ts';
-import { operationError, timeoutError } from '../domain/errors.ts';
-import { isOverBudget } from '../domain/hold.ts';
-import { patiently, within } from '../domain/patience.ts';
-import { isCleared, isStarting } from '../domain/status.ts';
+import { isUnseen, mayBeWorking, shownState, warn, type Agent, type ClaudeConfig } from '../core/agent/agent.ts';
+import { isOverBudget } from '../core/agent/hold.ts';
+import { isCleared, isStarting } from '../core/agent/status.ts';
+import { operationError, timeoutError } from '../core/errors.ts';
+import { patiently, within } from '../host/patience.ts';
 import { isDiskFull } from '../store/disk-full.ts';
 import { dropReminder, remindOfTask } from './board/board.ts';
 import { addControl, interruptAnyTurn } from './bridge-controls.ts';

@@ -1,9 +1,9 @@
-import { newConversation, warn, type Agent } from '../domain/agent.ts';
-import { messageOf, operationError } from '../domain/errors.ts';
-import type { Message } from '../domain/message.ts';
-import { patiently } from '../domain/patience.ts';
-import { isCleared, moveTo } from '../domain/status.ts';
-import { startOf } from '../domain/text.ts';
+import { newConversation, warn, type Agent } from '../core/agent/agent.ts';
+import type { Message } from '../core/agent/message.ts';
+import { isCleared, moveTo } from '../core/agent/status.ts';
+import { messageOf, operationError } from '../core/errors.ts';
+import { startOf } from '../core/text.ts';
+import { patiently } from '../host/patience.ts';
 import type { Call } from './call.ts';
 import { cancelForClear } from './delivery.ts';
 import { handOverFor, preservedOrNull } from './preserve.ts';

@@ -1,12 +1,12 @@
 // A message's way from the queue to its end. Every function here runs inside `changeAgent`.
 import type { TakenPrompt, TurnEnd } from '../../bridge/wire.ts';
-import type { Agent } from '../domain/agent.ts';
-import { heldReason, holdReasonOf } from '../domain/hold.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { byteLength, type PreparedText } from '../domain/message-text.ts';
-import type { FinalState, Message } from '../domain/message.ts';
-import { newId } from '../domain/names.ts';
-import { startOf } from '../domain/text.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { heldReason, holdReasonOf } from '../core/agent/hold.ts';
+import { byteLength, type PreparedText } from '../core/agent/message-text.ts';
+import type { FinalState, Message } from '../core/agent/message.ts';
+import { LIMITS } from '../core/limits.ts';
+import { newId } from '../core/names.ts';
+import { startOf } from '../core/text.ts';
 import type { Records } from './team.ts';
 
 const ERROR_CHARACTERS = 2000;

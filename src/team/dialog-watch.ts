@@ -1,13 +1,13 @@
 // Turns what a running Claude Code asks on its screen into a request, and closes a usage limit's menu once it is over.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeLimitMenu, dialogOf } from '../claude/dialog-keys.ts';
-import { isLimitMenu, offeredOptions } from '../claude/dialogs.ts';
-import { isShowing, subjectOfElicitation } from '../claude/elicitation.ts';
-import { summaryOf } from '../claude/requests.ts';
-import { isUnseen, type Agent } from '../domain/agent.ts';
-import { newId, type AgentId } from '../domain/names.ts';
-import type { Request } from '../domain/request.ts';
+import { isUnseen, type Agent } from '../core/agent/agent.ts';
+import type { Request } from '../core/agent/request.ts';
+import { newId, type AgentId } from '../core/names.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
+import { closeLimitMenu, dialogOf } from '../programs/claude/dialog-keys.ts';
+import { isLimitMenu, offeredOptions } from '../programs/claude/dialogs.ts';
+import { isShowing, subjectOfElicitation } from '../programs/claude/elicitation.ts';
+import { summaryOf } from '../programs/claude/requests.ts';
 import { answerDialog } from './responding.ts';
 import { changeAgent, openRequest, settleRequests } from './roster.ts';
 import type { Team } from './team.ts';

@@ -1,10 +1,10 @@
-import { hasNothingToResume, SETUP_FAILED, tidyScreen } from '../claude/screens.ts';
-import { warn, type Agent } from '../domain/agent.ts';
-import { restartPlan } from '../domain/restarts.ts';
-import { isStarting, moveTo } from '../domain/status.ts';
-import { endOf } from '../domain/text.ts';
+import { warn, type Agent } from '../core/agent/agent.ts';
+import { restartPlan } from '../core/agent/restarts.ts';
+import { isStarting, moveTo } from '../core/agent/status.ts';
+import { endOf } from '../core/text.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';
+import { hasNothingToResume, SETUP_FAILED, tidyScreen } from '../programs/claude/screens.ts';
 import { remindOfTask } from './board/board.ts';
 import { startFresh } from './fresh-conversation.ts';
 import { changeAgent } from './roster.ts';

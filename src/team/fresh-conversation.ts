@@ -1,5 +1,5 @@
 // Both run inside `changeAgent`.
-import { newConversation, warn, type Agent } from '../domain/agent.ts';
+import { newConversation, warn, type Agent } from '../core/agent/agent.ts';
 import type { Records } from './team.ts';
 
 export function startFresh(records: Records, agent: Agent): void {

@@ -1,7 +1,7 @@
 // What Muster does while its database cannot be written.
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
-import { isCleared } from '../domain/status.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { isCleared } from '../core/agent/status.ts';
+import type { AgentId } from '../core/names.ts';
 import { isDiskFull } from '../store/disk-full.ts';
 import { agentWithId, changeAgent } from './roster.ts';
 import type { Team } from './team.ts';

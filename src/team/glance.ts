@@ -1,5 +1,5 @@
-import type { Agent } from '../domain/agent.ts';
-import { forAtMost, patiently } from '../domain/patience.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { forAtMost, patiently } from '../host/patience.ts';
 
 /** A link can be frozen for some seconds before that is known. */
 const REMOTE_MS = 300;

@@ -1,6 +1,6 @@
 // Outages, usage limits, failed logins and budgets. Call these inside `changeAgent`.
-import type { Agent } from '../domain/agent.ts';
-import { holdFor, isOverBudget } from '../domain/hold.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { holdFor, isOverBudget } from '../core/agent/hold.ts';
 import { interruptIfWorking } from './bridge-controls.ts';
 import type { Records } from './team.ts';
 

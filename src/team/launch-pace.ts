@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
-import type { Agent } from '../domain/agent.ts';
-import { forAtMost } from '../domain/patience.ts';
-import { isStarting } from '../domain/status.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { isStarting } from '../core/agent/status.ts';
+import { forAtMost } from '../host/patience.ts';
 import type { Records } from './team.ts';
 
 const LAUNCHES_PER_CORE = 2;

@@ -1,5 +1,5 @@
 import type { Sender } from '../../bridge/wire.ts';
-import type { Agent } from '../domain/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 
 const keyOf = ({ runId, instance }: Sender): string => `${runId}/${instance}`;
 

@@ -1,4 +1,4 @@
-import type { Agent } from '../domain/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { listProcesses, treeOf, type ProcessRow } from '../host/processes.ts';
 import { glanceAt } from './glance.ts';
 import type { Team } from './team.ts';

@@ -1,6 +1,6 @@
-import type { Agent } from '../domain/agent.ts';
-import { heldReason } from '../domain/hold.ts';
-import type { SessionId } from '../domain/names.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { heldReason } from '../core/agent/hold.ts';
+import type { SessionId } from '../core/names.ts';
 import { nextDuty } from './board/duties.ts';
 import type { Records } from './team.ts';
 

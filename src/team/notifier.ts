@@ -1,4 +1,4 @@
-import { oneLine, showControls, startOf } from '../domain/text.ts';
+import { oneLine, showControls, startOf } from '../core/text.ts';
 import { notify, type Notice } from '../host/notifications.ts';
 import { newsOfAgent, newsOfSession, type News } from './news.ts';
 import type { Team } from './team.ts';

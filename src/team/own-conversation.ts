@@ -1,8 +1,8 @@
 // A bridge keeps its agent in its own conversation. These catch what gets past it, or past the bridge of an older release.
 import { dirname } from 'node:path';
 import type { NumberedEvent } from '../../bridge/wire.ts';
-import { warn, type Agent } from '../domain/agent.ts';
-import { isStarting, moveTo } from '../domain/status.ts';
+import { warn, type Agent } from '../core/agent/agent.ts';
+import { isStarting, moveTo } from '../core/agent/status.ts';
 import type { Records } from './team.ts';
 
 export const ownerOf = ({ store }: Records, asker: Agent, conversationId: string): Agent | undefined =>

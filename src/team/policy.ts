@@ -1,8 +1,8 @@
 // What the user's settings let a caller do. Each check throws a SecurityError.
 import { realpathSync } from 'node:fs';
-import type { ClaudeConfig } from '../domain/agent.ts';
-import { securityError } from '../domain/errors.ts';
-import type { Answer, Request } from '../domain/request.ts';
+import type { ClaudeConfig } from '../core/agent/agent.ts';
+import type { Answer, Request } from '../core/agent/request.ts';
+import { securityError } from '../core/errors.ts';
 import {
   checkClaudeConfig,
   checkLevel,
@@ -11,8 +11,8 @@ import {
   isAtLeast,
   isWithin,
   type SecurityLevel,
-} from '../domain/security.ts';
-import type { Session } from '../domain/session.ts';
+} from '../core/security.ts';
+import type { Session } from '../core/session.ts';
 import { expandHome } from '../settings/paths.ts';
 import type { Call } from './call.ts';
 import type { Team } from './team.ts';

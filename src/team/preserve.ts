@@ -1,9 +1,9 @@
-import { handOverText } from '../claude/system-prompt.ts';
-import type { Agent, Conversation } from '../domain/agent.ts';
-import { LIMITS } from '../domain/limits.ts';
-import type { AgentId } from '../domain/names.ts';
-import { preservedState, type PreservedState } from '../domain/preserved-state.ts';
-import { startOf } from '../domain/text.ts';
+import type { Agent, Conversation } from '../core/agent/agent.ts';
+import { preservedState, type PreservedState } from '../core/agent/preserved-state.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { AgentId } from '../core/names.ts';
+import { handOverText } from '../core/prompts/system-prompt.ts';
+import { startOf } from '../core/text.ts';
 import type { Records } from './team.ts';
 
 const FILES_CHARACTERS = 8000;

@@ -1,9 +1,9 @@
-import { activityOf, shownState, type Agent } from '../domain/agent.ts';
-import { validationError } from '../domain/errors.ts';
-import { parseAgentName, quoted, type AgentId } from '../domain/names.ts';
-import type { Request } from '../domain/request.ts';
-import type { Session } from '../domain/session.ts';
-import { isStarting, moveTo } from '../domain/status.ts';
+import { activityOf, shownState, type Agent } from '../core/agent/agent.ts';
+import type { Request } from '../core/agent/request.ts';
+import { isStarting, moveTo } from '../core/agent/status.ts';
+import { validationError } from '../core/errors.ts';
+import { parseAgentName, quoted, type AgentId } from '../core/names.ts';
+import type { Session } from '../core/session.ts';
 import { handOverNext } from './delivery.ts';
 import type { Records } from './team.ts';
 

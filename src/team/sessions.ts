@@ -1,9 +1,9 @@
 import { basename, isAbsolute } from 'node:path';
-import { operationError, resourceError, validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { newId, parseSessionName, quoted, type SessionId } from '../domain/names.ts';
-import { checkLevel, type SecurityLevel } from '../domain/security.ts';
-import type { Session } from '../domain/session.ts';
+import { operationError, resourceError, validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { newId, parseSessionName, quoted, type SessionId } from '../core/names.ts';
+import { checkLevel, type SecurityLevel } from '../core/security.ts';
+import type { Session } from '../core/session.ts';
 import { realFolder } from '../host/files.ts';
 import { expandHome } from '../settings/paths.ts';
 import { reachToDelete, workInProgress } from './agents.ts';

@@ -1,7 +1,7 @@
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
-import { within } from '../domain/patience.ts';
-import { isStarting } from '../domain/status.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { isStarting } from '../core/agent/status.ts';
+import type { AgentId } from '../core/names.ts';
+import { within } from '../host/patience.ts';
 import type { Call } from './call.ts';
 import { agentWithId } from './roster.ts';
 import type { Team } from './team.ts';

@@ -1,11 +1,11 @@
-import { MODS_REMEDY } from '../claude/mods-check.ts';
-import { summaryOf } from '../claude/requests.ts';
-import { isFirstRun, SETUP_REMEDY, type StartupScreen } from '../claude/screens.ts';
-import { warn, type Agent } from '../domain/agent.ts';
-import { awakeClock } from '../domain/clock.ts';
-import { newId } from '../domain/names.ts';
-import { isStarting } from '../domain/status.ts';
+import { warn, type Agent } from '../core/agent/agent.ts';
+import { isStarting } from '../core/agent/status.ts';
+import { newId } from '../core/names.ts';
+import { awakeClock } from '../host/awake-clock.ts';
 import type { Pane } from '../host/tmux.ts';
+import { MODS_REMEDY } from '../programs/claude/mods-check.ts';
+import { summaryOf } from '../programs/claude/requests.ts';
+import { isFirstRun, SETUP_REMEDY, type StartupScreen } from '../programs/claude/screens.ts';
 import { failRun } from './exits.ts';
 import { answerDialog } from './responding.ts';
 import { changeAgent, openRequest, settleRequests } from './roster.ts';

@@ -1,8 +1,8 @@
-import { warn, type Agent, type Step } from '../domain/agent.ts';
-import { messageOf, operationError, resourceError, validationError } from '../domain/errors.ts';
-import type { AgentId } from '../domain/names.ts';
-import { isCleared, moveTo, type Status } from '../domain/status.ts';
-import type { Remains } from '../domain/worktree.ts';
+import { warn, type Agent, type Step } from '../core/agent/agent.ts';
+import { isCleared, moveTo, type Status } from '../core/agent/status.ts';
+import { messageOf, operationError, resourceError, validationError } from '../core/errors.ts';
+import type { AgentId } from '../core/names.ts';
+import type { Remains } from '../core/worktree.ts';
 import { UnfinishedUpdate } from '../git/undoing.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import { BrokenSettings } from '../settings/settings.ts';

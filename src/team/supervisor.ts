@@ -1,9 +1,9 @@
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
-import { forAtMost, patiently, within, type Patience } from '../domain/patience.ts';
-import { Serial } from '../domain/serial.ts';
-import type { Session } from '../domain/session.ts';
-import { isStarting } from '../domain/status.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { isStarting } from '../core/agent/status.ts';
+import type { AgentId } from '../core/names.ts';
+import { Serial } from '../core/serial.ts';
+import type { Session } from '../core/session.ts';
+import { forAtMost, patiently, within, type Patience } from '../host/patience.ts';
 import { poll } from '../host/poll.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
 import type { Pane } from '../host/tmux.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import type { AgentId } from '../core/names.ts';
 import type { Machine } from '../host/machine.ts';
 import { exportLines, shellLine } from '../host/shell-words.ts';
 

@@ -1,6 +1,6 @@
-import { shownState } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
-import { isStarting, stateWords, toneOf, type Tone } from '../domain/status.ts';
+import { shownState } from '../core/agent/agent.ts';
+import { isStarting, stateWords, toneOf, type Tone } from '../core/agent/status.ts';
+import type { AgentId } from '../core/names.ts';
 import type { Team } from './team.ts';
 
 /** A turn that is over in an instant changes no title, and costs no process. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { warn, type Agent } from '../domain/agent.ts';
-import { messageOf, operationError } from '../domain/errors.ts';
-import type { AgentId, SessionId } from '../domain/names.ts';
-import { forAtMost, patiently, type Patience } from '../domain/patience.ts';
-import { Serial } from '../domain/serial.ts';
+import { warn, type Agent } from '../core/agent/agent.ts';
+import { messageOf, operationError } from '../core/errors.ts';
+import type { AgentId, SessionId } from '../core/names.ts';
+import { Serial } from '../core/serial.ts';
+import { forAtMost, patiently, type Patience } from '../host/patience.ts';
 import { poll } from '../host/poll.ts';
 import { shellLine } from '../host/shell-words.ts';
 import { chooseTerminal, createTerminal } from '../tabs/choose-terminal.ts';

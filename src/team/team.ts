@@ -1,5 +1,5 @@
-import type { AgentId } from '../domain/names.ts';
-import type { Serial } from '../domain/serial.ts';
+import type { AgentId } from '../core/names.ts';
+import type { Serial } from '../core/serial.ts';
 import type { SettingsFile } from '../settings/settings.ts';
 import type { Store } from '../store/store.ts';
 import type { Changes } from './changes.ts';

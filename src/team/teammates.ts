@@ -1,11 +1,11 @@
+import type { Agent } from '../core/agent/agent.ts';
+import { prepareText } from '../core/agent/message-text.ts';
+import { operationError, resourceError, validationError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+import { parseAgentName, type MessageId } from '../core/names.ts';
 // What an agent can do through its own tools. It acts as itself, and only within its session.
-import { teammateHeader } from '../claude/task-prompts.ts';
-import type { Agent } from '../domain/agent.ts';
-import { operationError, resourceError, validationError } from '../domain/errors.ts';
-import { LIMITS } from '../domain/limits.ts';
-import { prepareText } from '../domain/message-text.ts';
-import { parseAgentName, type MessageId } from '../domain/names.ts';
-import type { Task } from '../domain/task.ts';
+import { teammateHeader } from '../core/prompts/task-prompts.ts';
+import type { Task } from '../core/task/task.ts';
 import { addTasks, type TaskOrder } from './board/adding.ts';
 import { completeTask, findTask, heldBy, saveTask, unfinishedDependencies } from './board/board.ts';
 import { changeAgent, findSession } from './roster.ts';

@@ -1,4 +1,4 @@
-import type { AgentId } from '../domain/names.ts';
+import type { AgentId } from '../core/names.ts';
 import { shellLine } from '../host/shell-words.ts';
 import type { Pane } from '../host/tmux.ts';
 import { changeAgent } from './roster.ts';

@@ -1,5 +1,5 @@
-import type { Agent } from '../domain/agent.ts';
-import type { AgentId } from '../domain/names.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import type { AgentId } from '../core/names.ts';
 import { watchForAgentView } from './agent-view-watch.ts';
 import { addControl, mayPark } from './bridge-controls.ts';
 import { watchDialogs } from './dialog-watch.ts';

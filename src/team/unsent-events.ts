@@ -1,6 +1,6 @@
-import { UNSENT_SCHEMA } from '../claude/wire-schemas.ts';
-import type { Agent } from '../domain/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
 import { Unreachable } from '../host/ssh-errors.ts';
+import { UNSENT_SCHEMA } from '../programs/claude/wire-schemas.ts';
 import { recordEvents } from './bridge-events.ts';
 import { agentWithId } from './roster.ts';
 import type { Team } from './team.ts';

@@ -1,8 +1,8 @@
-import { isAtRest, needsSomeone, type Agent } from '../domain/agent.ts';
-import { validationError } from '../domain/errors.ts';
-import { isFinal, type Message } from '../domain/message.ts';
-import type { AgentId } from '../domain/names.ts';
-import type { Patience } from '../domain/patience.ts';
+import { isAtRest, needsSomeone, type Agent } from '../core/agent/agent.ts';
+import { isFinal, type Message } from '../core/agent/message.ts';
+import { validationError } from '../core/errors.ts';
+import type { AgentId } from '../core/names.ts';
+import type { Patience } from '../host/patience.ts';
 import { nextDuty } from './board/duties.ts';
 import { findAgent } from './roster.ts';
 import { findMessage } from './sending.ts';

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { checkInput } from '../../src/domain/checked-input.ts';
+import { checkInput } from '../../src/core/checked-input.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { OPERATIONS } from '../../src/operations/catalog.ts';
 

@@ -4,7 +4,7 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { LIMITS } from '../../src/domain/limits.ts';
+import { LIMITS } from '../../src/core/limits.ts';
 import { createRig, writeFile } from '../support/harness.ts';
 
 async function served(rig) {

@@ -2,8 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderEnvironment } from '../../src/claude/folder-environment.ts';
 import { localHost } from '../../src/host/local-host.ts';
+import { folderEnvironment } from '../../src/programs/claude/folder-environment.ts';
 import { bash, createRig, writeFile } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { awakeClock } from '../../src/domain/clock.ts';
+import { awakeClock } from '../../src/host/awake-clock.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { remoteScript, resultOf } from '../../src/host/ssh-script.ts';
 import { CHECKOUT, writeFile } from '../support/files.ts';
@@ -14,7 +14,7 @@ import { scratchFolder } from '../tabs/rigs.ts';
 /** Each wait is allowed 2.5 s, and what it waits for comes only once the process has been woken. */
 const SLEEPER = `
 import { existsSync, writeFileSync } from 'node:fs';
-import { forAtMost, patiently } from './src/domain/patience.ts';
+import { forAtMost, patiently } from './src/host/patience.ts';
 import { localHost } from './src/host/local-host.ts';
 import { poll } from './src/host/poll.ts';
 const flag = process.argv[1];

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { newRun } from '../../src/domain/agent.ts';
-import { prepareText } from '../../src/domain/message-text.ts';
+import { newRun } from '../../src/core/agent/agent.ts';
+import { prepareText } from '../../src/core/agent/message-text.ts';
 import { enqueue } from '../../src/team/sending.ts';
 import { scratchStore, storedAgent } from '../support/records.ts';
 import { FaultyLink } from './faulty-link.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { adderHeader, prepareText } from '../../src/domain/message-text.ts';
+import { adderHeader, prepareText } from '../../src/core/agent/message-text.ts';
 import { refusalOf } from '../unit/refusal.ts';
 import { awkwardText, seeded, textOf } from './seeded.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { agentNameOf, newId, parseAgentName, parseSessionName } from '../../src/domain/names.ts';
+import { agentNameOf, newId, parseAgentName, parseSessionName } from '../../src/core/names.ts';
 import { scratchStore, sessionRecord, storedAgent } from '../support/records.ts';
 import { refusalOf } from '../unit/refusal.ts';
 import { awkwardText, inAnyCase, seeded, textOf } from './seeded.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { activityOf, isAtRest, needsSomeone, newRun, QUIET } from '../../src/domain/agent.ts';
-import { canMove, moveTo, STATUSES } from '../../src/domain/status.ts';
+import { activityOf, isAtRest, needsSomeone, newRun, QUIET } from '../../src/core/agent/agent.ts';
+import { canMove, moveTo, STATUSES } from '../../src/core/agent/status.ts';
 import { agentRecord } from '../support/records.ts';
 import { seeded } from './seeded.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { endOf, pageOfList, pageOfText, startOf } from '../../src/domain/text.ts';
+import { endOf, pageOfList, pageOfText, startOf } from '../../src/core/text.ts';
 import { awkwardText, seeded } from './seeded.ts';
 
 const HALF_A_PAIR = /\p{Cs}/u;

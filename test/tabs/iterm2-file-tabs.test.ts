@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { awakeClock } from '../../src/domain/clock.ts';
+import { awakeClock } from '../../src/host/awake-clock.ts';
 import { createTerminal } from '../../src/tabs/choose-terminal.ts';
 import { isRunning } from '../support/rig.ts';
 import { iterm2Rig } from './rigs.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MusterError } from '../../src/domain/errors.ts';
-import { PRIORITIES, TASK_STATUSES } from '../../src/domain/task.ts';
+import { MusterError } from '../../src/core/errors.ts';
+import { PRIORITIES, TASK_STATUSES } from '../../src/core/task/task.ts';
 import { DESCRIPTION_MARK } from '../../src/task-files/exact-text.ts';
 import { exportTaskFiles } from '../../src/task-files/export.ts';
 import { awkwardText, seeded, textOf } from '../property/seeded.ts';

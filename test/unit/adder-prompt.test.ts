@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { ADDER_PROMPT } from '../../src/claude/adder-prompt.ts';
-import { systemPrompt } from '../../src/claude/system-prompt.ts';
+import { ADDER_PROMPT } from '../../src/core/prompts/adder-prompt.ts';
+import { systemPrompt } from '../../src/core/prompts/system-prompt.ts';
 
 const promptFrom = (method) =>
   systemPrompt({ method, name: 'Agent_7', specialization: null, suffix: null, handOver: null });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { answerFor } from '../../src/domain/answers.ts';
+import { answerFor } from '../../src/core/agent/answers.ts';
 import { refusalOf } from './refusal.ts';
 
 const use = { tool: 'Tool', input: {}, suggestions: [] };

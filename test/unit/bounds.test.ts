@@ -1,7 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { restartPlan } from '../../src/core/agent/restarts.ts';
 import { fileLog, MAX_LOG_BYTES } from '../../src/daemon/log.ts';
-import { restartPlan } from '../../src/domain/restarts.ts';
 import { RETENTION } from '../../src/store/pruning.ts';
 import { addMessage, cancelWaiting } from '../../src/team/delivery.ts';
 import { recordsOn, scratchPath, scratchStore, storedAgent } from '../support/records.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { checkInput } from '../../src/domain/checked-input.ts';
+import { checkInput } from '../../src/core/checked-input.ts';
 import { refusalOf } from './refusal.ts';
 
 const schema = z.strictObject({

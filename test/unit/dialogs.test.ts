@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Dialogs } from '../../bridge/dialogs.ts';
-import { hasLeftScreen } from '../../src/domain/request.ts';
+import { hasLeftScreen } from '../../src/core/agent/request.ts';
 
 test("a command that the person types in mid-turn is not Claude Code's question, however late it opens", () => {
   const dialogs = new Dialogs();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { newRun, QUIET } from '../../src/domain/agent.ts';
-import { afterFailedProbe, holdFor } from '../../src/domain/hold.ts';
+import { newRun, QUIET } from '../../src/core/agent/agent.ts';
+import { afterFailedProbe, holdFor } from '../../src/core/agent/hold.ts';
 import { failingTurnsWarning, silenceMs, slownessWarning } from '../../src/operations/agent-warnings.ts';
 import { updateHold } from '../../src/team/holds.ts';
 import { agentRecord, recordsOn, scratchStore, storedAgent } from '../support/records.ts';

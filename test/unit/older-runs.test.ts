@@ -1,6 +1,6 @@
 // What the daemon does for an agent whose bridge has none of today's guards.
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { newConversation, newRun } from '../../src/domain/agent.ts';
+import { newConversation, newRun } from '../../src/core/agent/agent.ts';
 import { olderRunWarning } from '../../src/operations/agent-warnings.ts';
 import { watchForAgentView } from '../../src/team/agent-view-watch.ts';
 import { recordEvents } from '../../src/team/bridge-events.ts';

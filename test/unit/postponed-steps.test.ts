@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Serial } from '../../src/domain/serial.ts';
+import { Serial } from '../../src/core/serial.ts';
 import { deleteAgent } from '../../src/team/agents.ts';
 import { resumeAgent, stopAgent } from '../../src/team/control.ts';
 import { clearConversation } from '../../src/team/conversations.ts';

@@ -1,4 +1,4 @@
-import { MusterError } from '../../src/domain/errors.ts';
+import { MusterError } from '../../src/core/errors.ts';
 
 /** The expected error that the action throws, written as "Type: message". */
 export function refusalOf(action: () => unknown): string {

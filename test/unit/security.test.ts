@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkClaudeConfig, grantIn, isWithin } from '../../src/domain/security.ts';
+import { checkClaudeConfig, grantIn, isWithin } from '../../src/core/security.ts';
 import { checkMayPassCommand } from '../../src/team/policy.ts';
 import { refusalOf } from './refusal.ts';
 

@@ -1,4 +1,4 @@
-import type { Outcome } from '../../src/domain/outcome.ts';
+import type { Outcome } from '../../src/core/outcome.ts';
 import type { InputOf, OperationName, ResultOf } from '../../src/operations/catalog.ts';
 
 const RETRY_MS = 400;

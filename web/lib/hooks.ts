@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../src/domain/errors.ts';
+import { messageOf } from '../../src/core/errors.ts';
 
 export function useRoute(): string[] {
   const [hash, setHash] = useState(location.hash);

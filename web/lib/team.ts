@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
+import { needsSomeone } from '../../src/core/agent/agent.ts';
 import type { AgentState, SessionState, StateUpdate, WholeRequest } from '../../src/daemon/dashboard/state.ts';
-import { needsSomeone } from '../../src/domain/agent.ts';
 import { follow, type Connection } from './api.ts';
 
 export type { AgentState, SessionState, WholeRequest };

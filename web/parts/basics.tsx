@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { toneOf } from '../../src/domain/status.ts';
-import { briefDuration } from '../../src/domain/text.ts';
+import { toneOf } from '../../src/core/agent/status.ts';
+import { briefDuration } from '../../src/core/text.ts';
 import type { Action } from '../lib/hooks.ts';
 import { Visible } from './text.tsx';
 

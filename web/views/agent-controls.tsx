@@ -1,4 +1,4 @@
-import { isCleared } from '../../src/domain/status.ts';
+import { isCleared } from '../../src/core/agent/status.ts';
 import { call } from '../lib/api.ts';
 import { useAction } from '../lib/hooks.ts';
 import type { AgentState } from '../lib/team.ts';

@@ -1,4 +1,4 @@
-import { stateWords } from '../../src/domain/status.ts';
+import { stateWords } from '../../src/core/agent/status.ts';
 import { agentLink, type AgentState, type Need } from '../lib/team.ts';
 import { dollars, Elapsed, Gauge, State, Tabs } from '../parts/basics.tsx';
 import { Visible } from '../parts/text.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { counted } from '../../src/domain/text.ts';
+import { counted } from '../../src/core/text.ts';
 import { call } from '../lib/api.ts';
 import { useLoaded } from '../lib/hooks.ts';
 import type { AgentState } from '../lib/team.ts';

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isCleared } from '../../src/domain/status.ts';
+import { isCleared } from '../../src/core/agent/status.ts';
 import type { MessageView } from '../../src/operations/views.ts';
 import { call } from '../lib/api.ts';
 import { useAction, useLoaded } from '../lib/hooks.ts';

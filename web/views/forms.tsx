@@ -1,6 +1,6 @@
-import type { ClaudeConfig } from '../../src/domain/agent.ts';
-import type { Session } from '../../src/domain/session.ts';
-import type { Priority } from '../../src/domain/task.ts';
+import type { ClaudeConfig } from '../../src/core/agent/agent.ts';
+import type { Session } from '../../src/core/session.ts';
+import type { Priority } from '../../src/core/task/task.ts';
 import { call } from '../lib/api.ts';
 import type { SessionState } from '../lib/team.ts';
 import { Check, DialogButton, Field, type Fields } from '../parts/dialog.tsx';

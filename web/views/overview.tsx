@@ -1,5 +1,5 @@
-import { stateWords } from '../../src/domain/status.ts';
-import { briefDuration, counted } from '../../src/domain/text.ts';
+import { stateWords } from '../../src/core/agent/status.ts';
+import { briefDuration, counted } from '../../src/core/text.ts';
 import { agentLink, type AgentState, type Need, type SessionState } from '../lib/team.ts';
 import { dollars, Elapsed, Empty, Gauge, State } from '../parts/basics.tsx';
 import { Visible, withPlainEmoji } from '../parts/text.tsx';

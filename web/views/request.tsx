@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Question } from '../../src/domain/request.ts';
+import type { Question } from '../../src/core/agent/request.ts';
 import type { InputOf } from '../../src/operations/catalog.ts';
 import { call } from '../lib/api.ts';
 import { useAction, type Action } from '../lib/hooks.ts';

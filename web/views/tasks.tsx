@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { TaskStatus } from '../../src/domain/task.ts';
+import type { TaskStatus } from '../../src/core/task/task.ts';
 import type { TaskView } from '../../src/operations/task-views.ts';
 import { call } from '../lib/api.ts';
 import { useLoaded } from '../lib/hooks.ts';

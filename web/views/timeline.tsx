@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { toneOf } from '../../src/domain/status.ts';
-import { briefDuration } from '../../src/domain/text.ts';
+import { toneOf } from '../../src/core/agent/status.ts';
+import { briefDuration } from '../../src/core/text.ts';
 import type { ResultOf } from '../../src/operations/catalog.ts';
 import { call } from '../lib/api.ts';
 import { useLoaded } from '../lib/hooks.ts';

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
-import { withoutSessionVariables } from '../../claude/environment.ts';
-import { findClaude } from '../../claude/find-claude.ts';
 import { builtFile } from '../../client/build.ts';
-import { messageOf } from '../../domain/errors.ts';
+import { messageOf } from '../../core/errors.ts';
 import { localHost } from '../../host/local-host.ts';
 import { Machine } from '../../host/machine.ts';
+import { withoutSessionVariables } from '../../programs/claude/environment.ts';
+import { findClaude } from '../../programs/claude/find-claude.ts';
 import { findState } from '../../settings/paths.ts';
 import { SettingsFile } from '../../settings/settings.ts';
 import { colour, print, printError, tick } from '../style.ts';

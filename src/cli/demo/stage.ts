@@ -1,6 +1,6 @@
 import type { Client } from '@modelcontextprotocol/client';
-import { MusterError, operationError } from '../../domain/errors.ts';
-import type { Outcome } from '../../domain/outcome.ts';
+import { MusterError, operationError } from '../../core/errors.ts';
+import type { Outcome } from '../../core/outcome.ts';
 import type { InputOf, OperationName, ResultOf } from '../../operations/catalog.ts';
 import { withSpinner } from '../spinner.ts';
 import { colour, print } from '../style.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { z } from 'zod';
 import { dashboardFiles } from '../../client/dashboard-files.ts';
-import { Serial } from '../../domain/serial.ts';
+import { Serial } from '../../core/serial.ts';
 import { localHost } from '../../host/local-host.ts';
 import type { Team } from '../../team/team.ts';
 import { writeDurably } from '../kept-copies.ts';

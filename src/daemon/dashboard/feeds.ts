@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentName } from '../../domain/names.ts';
-import { onImpatience } from '../../domain/patience.ts';
+import type { AgentName } from '../../core/names.ts';
+import { onImpatience } from '../../host/patience.ts';
 import type { Team } from '../../team/team.ts';
 import { stateUpdate, type ScreenFrame, type StateUpdate } from './state.ts';
 

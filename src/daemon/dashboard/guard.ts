@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Context, MiddlewareHandler } from 'hono';
-import { MusterError } from '../../domain/errors.ts';
-import { failureOf } from '../../domain/outcome.ts';
+import { MusterError } from '../../core/errors.ts';
+import { failureOf } from '../../core/outcome.ts';
 
 const POLICY = [
   "default-src 'none'",

@@ -1,11 +1,11 @@
-import { grantsOf } from '../../claude/requests.ts';
 import { BUILD } from '../../client/build.ts';
-import type { Agent } from '../../domain/agent.ts';
-import type { Request } from '../../domain/request.ts';
-import type { Session } from '../../domain/session.ts';
+import type { Agent } from '../../core/agent/agent.ts';
+import type { Request } from '../../core/agent/request.ts';
+import type { Session } from '../../core/session.ts';
 import { systemWarnings } from '../../operations/system-warnings.ts';
 import { taskView } from '../../operations/task-views.ts';
 import { agentView, contentOf, isoTime, sessionView } from '../../operations/views.ts';
+import { grantsOf } from '../../programs/claude/requests.ts';
 import type { Team } from '../../team/team.ts';
 
 const WAITING_TASKS = 50;

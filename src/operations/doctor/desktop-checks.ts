@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tidyScreen } from '../../claude/screens.ts';
-import { messageOf, operationError } from '../../domain/errors.ts';
-import { counted } from '../../domain/text.ts';
+import { messageOf, operationError } from '../../core/errors.ts';
+import { counted } from '../../core/text.ts';
 import { complaintOf } from '../../host/host.ts';
 import { identityOf, responsibleProgram } from '../../host/identity.ts';
 import type { Machine } from '../../host/machine.ts';
 import { notify } from '../../host/notifications.ts';
 import { poll } from '../../host/poll.ts';
 import type { Tmux } from '../../host/tmux.ts';
+import { tidyScreen } from '../../programs/claude/screens.ts';
 import { hasDisplay } from '../../tabs/display.ts';
 import { isFileTab } from '../../tabs/iterm2-file-tabs.ts';
 import { automationAdvice } from '../../tabs/iterm2-scripting.ts';

@@ -1,10 +1,10 @@
-import { ClaudeRunner } from '../../claude/runner.ts';
-import { messageOf, operationError } from '../../domain/errors.ts';
-import type { Session } from '../../domain/session.ts';
+import { messageOf, operationError } from '../../core/errors.ts';
+import type { Session } from '../../core/session.ts';
 import { realFolder } from '../../host/files.ts';
 import type { Machine } from '../../host/machine.ts';
 import { remoteMachine } from '../../host/remote-machine.ts';
 import { SshHost } from '../../host/ssh-host.ts';
+import { ClaudeRunner } from '../../programs/claude/runner.ts';
 import { statePaths } from '../../settings/paths.ts';
 import { claudeSettingsFor, type Settings } from '../../settings/settings.ts';
 import { checkMachine, runChecks, type Checks, type Verdict } from './machine-checks.ts';

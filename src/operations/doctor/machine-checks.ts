@@ -1,7 +1,7 @@
-import { claudeVersion, isLoggedIn } from '../../claude/mods-check.ts';
-import type { ClaudeRunner } from '../../claude/runner.ts';
-import { whySandboxFails } from '../../claude/sandbox-check.ts';
-import { messageOf, operationError } from '../../domain/errors.ts';
+import { messageOf, operationError } from '../../core/errors.ts';
+import { claudeVersion, isLoggedIn } from '../../programs/claude/mods-check.ts';
+import type { ClaudeRunner } from '../../programs/claude/runner.ts';
+import { whySandboxFails } from '../../programs/claude/sandbox-check.ts';
 
 /** A check says what it found, returns a warning, or throws the fix. */
 export type Finding = string | { warning: string };

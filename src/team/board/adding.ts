@@ -1,7 +1,7 @@
-import { resourceError, validationError } from '../../domain/errors.ts';
-import { byteLength } from '../../domain/message-text.ts';
-import { nameKey, quoted } from '../../domain/names.ts';
-import type { Session } from '../../domain/session.ts';
+import { byteLength } from '../../core/agent/message-text.ts';
+import { resourceError, validationError } from '../../core/errors.ts';
+import { nameKey, quoted } from '../../core/names.ts';
+import type { Session } from '../../core/session.ts';
 import {
   findCycle,
   newTask,
@@ -11,8 +11,8 @@ import {
   type Priority,
   type Task,
   type TaskId,
-} from '../../domain/task.ts';
-import { counted } from '../../domain/text.ts';
+} from '../../core/task/task.ts';
+import { counted } from '../../core/text.ts';
 import { findSession } from '../roster.ts';
 import type { Records } from '../team.ts';
 import { saveTasks } from './board.ts';

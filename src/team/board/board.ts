@@ -1,8 +1,8 @@
-import type { Agent } from '../../domain/agent.ts';
-import { operationError, validationError } from '../../domain/errors.ts';
-import { quoted, type SessionId } from '../../domain/names.ts';
-import { MOST_FAILED_ROUNDS, taskIdIn, type Task, type TaskId, type TaskStatus } from '../../domain/task.ts';
-import { startOf } from '../../domain/text.ts';
+import type { Agent } from '../../core/agent/agent.ts';
+import { operationError, validationError } from '../../core/errors.ts';
+import { quoted, type SessionId } from '../../core/names.ts';
+import { MOST_FAILED_ROUNDS, taskIdIn, type Task, type TaskId, type TaskStatus } from '../../core/task/task.ts';
+import { startOf } from '../../core/text.ts';
 import type { Records } from '../team.ts';
 
 const NOTE_CHARACTERS = 1000;

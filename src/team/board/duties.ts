@@ -1,5 +1,5 @@
-import type { Agent } from '../../domain/agent.ts';
-import type { Task } from '../../domain/task.ts';
+import type { Agent } from '../../core/agent/agent.ts';
+import type { Task } from '../../core/task/task.ts';
 import type { Records } from '../team.ts';
 
 /** What Muster owes an agent next. */

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { operationError, validationError } from '../../domain/errors.ts';
-import { nameKey, quoted, type SessionId } from '../../domain/names.ts';
-import type { Session } from '../../domain/session.ts';
-import { newTask, taskNumber, type Task, type TaskSheet } from '../../domain/task.ts';
+import { operationError, validationError } from '../../core/errors.ts';
+import { nameKey, quoted, type SessionId } from '../../core/names.ts';
+import type { Session } from '../../core/session.ts';
+import { newTask, taskNumber, type Task, type TaskSheet } from '../../core/task/task.ts';
 import { localHost } from '../../host/local-host.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { exportTaskFiles } from '../../task-files/export.ts';

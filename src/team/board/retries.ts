@@ -1,6 +1,6 @@
-import { warn, type Agent } from '../../domain/agent.ts';
-import { messageOf } from '../../domain/errors.ts';
-import type { AgentId } from '../../domain/names.ts';
+import { warn, type Agent } from '../../core/agent/agent.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { AgentId } from '../../core/names.ts';
 import { changeAgent } from '../roster.ts';
 import type { Team } from '../team.ts';
 import type { Duty } from './duties.ts';

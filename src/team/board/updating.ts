@@ -1,7 +1,7 @@
-import type { Agent } from '../../domain/agent.ts';
-import { validationError } from '../../domain/errors.ts';
-import type { Session } from '../../domain/session.ts';
-import type { Priority, Task, TaskStatus } from '../../domain/task.ts';
+import type { Agent } from '../../core/agent/agent.ts';
+import { validationError } from '../../core/errors.ts';
+import type { Session } from '../../core/session.ts';
+import type { Priority, Task, TaskStatus } from '../../core/task/task.ts';
 import { findAgent, findSession } from '../roster.ts';
 import type { Records } from '../team.ts';
 import { dependencyResolver, putOnBoard } from './adding.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import type { Agent } from '../../domain/agent.ts';
-import type { Session } from '../../domain/session.ts';
-import { endOf, showControls } from '../../domain/text.ts';
+import type { Agent } from '../../core/agent/agent.ts';
+import type { Session } from '../../core/session.ts';
+import { endOf, showControls } from '../../core/text.ts';
 import type { CheckResult } from '../../git/merge-check.ts';
 import { withOwnSettings } from '../../git/own-settings.ts';
 import { descriptorMark, findMarkedByDescriptor } from '../../host/descriptor-mark.ts';

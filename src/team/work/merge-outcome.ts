@@ -1,8 +1,8 @@
 // What a merge that has ended means for its task.
-import { conflictText, failedCheckText, unmergeableText } from '../../claude/task-prompts.ts';
-import type { Task } from '../../domain/task.ts';
-import { endOf } from '../../domain/text.ts';
-import type { Merge, Worktree } from '../../domain/worktree.ts';
+import { conflictText, failedCheckText, unmergeableText } from '../../core/prompts/task-prompts.ts';
+import type { Task } from '../../core/task/task.ts';
+import { endOf } from '../../core/text.ts';
+import type { Merge, Worktree } from '../../core/worktree.ts';
 import { blockTask, completeTask, failRound, saveTask } from '../board/board.ts';
 import type { Records } from '../team.ts';
 

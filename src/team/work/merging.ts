@@ -1,8 +1,8 @@
-import { mayBeWorking, warn, type Agent } from '../../domain/agent.ts';
-import { messageOf, MusterError, operationError } from '../../domain/errors.ts';
-import type { Task } from '../../domain/task.ts';
-import { endOf } from '../../domain/text.ts';
-import type { Merge, MergeStrategy, Retry } from '../../domain/worktree.ts';
+import { mayBeWorking, warn, type Agent } from '../../core/agent/agent.ts';
+import { messageOf, MusterError, operationError } from '../../core/errors.ts';
+import type { Task } from '../../core/task/task.ts';
+import { endOf } from '../../core/text.ts';
+import type { Merge, MergeStrategy, Retry } from '../../core/worktree.ts';
 import { mergeWork } from '../../git/merge.ts';
 import { mayBeHalfDone } from '../../git/undoing.ts';
 import type { Call } from '../call.ts';

@@ -1,4 +1,4 @@
-import type { Agent } from '../../domain/agent.ts';
+import type { Agent } from '../../core/agent/agent.ts';
 import { changedFiles, reviewWork } from '../../git/review.ts';
 import { findSession } from '../roster.ts';
 import type { Team } from '../team.ts';

@@ -1,4 +1,4 @@
-import type { TaskId } from './task.ts';
+import type { TaskId } from './task/task.ts';
 
 /** An agent's own branch and folder. Paths are absolute, on the session's host. */
 export interface Worktree {

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
-import { readIfThere } from '../host/files.ts';
-import type { Environment, Host } from '../host/host.ts';
+import { readIfThere } from '../../host/files.ts';
+import type { Environment, Host } from '../../host/host.ts';
 
 const SHELL_FILES = ['.bash_profile', '.bashrc', '.profile', '.zprofile', '.zshrc'];
 const TOOL_FILES = ['.gitconfig', '.gitmodules', '.idea', '.mcp.json', '.ripgreprc', '.vscode'];

@@ -1,4 +1,4 @@
-import type { PreservedState } from '../domain/preserved-state.ts';
+import type { PreservedState } from '../agent/preserved-state.ts';
 
 interface Role {
   method: string;

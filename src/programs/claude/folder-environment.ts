@@ -2,11 +2,11 @@
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { jsonOf } from '../domain/json.ts';
-import { isAtLeast, type SecurityLevel } from '../domain/security.ts';
-import { endOf, oneLine } from '../domain/text.ts';
-import { complaintOf, type Environment, type Host } from '../host/host.ts';
-import { searchFolders } from '../host/login-environment.ts';
+import { jsonOf } from '../../core/json.ts';
+import { isAtLeast, type SecurityLevel } from '../../core/security.ts';
+import { endOf, oneLine } from '../../core/text.ts';
+import { complaintOf, type Environment, type Host } from '../../host/host.ts';
+import { searchFolders } from '../../host/login-environment.ts';
 import { findRepository } from './confined-git.ts';
 
 interface Loader {

@@ -1,8 +1,8 @@
-import type { Control, LiveState } from '../../bridge/wire.ts';
+import type { Control, LiveState } from '../../../bridge/wire.ts';
+import type { AgentId, AgentName, SessionId } from '../names.ts';
+import type { AgentWorktree, Merge } from '../worktree.ts';
 import { heldReason, type Hold } from './hold.ts';
-import type { AgentId, AgentName, SessionId } from './names.ts';
 import { isStarting, type Activity, type Status } from './status.ts';
-import type { AgentWorktree, Merge } from './worktree.ts';
 
 export const PERMISSION_MODES = ['manual', 'acceptEdits', 'auto', 'plan', 'dontAsk', 'bypassPermissions'] as const;
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;

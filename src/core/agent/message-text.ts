@@ -1,6 +1,6 @@
-import { validationError } from './errors.ts';
-import { LIMITS } from './limits.ts';
-import { counted, showControls } from './text.ts';
+import { validationError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import { counted, showControls } from '../text.ts';
 
 export interface PreparedText {
   /** What goes in front of the text. Claude Code is given `prefix + text`. */

@@ -1,7 +1,7 @@
-import type { ClaudeConfig } from './agent.ts';
+import type { ClaudeConfig } from './agent/agent.ts';
+import type { Answer } from './agent/request.ts';
 import { securityError } from './errors.ts';
 import { quoted } from './names.ts';
-import type { Answer } from './request.ts';
 
 export const SECURITY_LEVELS = ['LOW', 'MEDIUM', 'HIGH', 'MAXIMUM'] as const;
 export type SecurityLevel = (typeof SECURITY_LEVELS)[number];

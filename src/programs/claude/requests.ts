@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Decision } from '../../bridge/wire.ts';
-import { isRecord } from '../domain/checked-input.ts';
-import type { Answer, RequestSubject } from '../domain/request.ts';
-import { oneLine, startOf } from '../domain/text.ts';
+import type { Decision } from '../../../bridge/wire.ts';
+import type { Answer, RequestSubject } from '../../core/agent/request.ts';
+import { isRecord } from '../../core/checked-input.ts';
+import { oneLine, startOf } from '../../core/text.ts';
 
 const SUMMARY_CHARACTERS = 200;
 

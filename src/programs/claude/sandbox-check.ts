@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { firstExecutable } from '../host/files.ts';
-import { complaintOf, type Environment, type Host } from '../host/host.ts';
-import { foldersOf } from '../host/login-environment.ts';
+import { firstExecutable } from '../../host/files.ts';
+import { complaintOf, type Environment, type Host } from '../../host/host.ts';
+import { foldersOf } from '../../host/login-environment.ts';
 
 const TRIAL = ['--unshare-all', '--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', '/bin/sh', '-c', ':'];
 

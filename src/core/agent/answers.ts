@@ -1,5 +1,5 @@
-import { validationError } from './errors.ts';
-import { nameKey, quoted } from './names.ts';
+import { validationError } from '../errors.ts';
+import { nameKey, quoted } from '../names.ts';
 import type { Answer, Question, RequestSubject } from './request.ts';
 
 export interface Reply {

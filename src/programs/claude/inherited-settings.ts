@@ -1,11 +1,11 @@
 // A confined Claude Code loads no settings file, so what must still apply is read here and passed on.
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { isRecord } from '../domain/checked-input.ts';
-import { validationError } from '../domain/errors.ts';
-import { readIfThere } from '../host/files.ts';
-import type { Host } from '../host/host.ts';
-import { parseHandEditedJson } from '../settings/json-file.ts';
+import { isRecord } from '../../core/checked-input.ts';
+import { validationError } from '../../core/errors.ts';
+import { readIfThere } from '../../host/files.ts';
+import type { Host } from '../../host/host.ts';
+import { parseHandEditedJson } from '../../settings/json-file.ts';
 
 const LOGIN_COMMANDS = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
 const LOGIN = [...LOGIN_COMMANDS, 'env', 'forceLoginMethod', 'forceLoginOrgUUID'];

@@ -1,4 +1,4 @@
-import type { Environment } from '../host/host.ts';
+import type { Environment } from '../../host/host.ts';
 
 /** Every process that an agent starts inherits this, which is how they are found again. */
 export const AGENT_MARK = 'MUSTER_AGENT_ID';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { operationError } from '../domain/errors.ts';
-import { firstExecutable, versionFolders } from '../host/files.ts';
-import type { Environment } from '../host/host.ts';
-import { searchFolders } from '../host/login-environment.ts';
-import type { Machine } from '../host/machine.ts';
-import { expandHome } from '../settings/paths.ts';
+import { operationError } from '../../core/errors.ts';
+import { firstExecutable, versionFolders } from '../../host/files.ts';
+import type { Environment } from '../../host/host.ts';
+import { searchFolders } from '../../host/login-environment.ts';
+import type { Machine } from '../../host/machine.ts';
+import { expandHome } from '../../settings/paths.ts';
 
 const HOME_FOLDERS = ['.local/bin', '.claude/local', '.npm-global/bin', '.volta/bin', '.bun/bin'];
 

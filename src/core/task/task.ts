@@ -1,4 +1,4 @@
-import type { AgentId, SessionId } from './names.ts';
+import type { AgentId, SessionId } from '../names.ts';
 
 export const TASK_STATUSES = ['NOT_STARTED', 'IN_PROGRESS', 'REVIEW', 'BLOCKED', 'COMPLETE', 'CANCELLED'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];

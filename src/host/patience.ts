@@ -1,4 +1,4 @@
-import { awakeClock } from './clock.ts';
+import { awakeClock } from './awake-clock.ts';
 
 export interface Patience {
   signal: AbortSignal;

@@ -1,5 +1,5 @@
-import type { Elicitation, LiveState } from '../../bridge/wire.ts';
-import type { AgentId } from './names.ts';
+import type { Elicitation, LiveState } from '../../../bridge/wire.ts';
+import type { AgentId } from '../names.ts';
 
 export interface Question {
   question: string;

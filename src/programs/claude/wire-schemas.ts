@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { POLL_MS, type NumberedEvent, type Routes, type Sender } from '../../bridge/wire.ts';
-import { MODEL_NAME } from '../domain/agent.ts';
+import { POLL_MS, type NumberedEvent, type Routes, type Sender } from '../../../bridge/wire.ts';
+import { MODEL_NAME } from '../../core/agent/agent.ts';
 
 const id = z.string().min(1).max(200);
 const path = z.string().max(8192);

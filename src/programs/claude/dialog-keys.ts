@@ -1,12 +1,12 @@
 // Answers a dialog with keys, looking at the screen before each one.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Elicitation } from '../../bridge/wire.ts';
-import { operationError } from '../domain/errors.ts';
-import type { AgentId } from '../domain/names.ts';
-import type { Answer } from '../domain/request.ts';
-import { hasContent } from '../host/files.ts';
-import { poll } from '../host/poll.ts';
-import { agentFolder } from '../settings/paths.ts';
+import type { Elicitation } from '../../../bridge/wire.ts';
+import type { Answer } from '../../core/agent/request.ts';
+import { operationError } from '../../core/errors.ts';
+import type { AgentId } from '../../core/names.ts';
+import { hasContent } from '../../host/files.ts';
+import { poll } from '../../host/poll.ts';
+import { agentFolder } from '../../settings/paths.ts';
 import { isLimitMenu, readDialog } from './dialogs.ts';
 import { hookOutput, isShowing } from './elicitation.ts';
 import { answerFileOf } from './launch-files.ts';

@@ -1,5 +1,5 @@
-import type { Task } from '../domain/task.ts';
-import type { Worktree } from '../domain/worktree.ts';
+import type { Task } from '../task/task.ts';
+import type { Worktree } from '../worktree.ts';
 
 const FINISH = 'call complete_task with a short summary';
 

@@ -1,6 +1,6 @@
 // What every agent's Claude Code is told, at any security level, so that it stays the agent that Muster reports.
-import type { ClaudeConfig } from '../domain/agent.ts';
-import type { Environment } from '../host/host.ts';
+import type { ClaudeConfig } from '../../core/agent/agent.ts';
+import type { Environment } from '../../host/host.ts';
 
 export interface Situation {
   config: ClaudeConfig;

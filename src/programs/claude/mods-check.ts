@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Environment, Host } from '../host/host.ts';
+import type { Environment, Host } from '../../host/host.ts';
 
 /** Mods are older, but Claude Code refuses one that names an event which it lacks. */
 const OLDEST_CLAUDE = '2.1.337';

@@ -1,4 +1,4 @@
-import type { AgentId, AgentName, MessageId } from './names.ts';
+import type { AgentId, AgentName, MessageId } from '../names.ts';
 
 export type MessageSource = 'caller' | 'person' | 'teammate' | 'task' | 'background';
 
