@@ -64,7 +64,10 @@ test('a state folder that is deleted in mid-turn comes back whole, and the agent
   expect([kept.map((path) => readFileSync(path, 'utf8')), await isRunning(daemon)]).toEqual([before, false]);
   expect([rig.model.turns().length, existsSync(join(rig.state, 'bin/tmux'))]).toEqual([1, true]);
 
+  // Two daemons were started to succeed the first. The loser would take over if it outlived the winner.
+  await expect.poll(rig.countDaemons).toBe(1);
   await rig.cli(['daemon', 'stop']);
+  await expect.poll(rig.countDaemons).toBe(0);
   rmSync(rig.state, { recursive: true });
   expect(await rig.ok('get_session_status')).toMatchObject({
     sessions: [],

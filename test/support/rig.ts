@@ -98,6 +98,11 @@ export async function startRig({
       encoding: 'utf8',
       stdio: 'pipe',
     });
+  const commandLines = async () => {
+    const pids = await findMarked(localHost, 'MUSTER_THROWAWAY', user.root);
+    const { stdout } = await localHost.run(['ps', '-ww', '-o', 'args=', '-p', pids.join(',')]);
+    return stdout.split('\n').filter(Boolean);
+  };
   let mainSession;
   const session = (more = {}) =>
     (mainSession ??= tools.ok('create_session', { root_path: project, session_name: 'main', ...more }));
@@ -118,11 +123,9 @@ export async function startRig({
     hasTmuxServer: async () =>
       (await localHost.run([TMUX, '-S', join(user.state, 'tmux.sock'), 'has-session'], { env: user.env })).code === 0,
     /** Every process of this user's, other than its MCP servers and its daemon. */
-    strays: async () => {
-      const pids = await findMarked(localHost, 'MUSTER_THROWAWAY', user.root);
-      const { stdout } = await localHost.run(['ps', '-ww', '-o', 'args=', '-p', pids.join(',')]);
-      return stdout.split('\n').filter((args) => args && !/muster\.js mcp$|daemon\.js$/.test(args));
-    },
+    strays: async () => (await commandLines()).filter((args) => !/muster\.js mcp$|daemon\.js$/.test(args)),
+    /** Those that are still waiting for the lock count too. */
+    countDaemons: async () => (await commandLines()).filter((args) => args.endsWith('daemon.js')).length,
     session,
     daemonPid: async () => (await cliJson('daemon', 'status')).pid,
     /** An agent in the session "main", which asks before it acts. */
