@@ -8,25 +8,6 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
 const { version, dependencies } = readJson('package.json');
 
-/** zod exports its messages in some fifty languages, which every start would parse and nothing uses. */
-const englishOnly = {
-  name: 'english-only',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
-      contents: "export { default as en } from './en.js';",
-    })),
-};
-
-/** The SDK loads Ajv at each start, for elicitation, which Muster does not use. Its other validator is a tenth the size. */
-const lightValidator = {
-  name: 'light-validator',
-  setup: (bundler) =>
-    bundler.onLoad({ filter: /@modelcontextprotocol\/server\/dist\/shimsNode\.mjs$/ }, () => ({
-      contents: `export { CfWorkerJsonSchemaValidator as DefaultJsonSchemaValidator } from '@modelcontextprotocol/server/validators/cf-worker';
-        export { default as process } from 'node:process';`,
-    })),
-};
-
 const common = { bundle: true, format: 'esm', metafile: true, legalComments: 'none', logLevel: 'warning' };
 const forNode = {
   ...common,
@@ -37,7 +18,6 @@ const forNode = {
   banner: {
     js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
   },
-  plugins: [englishOnly],
   external: Object.keys(dependencies),
   define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
 };
@@ -76,7 +56,7 @@ const results = await Promise.all([
     entryPoints: { muster: 'src/cli/main.ts' },
     outdir: 'dist',
     splitting: true,
-    plugins: [englishOnly, lightValidator, precomputedDescriptors],
+    plugins: [precomputedDescriptors],
   }),
   build({
     ...forNode,
