@@ -1,7 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { json } from 'node:stream/consumers';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
+import { Hono, type Context } from 'hono';
+import { streamSSE } from 'hono/streaming';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
 
 interface Block {
   type: string;
@@ -49,21 +53,20 @@ export async function startScriptedModel(
   script: Script,
   errands: Script = () => ({ say: 'ok' }),
 ): Promise<ScriptedModel> {
-  const serve = async (request: IncomingMessage, response: ServerResponse) => {
-    if (request.url?.split('?')[0] !== '/v1/messages') return sendJson(response, 200, { input_tokens: 1 });
-    const body = (await json(request)) as ApiRequest;
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.all('/v1/messages', async (context) => {
+    const body = await context.req.json<ApiRequest>();
     const call = callOf(body);
     const reply = await (isErrand(call) ? errands : script)(call);
-    if ('drop' in reply) return void response.destroy();
-    if (!('status' in reply)) return sendMessage(response, body, reply);
-    sendJson(
-      response,
-      reply.status,
-      { type: 'error', error: { type: reply.errorType ?? 'api_error', message: reply.message } },
-      reply.headers,
-    );
-  };
-  const server = createServer((request, response) => void serve(request, response).catch(() => response.destroy()));
+    if ('drop' in reply) return drop(context.env);
+    if (!('status' in reply)) return sendMessage(context, body, reply);
+    const error = { type: reply.errorType ?? 'api_error', message: reply.message };
+    return sendJson(context, reply.status, { type: 'error', error }, reply.headers);
+  });
+  app.notFound((context) => sendJson(context, 200, { input_tokens: 1 }));
+  app.onError((_, context) => drop(context.env));
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const server = createServer((request, response) => void listener(request, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
@@ -97,22 +100,19 @@ function callOf({ messages, system = [], tools = [], model }: ApiRequest): Model
   };
 }
 
-function sendJson(
-  response: ServerResponse,
-  status: number,
-  value: unknown,
-  headers: Record<string, string> = {},
-): void {
-  response
-    .writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false', ...headers })
-    .end(JSON.stringify(value));
+function drop({ outgoing }: HttpBindings): Response {
+  outgoing.destroy();
+  return RESPONSE_ALREADY_SENT;
 }
 
+const sendJson = (context: Context, status: number, value: object, headers: Record<string, string> = {}): Response =>
+  context.json(value, status as ContentfulStatusCode, { 'x-should-retry': 'false', ...headers });
+
 function sendMessage(
-  response: ServerResponse,
+  context: Context,
   { model, stream }: ApiRequest,
   reply: Exclude<ModelReply, { status: number } | { drop: true }>,
-): void {
+): Response {
   const uniqueId = (prefix: string) => `${prefix}_${crypto.randomUUID().replaceAll('-', '')}`;
   const content =
     'say' in reply
@@ -121,7 +121,7 @@ function sendMessage(
   const ending = { stop_reason: 'say' in reply ? 'end_turn' : 'tool_use' };
   const usage = { input_tokens: reply.inputTokens ?? 2000, output_tokens: 20 };
   const message = { id: uniqueId('msg'), type: 'message', role: 'assistant', model, usage };
-  if (!stream) return sendJson(response, 200, { ...message, content, ...ending });
+  if (!stream) return sendJson(context, 200, { ...message, content, ...ending });
 
   const events = [
     { type: 'message_start', message: { ...message, content: [] } },
@@ -144,7 +144,7 @@ function sendMessage(
     { type: 'message_delta', delta: ending, usage },
     { type: 'message_stop' },
   ];
-  response
-    .writeHead(200, { 'content-type': 'text/event-stream' })
-    .end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
+  return streamSSE(context, async (sse) => {
+    for (const event of events) await sse.writeSSE({ event: event.type, data: JSON.stringify(event) });
+  });
 }
