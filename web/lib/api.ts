@@ -1,3 +1,4 @@
+import { EventSourceParserStream } from 'eventsource-parser/stream';
 import type { Outcome } from '../../src/core/outcome.ts';
 import type { InputOf, OperationName, ResultOf } from '../../src/operations/catalog.ts';
 
@@ -33,16 +34,11 @@ export async function call<Name extends OperationName>(name: Name, input: InputO
   throw new Error('Muster does not answer, so this may not have happened. Run “muster dashboard” in a terminal.');
 }
 
-async function readEvents(body: ReadableStream<BufferSource>, onData: (json: string) => void): Promise<void> {
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = '';
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = chunk.value.split('\n');
-    lines[0] = unfinished + lines[0];
-    unfinished = lines.pop() ?? '';
-    for (const line of lines) if (line.startsWith('data: ')) onData(line.slice('data: '.length));
-  }
-}
+const readEvents = (body: ReadableStream<BufferSource>, onData: (json: string) => void): Promise<void> =>
+  body
+    .pipeThrough(new TextDecoderStream())
+    .pipeThrough(new EventSourceParserStream())
+    .pipeTo(new WritableStream({ write: ({ data }) => onData(data) }));
 
 /** Resolves when the tab is shown or hidden, or after `ms`. */
 const visibilityChange = (ms: number) =>
