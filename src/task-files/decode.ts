@@ -1,9 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { windows1252toString } from '@exodus/bytes/single-byte.js';
 import { decodeText } from '../settings/json-file.ts';
 import { faultAt, type TaskFile, type Warn } from './source.ts';
-
-// Bytes 0x80 to 0x9f. Some versions of Node decode Windows-1252 as Latin-1, which has control characters there.
-const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
 
 /** The file's text, with line ends as LF. */
 export function textOf(file: TaskFile, warn: Warn): string {
@@ -29,11 +27,8 @@ function decode({ path, bytes }: TaskFile, warn: Warn): { text: string; damaged:
   const partlyUtf8 = /[^\p{ASCII}\ufffd]/u.test(bytes.toString());
   if (partlyUtf8) return { text, damaged: true };
   warn({ path, line: 1 }, 'it is not UTF-8, so it was read as Windows-1252.');
-  const latin1 = bytes.toString('latin1');
-  return {
-    text: latin1.replaceAll(/[\x80-\x9f]/g, (c) => WINDOWS_1252.charAt(c.charCodeAt(0) - 0x80)),
-    damaged: false,
-  };
+  // Some versions of Node's TextDecoder read it as Latin-1, and so lose curly quotes and the euro sign.
+  return { text: windows1252toString(bytes), damaged: false };
 }
 
 function asMarkedUtf16(bytes: Buffer): Buffer | null {

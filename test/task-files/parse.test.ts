@@ -20,6 +20,16 @@ describe('a task file', () => {
     expect(parse({ 'TASK_7.md': content }).tasks[0].description).toBe(TASK_FILE);
   });
 
+  test('saved as Windows-1252 keeps its punctuation, and the five bytes that have no character', () => {
+    const bytes = Buffer.from(
+      '# TASK_1: Sweep\n\x93a\x94 \x91b\x92 \x80 \x85 \x97 \x9f \x81\x8d\x8f\x90\x9d.\n',
+      'latin1',
+    );
+    expect(parse({ 'TASK_1.md': bytes }).tasks[0].description).toBe(
+      '# TASK_1: Sweep\n“a” ‘b’ € … — Ÿ \x81\x8d\x8f\x90\x9d.\n',
+    );
+  });
+
   test.each([
     ['IN_PROGRESS', '🔄 In progress (half way)'],
     ['**Status**:', '- **STATUS:**'],
