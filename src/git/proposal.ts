@@ -8,7 +8,7 @@ import { branchRef } from './git.ts';
 import { commitTree, type Tip } from './refs.ts';
 import { advancedSubmodules, repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
 import { requireNoSuspects } from './suspects.ts';
-import { missingBase, missingCheckout, saveMessage, untidy, type Work } from './work.ts';
+import { missingBase, missingCheckout, signedTip, untidy, type Work } from './work.ts';
 
 export interface ProposalOptions {
   strategy: MergeStrategy;
@@ -63,12 +63,8 @@ export async function propose(
 
 /** Signs what would land, if the user's commits are signed. It comes last, since a key may ask for a touch. */
 export async function signed({ work, result }: Proposal, options: ProposalOptions): Promise<Proposal> {
-  const { repository, worktree, head } = work;
-  if (!(await maySign(repository.git))) return { work, result };
-  const needsSaving = work.tip !== head && options.strategy === 'merge';
-  const tip = needsSaving
-    ? await commitTree(repository.git, work.tip.tree, [head.commit], saveMessage(worktree), { sign: true })
-    : work.tip;
+  if (!(await maySign(work.repository.git))) return { work, result };
+  const tip = options.strategy === 'merge' ? await signedTip(work) : work.tip;
   return { work: { ...work, tip }, result: await commitResult({ ...work, tip }, result.tree, options, true) };
 }
 

@@ -65,7 +65,11 @@ export async function readWork(repository: Repository, worktree: Worktree): Prom
 const readHead = async (git: Git, { gitDir }: Place): Promise<Tip | null> =>
   gitDir ? readTip(git, `worktrees/${gitDir.split('/').at(-1)}/HEAD`) : null;
 
-export const saveMessage = ({ branch }: Worktree): string => `Save uncommitted work from ${branch}`;
+const saveMessage = ({ branch }: Worktree): string => `Save uncommitted work from ${branch}`;
+
+/** The tip, with the commit that holds uncommitted work made again with a signature. */
+export const signedTip = async ({ repository, worktree, head, tip }: Work): Promise<Tip> =>
+  tip === head ? tip : commitTree(repository.git, tip.tree, [head.commit], saveMessage(worktree), { sign: true });
 
 /** A fault in the agent's checkout, which the agent can mend. */
 export const untidy = (message: string) => operationError(message, { untidy: true });

@@ -11,7 +11,7 @@ import { commitTree, isAncestor, isBranchName, ownRefs, readRefs, saveOnBranch, 
 import { openRepository } from './repository.ts';
 import { undoInterrupted } from './undoing.ts';
 import { readRecords, type UpdateRecord } from './update-records.ts';
-import { missingBase, missingCheckout, readWork, saveMessage, type Work } from './work.ts';
+import { missingBase, missingCheckout, readWork, signedTip, type Work } from './work.ts';
 
 export { planWorktree } from './plan.ts';
 
@@ -79,7 +79,7 @@ async function moveTo(work: Work, target: Tip, shelvedOn: string | null, notes: 
 }
 
 async function mergeBaseIn(work: Work, difference: Difference | null): Promise<Refreshed> {
-  const { repository, worktree, files, base, head, tip } = work;
+  const { repository, worktree, files, base, tip } = work;
   const leave = (reason: string) => ({ shelvedOn: null, warning: leftBehind(work, reason) });
   if (files?.snapshot.unfinished) return leave(`Finish or abort its ${files.snapshot.unfinished} first.`);
   if (!difference || files?.snapshot.headRef !== branchRef(worktree.branch))
@@ -91,8 +91,7 @@ async function mergeBaseIn(work: Work, difference: Difference | null): Promise<R
   // Both commits land with the agent's next work.
   const { git } = repository;
   const sign = await maySign(git);
-  const saved =
-    sign && tip !== head ? await commitTree(git, tip.tree, [head.commit], saveMessage(worktree), { sign }) : tip;
+  const saved = sign ? await signedTip(work) : tip;
   const message = `Merge ${worktree.base} into ${worktree.branch}`;
   return moveTo(
     work,
