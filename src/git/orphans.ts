@@ -4,7 +4,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { operationError } from '../core/errors.ts';
 import { complaintOf, type Host } from '../host/host.ts';
 import { poll } from '../host/poll.ts';
-import { endProcesses, listProcesses, treeOf } from '../host/processes.ts';
+import { endTrees } from '../host/processes.ts';
 
 /** Most orphans finish by themselves in this time, which leaves less to undo. */
 const FINISH_MS = 5000;
@@ -32,8 +32,7 @@ async function newMark(host: Host, stateDir: string): Promise<string> {
   const prefix = `muster.of=${createHash('sha256').update(stateDir).digest('hex').slice(0, 12)}.`;
   if (!(await poll(async () => (await findOrphans(host, prefix)).length === 0, FINISH_MS))) {
     const orphans = await findOrphans(host, prefix);
-    const pids = treeOf(await listProcesses(host), orphans, process.pid).map(({ pid }) => pid);
-    if ((await endProcesses(host, pids, GRACE_MS)) === 'survived')
+    if ((await endTrees(host, orphans, GRACE_MS)) === 'survived')
       throw operationError(`A git that Muster started earlier will not end (process ${orphans.join(', ')}).`);
   }
   return prefix + randomUUID().slice(0, 8);

@@ -61,12 +61,10 @@ export const markByLimit = (mark: number | 'unlimited', pid: number | '$$'): str
 export const findMarkedByLimit = (host: Host, mark: number): Promise<number[]> =>
   pidsFrom(host, 'grep -ls "^Max file locks  *$1 " /proc/[0-9]*/limits | cut -d/ -f3', String(mark));
 
+type Ending = 'ended' | 'forced' | 'survived';
+
 /** Asks them to end, then forces those that have not. */
-export async function endProcesses(
-  host: Host,
-  pids: readonly number[],
-  graceMs: number,
-): Promise<'ended' | 'forced' | 'survived'> {
+export async function endProcesses(host: Host, pids: readonly number[], graceMs: number): Promise<Ending> {
   if (pids.length === 0) return 'ended';
   let left = pids;
   const signalAndWait = async (signal: 'TERM' | 'KILL', waitMs: number) => {
@@ -78,4 +76,11 @@ export async function endProcesses(
   };
   if (await signalAndWait('TERM', graceMs)) return 'ended';
   return (await signalAndWait('KILL', KILL_WAIT_MS)) ? 'forced' : 'survived';
+}
+
+/** Ends the roots and everything below them, but never this process or what it started. */
+export async function endTrees(host: Host, roots: readonly number[], graceMs: number): Promise<Ending> {
+  if (roots.length === 0) return 'ended';
+  const pids = treeOf(await listProcesses(host), roots, process.pid).map(({ pid }) => pid);
+  return endProcesses(host, pids, graceMs);
 }
