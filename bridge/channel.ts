@@ -20,12 +20,15 @@ export class Channel {
   /** Puts the body of an `events` request where the daemon looks if this process ends or hangs. */
   writeUnsent = (_body: string): Promise<void> => Promise.resolve();
 
-  constructor(readonly sender: Sender) {}
+  constructor(
+    readonly sender: Sender,
+    private readonly now = () => Date.now(),
+  ) {}
 
   emit(event: BridgeEvent): void {
     if (!this.#open) return;
     if (event.type === 'live') this.#dropOutdatedState();
-    this.#outbox.push({ ...event, seq: ++this.#lastSeq, at: Date.now() });
+    this.#outbox.push({ ...event, seq: ++this.#lastSeq, at: this.now() });
     this.#wake();
   }
 

@@ -3,7 +3,7 @@ import { constants } from 'node:fs';
 import { chmod, copyFile, mkdir, readFile, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord } from '../core/checked-input.ts';
 import { codeOf, messageOf, resourceError, validationError } from '../core/errors.ts';
 import { parseHandEditedJson } from '../settings/json-file.ts';

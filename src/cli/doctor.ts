@@ -4,18 +4,13 @@ import { BUILD, builtFile } from '../client/build.ts';
 import { callDaemon, reachDaemon } from '../client/client.ts';
 import { operationError } from '../core/errors.ts';
 import type { Outcome } from '../core/outcome.ts';
+import { checkMachine, requireVersion, runChecks, type Checks } from '../doctor/machine-checks.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { lastingPathOf } from '../host/node-program.ts';
-import {
-  checkMachine,
-  requireVersion,
-  runChecks,
-  type Checks,
-  type Verdict,
-} from '../operations/doctor/machine-checks.ts';
+import type { Diagnosis } from '../operations/team.ts';
 import { withoutSessionVariables } from '../programs/claude/environment.ts';
-import { ClaudeRunner } from '../programs/claude/runner.ts';
+import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings.ts';
 import { desktopEntry } from './desktop-config.ts';
@@ -57,8 +52,8 @@ async function daemonChecks(
   paths: StatePaths,
   settings: SettingsFile,
   say: (label: string) => void,
-): Promise<Verdict[]> {
-  let found: Verdict[] | undefined;
+): Promise<Diagnosis[]> {
+  let found: Diagnosis[] | undefined;
   let troubles: string[] = [];
   const own = await runChecks({
     async Daemon() {
@@ -66,7 +61,7 @@ async function daemonChecks(
       await reachDaemon();
       const onProgress = (_percent: number, message: string) => say(message);
       const outcome = (await callDaemon('check_daemon', {}, { caller: 'cli', onProgress })) as Outcome<{
-        checks: Verdict[];
+        checks: Diagnosis[];
       }>;
       troubles = (outcome.system_warnings ?? []).filter((text) => text !== settings.warning());
       // A broken config.json has its own line.
@@ -82,12 +77,16 @@ async function daemonChecks(
     },
   });
   const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  const state = troubles.map((detail): Verdict => ({
+  const state = troubles.map((detail): Diagnosis => ({
     name: 'State',
     result: / is full\b/.test(detail) ? 'failed' : 'warning',
     detail,
   }));
-  return [...own, ...state, ...(found ?? (await checkMachine(new ClaudeRunner(machine, () => settings.lastGood()))))];
+  return [
+    ...own,
+    ...state,
+    ...(found ?? (await checkMachine(new ClaudeInstallation(machine, () => settings.lastGood())))),
+  ];
 }
 
 export async function doctor({ json }: { json?: boolean }): Promise<void> {

@@ -94,7 +94,7 @@ export async function runProgram(): Promise<void> {
     process.exitCode = isUsage ? error.exitCode : 1;
     if (process.exitCode === 0) return;
     if (process.argv.includes('--json'))
-      printJson(failureOf(isUsage ? validationError(error.message) : error, null, startedAt));
+      printJson(failureOf(isUsage ? validationError(error.message) : error, null, Date.now() - startedAt));
     else if (!isUsage) printError(inCommandWords(messageOf(error)));
   }
 }

@@ -1,6 +1,6 @@
 import { stateWords, toneOf } from '../core/agent/status.ts';
+import { shellWord } from '../core/shell-words.ts';
 import { briefDuration } from '../core/text.ts';
-import { shellWord } from '../host/shell-words.ts';
 import type { AgentView, MessageView, RequestView } from '../operations/views.ts';
 import { inCommandWords } from './command-words.ts';
 import { colour, indent, safe, safeLine, table, warning } from './style.ts';

@@ -1,5 +1,5 @@
+import { shellWord } from '../core/shell-words.ts';
 import { counted } from '../core/text.ts';
-import { shellWord } from '../host/shell-words.ts';
 import type { OperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';
 import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';

@@ -4,7 +4,8 @@ import { codeOf, MusterError, operationError, timeoutError } from '../core/error
 import { LIMITS } from '../core/limits.ts';
 import { failureOf, type Outcome } from '../core/outcome.ts';
 import { awakeClock } from '../host/awake-clock.ts';
-import { onImpatience, patiently } from '../host/patience.ts';
+import { systemClock } from '../host/system-clock.ts';
+import { Deadline } from '../ports/deadline.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { BUILD } from './build.ts';
 import { readLines } from './lines.ts';
@@ -48,7 +49,7 @@ export async function callDaemon(operation: string, input: unknown, options: Cal
       "Muster's daemon was stopped during this call. The agents go on; see what happened with get_session_status before you repeat it.",
     );
   } catch (error) {
-    return failureOf(error, input, startedAt);
+    return failureOf(error, input, Date.now() - startedAt);
   } finally {
     limit?.cancel();
   }
@@ -74,7 +75,7 @@ async function persist(paths: StatePaths, line: string, options: Attempt): Promi
     if (typeof reply !== 'string' && (reply.type !== 'leaving' || reply.stopped)) return reply;
     const starts = reply === 'absent' && attemptAt >= nextStartAt;
     if (starts) {
-      await patiently(ensureStarted(paths), { signal, deadline: Infinity, awakeDeadline: giveUpAt });
+      await new Deadline(systemClock, { signal, awakeAt: giveUpAt }).race(ensureStarted(paths));
       // If another daemon has the lock, it is about to listen, and more contenders would only slow it.
       nextStartAt = awakeClock.now() + RESTART_MS;
     } else if (reply !== 'absent') {
@@ -106,7 +107,7 @@ function exchange(
     const socket = connect(daemonSocket);
     socket.on(
       'close',
-      onImpatience({ signal, deadline: Infinity }, () => socket.destroy()),
+      new Deadline(systemClock, { signal }).onEnd(() => socket.destroy()),
     );
     socket.on('error', (error) => {
       const code = codeOf(error);

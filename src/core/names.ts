@@ -2,15 +2,17 @@ import { validationError } from './errors.ts';
 import { startOf } from './text.ts';
 
 declare const brand: unique symbol;
-type Id<Prefix extends string> = string & { readonly [brand]: Prefix };
+export type Id<Prefix extends string> = string & { readonly [brand]: Prefix };
 
 export type SessionId = Id<'session'>;
 export type AgentId = Id<'agent'>;
 export type MessageId = Id<'msg'>;
 export type AgentName = Id<'Agent'>;
 
-export function newId<Prefix extends 'session' | 'agent' | 'msg' | 'req' | 'cmd'>(prefix: Prefix): Id<Prefix> {
-  return `${prefix}_${crypto.randomUUID().replaceAll('-', '').slice(0, 12)}` as Id<Prefix>;
+/** Twelve hexadecimal digits of a UUID. With `index`, one UUID gives several ids. */
+export function derivedId<Prefix extends string>(prefix: Prefix, uuid: string, index = 0): Id<Prefix> {
+  const number = (Number.parseInt(uuid.replaceAll('-', '').slice(0, 12), 16) + index) % 2 ** 48;
+  return `${prefix}_${number.toString(16).padStart(12, '0')}` as Id<Prefix>;
 }
 
 /** Shows a caller's value in an error, however long or odd it is. */

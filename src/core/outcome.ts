@@ -14,7 +14,7 @@ export type Outcome<Result = object> = (({ success: true; execution_duration_ms:
   system_warnings?: string[];
 };
 
-export function failureOf(error: unknown, input: unknown, startedAt: number): Failure {
+export function failureOf(error: unknown, input: unknown, durationMs: number): Failure {
   const expected = error instanceof MusterError ? error : null;
   const name: unknown = typeof input === 'object' && input !== null ? Reflect.get(input, 'agent_name') : undefined;
   return {
@@ -25,6 +25,6 @@ export function failureOf(error: unknown, input: unknown, startedAt: number): Fa
     error_type: expected?.type ?? 'OperationError',
     ...(typeof name === 'string' && { agent_name: startOf(name, 200) }),
     ...expected?.details,
-    execution_duration_ms: Date.now() - startedAt,
+    execution_duration_ms: durationMs,
   };
 }

@@ -25,32 +25,6 @@ export interface AgentWorktree extends Worktree {
   isUpdating?: boolean;
 }
 
-export type MergeStrategy = 'merge' | 'squash';
-
-export interface Retry {
-  failures: number;
-  /** A merged tree that has passed the check already. */
-  passedTree: string | null;
-}
-
-export interface Merge {
-  state: 'checking' | 'merged' | 'conflict' | 'check_failed' | 'failed';
-  strategy: MergeStrategy;
-  at: number;
-  commit: string | null;
-  /** The base already had all of the agent's work. */
-  wasEmpty?: boolean;
-  conflicts: string[];
-  /** What went wrong, and the end of the check's output. */
-  error: string | null;
-  log: string | null;
-  byCaller?: boolean;
-  /** It is to be tried again, or is such a try. */
-  retry?: Retry;
-  /** A caller was told `checking`, and is still owed the outcome. */
-  awaited: boolean;
-}
-
 /** What is left of an agent that was deleted. */
 export interface Remains {
   keptBranch: string | null;

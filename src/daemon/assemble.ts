@@ -1,41 +1,60 @@
+// Plugs the real adapters into the ports.
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { builtFile } from '../client/build.ts';
-import { Serial } from '../core/serial.ts';
-import { localHost } from '../host/local-host.ts';
-import { Machine } from '../host/machine.ts';
-import { TEAM_TOOLS } from '../operations/agents-own-tools.ts';
-import { withoutSessionVariables } from '../programs/claude/environment.ts';
-import type { StatePaths } from '../settings/paths.ts';
-import { SettingsFile } from '../settings/settings.ts';
-import { openStore } from '../store/store.ts';
-import { Changes } from '../team/changes.ts';
-import { Hosts } from '../team/hosts.ts';
-import { Listeners } from '../team/listeners.ts';
-import { MemoryMeter } from '../team/memory.ts';
-import { Supervisor } from '../team/supervisor.ts';
-import { Tabs } from '../team/tabs.ts';
-import type { Log, Team } from '../team/team.ts';
-import { copyKeeper } from './kept-copies.ts';
+import { isAtLeast } from '../core/security.ts';
+import { createContext, type Context } from '../engine/context.ts';
+import type { Machine } from '../host/machine.ts';
+import { systemClock } from '../host/system-clock.ts';
+import { localBranch } from '../landing/local-branch.ts';
+import { TEAM_TOOLS } from '../operations/team-tools.ts';
+import { TmuxPlace } from '../places/tmux-place.ts';
+import type { Desktop } from '../ports/desktop.ts';
+import type { Log } from '../ports/log.ts';
+import type { Place } from '../ports/place.ts';
+import type { SettingsSource } from '../ports/settings.ts';
+import type { Site } from '../ports/site.ts';
+import { SANDBOX_PLACEHOLDERS } from '../programs/claude/confined-git.ts';
+import { ClaudeInstallation } from '../programs/claude/installation.ts';
+import { CLAUDE_RULES } from '../programs/claude/rules.ts';
+import { ClaudeInTerminal } from '../programs/claude/terminal-program.ts';
+import { claudeSettingsFor } from '../settings/settings.ts';
+import type { Store } from '../store/store.ts';
+import { taskListsOn } from '../task-files/task-lists.ts';
 
-export function assembleTeam(paths: StatePaths, log: Log): Team {
-  const settings = new SettingsFile(paths.config, copyKeeper(log));
-  settings.lastGood();
-  const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
-  const parts: Omit<Team, 'hosts' | 'memory' | 'tabs' | 'supervisor'> = {
-    store: openStore(paths.database),
-    changes: new Changes((error) => log('A reaction to a change failed', error)),
-    listeners: new Listeners(),
-    settings,
-    bridgeSource: `const TEAM_TOOLS = ${JSON.stringify(TEAM_TOOLS)};\n${readFileSync(builtFile('bridge.js'), 'utf8')}`,
-    steps: new Serial(),
-    log,
+/** The mod's code, as this daemon's build has it. */
+export const BRIDGE_SOURCE = `const TEAM_TOOLS = ${JSON.stringify(TEAM_TOOLS)};\n${readFileSync(builtFile('bridge.js'), 'utf8')}`;
+
+export function siteOn(machine: Machine, place: Place, settings: SettingsSource): Site {
+  const { host, stateDir, name } = machine;
+  const claude = new ClaudeInstallation(machine, () =>
+    name === null ? settings.current() : claudeSettingsFor(settings.current(), name),
+  );
+  return {
+    place,
+    program: new ClaudeInTerminal(claude, BRIDGE_SOURCE),
+    landing: (level) =>
+      localBranch(async () => {
+        const hardened = isAtLeast(level, 'HIGH');
+        const placeholders = hardened ? SANDBOX_PLACEHOLDERS : [];
+        return { host, env: await claude.environment(), stateDir, hardened, placeholders };
+      }),
+    taskLists: taskListsOn(machine),
   };
-  // These work on the whole team, and do nothing until they are started.
-  const team = parts as Team;
-  return Object.assign(team, {
-    hosts: new Hosts(team, machine),
-    memory: new MemoryMeter(team),
-    tabs: new Tabs(team),
-    supervisor: new Supervisor(team),
-  });
 }
+
+interface Parts {
+  store: Store;
+  settings: SettingsSource;
+  desktop: Desktop;
+  log: Log;
+}
+
+export const contextOn = (machine: Machine, parts: Parts): Context =>
+  createContext({
+    ...parts,
+    clock: systemClock,
+    uuid: () => randomUUID(),
+    rules: CLAUDE_RULES,
+    local: siteOn(machine, new TmuxPlace(machine), parts.settings),
+  });

@@ -1,11 +1,11 @@
 import { createServer, type Server, type Socket } from 'node:net';
-import { z } from 'zod';
+import * as z from 'zod';
 import { BUILD } from '../client/build.ts';
 import { readLines } from '../client/lines.ts';
 import { isNewer, type ClientLine, type DaemonLine } from '../client/protocol.ts';
 import { LIMITS } from '../core/limits.ts';
 import { invoke } from '../operations/pipeline.ts';
-import type { Team } from '../team/team.ts';
+import type { Team } from '../operations/team.ts';
 
 const clientLine: z.ZodType<ClientLine> = z.discriminatedUnion('type', [
   z.object({

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import type { Log } from '../team/team.ts';
+import type { Log } from '../ports/log.ts';
 
 const RETRY_MS = { first: 1000, longest: 30_000 };
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MARK_FILE } from '../programs/claude/environment.ts';
+import { MARK_FILE } from '../host/agent-marks.ts';
 
 /** A running Claude Code was given the paths of these, and may read them again. */
 const NAMES = ['settings.json', 'prompt.md', MARK_FILE];

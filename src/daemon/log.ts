@@ -1,7 +1,7 @@
 import { appendFileSync, copyFileSync, statSync, truncateSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { MusterError } from '../core/errors.ts';
-import type { Log } from '../team/team.ts';
+import type { Log } from '../ports/log.ts';
 
 export const MAX_LOG_BYTES = 5_000_000;
 

@@ -1,32 +1,39 @@
 import { rmSync, writeSync } from 'node:fs';
 import type { Server } from 'node:net';
+import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { BUILD } from '../client/build.ts';
 import type { StartLine } from '../client/protocol.ts';
 import { startDaemon } from '../client/start-daemon.ts';
 import { messageOf, MusterError } from '../core/errors.ts';
+import { checkDaemon } from '../doctor/daemon-checks.ts';
+import { Engine } from '../engine/engine.ts';
+import { programLink } from '../engine/program-link.ts';
+import { auditOrphans } from '../engine/upkeep.ts';
 import { localHost } from '../host/local-host.ts';
+import { Machine } from '../host/machine.ts';
 import { markByLimit } from '../host/processes.ts';
-import { useTeamTool } from '../operations/agents-own-tools.ts';
-import { offerDashboard } from '../operations/dashboard-tools.ts';
+import { useTeamTool } from '../operations/team-tools.ts';
+import type { Team } from '../operations/team.ts';
+import { SshLinks } from '../places/ssh-links.ts';
+import { bridgeServer } from '../programs/claude/bridge-server.ts';
+import { withoutSessionVariables } from '../programs/claude/environment.ts';
 import { findState } from '../settings/paths.ts';
+import { SettingsFile } from '../settings/settings.ts';
 import { tryLock } from '../store/lock.ts';
-import { startDispatcher } from '../team/board/dispatcher.ts';
-import { bridgeHandlers } from '../team/bridge-link.ts';
-import { watchForRoom } from '../team/full-disk.ts';
-import { auditOrphans, startHousekeeping } from '../team/housekeeping.ts';
-import { startNotifier } from '../team/notifier.ts';
-import { keepTabsLabelled } from '../team/tab-labels.ts';
-import { startTimers } from '../team/timers.ts';
-import { assembleTeam } from './assemble.ts';
-import { bridgeServer, withBacklog } from './bridge-server.ts';
+import { openStore } from '../store/store.ts';
+import { LocalDesktop } from '../tabs/local-desktop.ts';
+import { contextOn, siteOn } from './assemble.ts';
 import { controlServer } from './control-server.ts';
 import { Dashboard } from './dashboard/dashboard.ts';
 import { awaitEarlierDaemon } from './earlier-daemon.ts';
+import { copyKeeper } from './kept-copies.ts';
 import { listenOn } from './listen.ts';
 import { fileLog } from './log.ts';
 import { StateKeeper } from './state-keeper.ts';
 import { Watchdog } from './watchdog.ts';
+
+const LAUNCHES_PER_CORE = 2;
 
 const paths = findState();
 const log = fileLog(paths.log);
@@ -42,11 +49,15 @@ function tellStarter(line: StartLine): void {
 async function serve(): Promise<void> {
   // An agent may have started this daemon, and what the daemon starts must not pass for that agent's.
   await localHost.run(['/bin/sh', '-c', markByLimit('unlimited', process.pid)]);
-  const team = assembleTeam(paths, log);
-  const keeper = new StateKeeper(team, paths);
-  const watchdog = new Watchdog(team, team.hosts.local.machine);
-  const dashboard = new Dashboard(team, paths.home);
-  offerDashboard(team, () => dashboard.open());
+  const settings = new SettingsFile(paths.config, copyKeeper(log));
+  settings.lastGood();
+  const machine = new Machine(localHost, paths.home, withoutSessionVariables(process.env));
+  const store = openStore(paths.database);
+  const desktop = new LocalDesktop(machine, settings, log);
+  const context = contextOn(machine, { store, settings, desktop, log });
+  const keeper = new StateKeeper(context, settings, paths);
+  const watchdog = new Watchdog(context, machine);
+  const dashboard = new Dashboard(paths.home);
   // Every step is written down before it is taken, so leaving needs no more care than being killed does.
   const exit = (why: string, { successor = false } = {}) => {
     log(`Daemon ${process.pid} is leaving (${why})`);
@@ -54,10 +65,10 @@ async function serve(): Promise<void> {
       // After a deletion these names may be another daemon's.
       for (const socket of [paths.daemonSocket, paths.bridgeSocket]) if (keeper.holds(socket)) rmSync(socket);
       if (why === 'stopped') dashboard.forget();
-      if (why === 'stopped') team.store.transaction(() => auditOrphans(team.store, Date.now() + 1));
+      if (why === 'stopped') auditOrphans(store, Date.now() + 1);
       keeper.saveDatabase();
       if (successor) dashboard.save();
-      team.store.close();
+      store.close();
     } catch (error) {
       log('The daemon could not tidy up', error);
     } finally {
@@ -70,31 +81,38 @@ async function serve(): Promise<void> {
   const dismissWatchdog = () =>
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
-  watchForRoom(team);
-  startNotifier(team);
   const listen = (server: Server, path: string) => listenOn(server, path).then(() => keeper.hold(path));
   const served = new Map<string | null, Promise<void>>();
-  const serveBridges = (host: string | null, socket: string) => {
-    const handlers = withBacklog(
-      team,
-      bridgeHandlers(team, (agent, call) => useTeamTool(team, agent, call), host),
-    );
-    if (!served.has(host)) served.set(host, listen(bridgeServer(handlers, log), resolve(paths.home, socket)));
-    return Promise.resolve(served.get(host));
+  const servePrograms = (host: string | null, socket: string) => {
+    const link = programLink(context, host, (agent, call) => useTeamTool(context, agent, call));
+    const serving = served.get(host) ?? listen(bridgeServer(link, log), resolve(paths.home, socket));
+    served.set(host, serving);
+    return serving;
   };
-  await serveBridges(null, paths.bridgeSocket);
-  team.hosts.start(serveBridges);
+  const connector = new SshLinks({
+    local: machine,
+    settings,
+    installationId: store.installationId(),
+    siteOn: (remote, place) => siteOn(remote, place, settings),
+    servePrograms,
+  });
+  const engine = new Engine(context, { connector, launchesAtOnce: availableParallelism() * LAUNCHES_PER_CORE });
+  const team: Team = {
+    ...context,
+    engine,
+    daemon: {
+      openDashboard: (shown) => dashboard.open(shown),
+      checkItself: (onWaiting) =>
+        checkDaemon({ machine, desktop, settings: settings.lastGood(), sessions: store.sessions.all() }, onWaiting),
+    },
+  };
+  await servePrograms(null, paths.bridgeSocket);
   // No call is taken until the records agree with what is running.
-  await Promise.all([team.supervisor.start(), watchdog.start()]);
-  team.tabs.start();
-  keepTabsLabelled(team);
-  startTimers(team);
-  startDispatcher(team);
-  startHousekeeping(team);
+  await Promise.all([engine.start(), watchdog.start()]);
   await listen(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
   keeper.hold(paths.watchdogPipe);
-  keeper.start(exit);
-  void dashboard.resume();
+  keeper.start(exit, () => connector.checkControlSockets());
+  void dashboard.resume(team);
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);
 }
 

@@ -1,10 +1,13 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { runOf } from '../core/agent/agent.ts';
 import type { AgentId } from '../core/names.ts';
+import type { Records } from '../engine/context.ts';
 import { bridgeFiles } from '../programs/claude/launch-files.ts';
 import { agentFolder, type StatePaths } from '../settings/paths.ts';
+import { SettingsFile } from '../settings/settings.ts';
 import { tryLockAgain } from '../store/lock.ts';
-import type { Team } from '../team/team.ts';
+import { BRIDGE_SOURCE } from './assemble.ts';
 import { writeDurably } from './kept-copies.ts';
 import { LaunchCopies } from './launch-copies.ts';
 
@@ -30,7 +33,8 @@ export class StateKeeper {
   readonly #launchCopies = new LaunchCopies();
 
   constructor(
-    private readonly team: Team,
+    private readonly records: Records,
+    private readonly settings: SettingsFile,
     private readonly paths: StatePaths,
   ) {
     // The lock was taken a moment ago, so a file that is missing already has been deleted since.
@@ -53,11 +57,13 @@ export class StateKeeper {
     return this.#held.get(path) === identityOf(path);
   }
 
-  start(leave: Leave): void {
-    const { store, changes, hosts, log } = this.team;
+  /** `whileWhole` is called at each look that finds nothing lost. */
+  start(leave: Leave, whileWhole: () => void): void {
+    const { store, changes, log } = this.records;
     const copyLaunch = (id: AgentId) => {
       const agent = store.agents.get(id);
-      const runId = agent?.host === null && agent.run?.pid ? agent.run.id : null;
+      const run = agent?.host === null ? runOf(agent) : null;
+      const runId = run?.pid ? run.id : null;
       this.#launchCopies.update(agentFolder(this.paths.home, id), runId);
     };
     changes.subscribe(copyLaunch);
@@ -66,7 +72,7 @@ export class StateKeeper {
       try {
         const lost = [...this.#held.keys()].filter((path) => !this.holds(path));
         if (lost.length > 0 && wasDamaged) return this.#handOver(lost, leave);
-        if (lost.length === 0) hosts.checkControlSockets();
+        if (lost.length === 0) whileWhole();
         setTimeout(look, lost.length > 0 ? SETTLE_MS : LOOK_MS, lost.length > 0, LOOK_MS).unref();
       } catch (error) {
         log('The state folder could not be restored, and is tried again', error);
@@ -78,7 +84,7 @@ export class StateKeeper {
 
   /** For a daemon that is leaving anyway, before the next look. */
   saveDatabase(): void {
-    if (this.#isDatabaseLost() && this.team.store.sessions.all().length > 0) this.#restore();
+    if (this.#isDatabaseLost() && this.records.store.sessions.all().length > 0) this.#restore();
   }
 
   #isDatabaseLost(): boolean {
@@ -90,14 +96,14 @@ export class StateKeeper {
     // With no session there is nothing to save, and whoever deleted the folder may have meant it.
     // A client may have made the folder again by now, so its files tell.
     const isWiped = lost.includes(this.paths.lock) && lost.includes(this.paths.database);
-    if (isWiped && this.team.store.sessions.all().length === 0) return leave(why, { successor: false });
+    if (isWiped && this.records.store.sessions.all().length === 0) return leave(why, { successor: false });
     leave(why, { successor: this.#restore() });
   }
 
   /** False if another daemon has the folder by now. */
   #restore(): boolean {
-    const { paths, team } = this;
-    const { store, settings, log } = team;
+    const { paths, settings } = this;
+    const { store, log } = this.records;
     mkdirSync(paths.home, { recursive: true, mode: 0o700 });
     const isOurs = this.holds(paths.lock) || tryLockAgain(paths.lock);
     if (isOurs) this.hold(paths.lock);
@@ -109,7 +115,7 @@ export class StateKeeper {
     } else {
       const config = settings.lastGoodBytes();
       if (config && !existsSync(paths.config)) writeDurably(paths.config, config);
-      const bridge = Object.entries(bridgeFiles(paths.home, team.bridgeSource).files);
+      const bridge = Object.entries(bridgeFiles(paths.home, BRIDGE_SOURCE).files);
       for (const [path, content] of [...bridge, ...this.#launchCopies.files()].filter(([each]) => !existsSync(each))) {
         mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
         writeDurably(path, Buffer.from(content));

@@ -2,10 +2,12 @@ import { openSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../client/build.ts';
 import { WATCHDOG_SESSION } from '../client/protocol.ts';
+import { runOf, type Agent } from '../core/agent/agent.ts';
+import { isInTransition, willResume } from '../core/agent/state.ts';
 import { Serial } from '../core/serial.ts';
+import type { Records } from '../engine/context.ts';
 import type { Machine } from '../host/machine.ts';
 import { nodeProgram } from '../host/node-program.ts';
-import type { Team } from '../team/team.ts';
 
 const RECHECK_MS = 60_000;
 
@@ -23,6 +25,8 @@ const SCRIPT = [
   'done',
 ].join('\n');
 
+const needsDaemon = (agent: Agent): boolean => runOf(agent) !== null || isInTransition(agent) || willResume(agent);
+
 /** While agents run, a shell on the private tmux server starts a new daemon if this one dies. */
 export class Watchdog {
   readonly #turns = new Serial();
@@ -32,7 +36,7 @@ export class Watchdog {
   #dismissed = false;
 
   constructor(
-    private readonly team: Team,
+    private readonly records: Records,
     private readonly machine: Machine,
   ) {
     this.#pipe = join(machine.stateDir, 'daemon.pipe');
@@ -41,10 +45,10 @@ export class Watchdog {
   async start(): Promise<void> {
     await this.machine.host.run(['mkfifo', '-m', '600', this.#pipe]);
     openSync(this.#pipe, 'r+');
-    const { store, changes } = this.team;
+    const { store, changes } = this.records;
     changes.subscribe((id) => {
       const agent = store.agents.get(id);
-      if (!this.#running || !(agent?.run || agent?.step)) this.#update();
+      if (!this.#running || !agent || !needsDaemon(agent)) this.#update();
     });
     setInterval(() => this.#update({ recheck: true }), RECHECK_MS).unref();
     this.#update();
@@ -60,9 +64,11 @@ export class Watchdog {
     const update = async () => {
       if (recheck && this.#running)
         this.#running = (await (await this.machine.tmux()).panes()).get(WATCHDOG_SESSION)?.exit === null;
-      await this.#bringTo(!this.#dismissed && this.team.store.agents.all().some(({ run, step }) => run || step));
+      await this.#bringTo(!this.#dismissed && this.records.store.agents.all().some(needsDaemon));
     };
-    this.#turns.run(undefined, update).catch((error: unknown) => this.team.log('The watchdog could not be set', error));
+    this.#turns
+      .run(undefined, update)
+      .catch((error: unknown) => this.records.log('The watchdog could not be set', error));
   }
 
   async #bringTo(wanted: boolean): Promise<void> {

@@ -1,4 +1,5 @@
-import { changedPaths, type Difference } from './comparison.ts';
+import type { Difference } from './comparison.ts';
+import { changedPaths } from './tree-changes.ts';
 import type { Work } from './work.ts';
 
 /** The paths that stand in the way of a merge: real conflicts, and those that the agent has left unresolved. */

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path/posix';
 import { operationError } from '../core/errors.ts';
+import { UnfinishedUpdate } from '../core/passing-errors.ts';
 import { branchRef, type Git } from './git.ts';
-import { commitTree, holdersOf, ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
-import { type Checkout, locate, openCheckout } from './repository.ts';
+import { commitTree, holdersOf, ownRefs, readTip, updateRefs, type Tip } from './refs.ts';
+import { locate, openCheckout, type Checkout } from './repository.ts';
 import { COPY_INDEX, PRINT_UNFINISHED, withPrivateIndex } from './snapshot.ts';
-import { undoInterrupted, UnfinishedUpdate } from './undoing.ts';
+import { undoInterrupted } from './undoing.ts';
 import { requireNoEdits, updateCheckout } from './updating.ts';
 import type { Work } from './work.ts';
 

@@ -2,20 +2,13 @@
 import { operationError } from '../core/errors.ts';
 import { endOf } from '../core/text.ts';
 import { isMachineTrouble } from '../core/trouble.ts';
+import type { Check } from '../ports/landing.ts';
+import type { CheckResult } from '../ports/place.ts';
 import { directoryIn, populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
 import type { Tip } from './refs.ts';
 import { dismantle, locate, type Repository } from './repository.ts';
 import type { Work } from './work.ts';
-
-export interface CheckResult {
-  passed: boolean;
-  log: string;
-  /** The folder's set-up failed, so the check itself never ran. */
-  inSetup?: boolean;
-}
-
-export type Check = (directory: string) => Promise<CheckResult>;
 
 /** A set-up that goes on failing on the base, for no cause that we know, may be what the task is there to mend. */
 const MOST_UNEXPLAINED_TRIES = 6;

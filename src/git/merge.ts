@@ -1,38 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError, operationError } from '../core/errors.ts';
-import type { Retry, Worktree } from '../core/worktree.ts';
+import { mayBeHalfDone } from '../core/passing-errors.ts';
+import type { Worktree } from '../core/worktree.ts';
+import type { MergeOptions, MergeResult } from '../ports/landing.ts';
 import type { GitSite } from './git.ts';
 import { runPreCommitHook } from './hooks.ts';
 import { land, requireLandable } from './landing.ts';
-import { type Check, checkMerged, removeScratch } from './merge-check.ts';
+import { checkMerged, removeScratch } from './merge-check.ts';
 import { moveCheckout } from './moving.ts';
-import { type Proposal, propose, type ProposalOptions, signed } from './proposal.ts';
+import { propose, signed, type Proposal } from './proposal.ts';
 import { inChangeQueue, inMergeQueue } from './queues.ts';
 import type { Tip } from './refs.ts';
 import { openRepository } from './repository.ts';
-import { mayBeHalfDone, undoInterrupted } from './undoing.ts';
+import { undoInterrupted } from './undoing.ts';
 import { readWork, type Work } from './work.ts';
-
-export interface MergeOptions extends ProposalOptions {
-  scratchPath: string;
-  check?: Check | undefined;
-  /** Set after an attempt that failed. Whatever stands in the way is then looked for before the check is run again. */
-  retry?: Retry | undefined;
-  /** Told of a merged tree that has passed the hook and the check. */
-  onPassed?(tree: string): void;
-  /** Throws to call the merge off. Asked around the reading of the work, and last of all before the base moves. */
-  confirm?(stage: 'reading' | 'landing'): void;
-  /** Runs the update of the agent's checkout, with the agent kept out, or skips it because the agent is at work. */
-  whileIdle?: (update: () => Promise<void>) => Promise<void>;
-  /** Told of what did not stop the merge: a checkout that could not follow, or a hook that could not run. */
-  warn?: (warning: string | null, topic: 'worktree' | 'hook') => void;
-}
-
-export type MergeResult =
-  /** With `withoutCheckout`, the agent's folder was gone, so only its commits could be merged. */
-  | { outcome: 'merged' | 'nothing'; commit: string; withoutCheckout?: true }
-  | { outcome: 'conflict'; conflicts: string[] }
-  | { outcome: 'check_failed'; log: string };
 
 const MAX_ATTEMPTS = 5;
 /** The pauses while the user's own git, such as a commit with its hooks, has their checkout. */

@@ -1,7 +1,7 @@
 // All worktrees share one configuration and one hooks folder, and installers such as husky, lefthook and pre-commit
 // write to them. For the time of such a command, its worktree is given a git folder that has copies of those two and
 // links to everything else.
-import { shellLine } from '../host/shell-words.ts';
+import { shellLine } from '../core/shell-words.ts';
 
 // Set-up scripts ask git where the main checkout is, to copy files from it, and must get the true answer.
 // A hook installer that asks the same wants the hooks folder, and gets the copy.

@@ -3,19 +3,13 @@ import { validationError } from '../core/errors.ts';
 import { counted } from '../core/text.ts';
 import type { Worktree } from '../core/worktree.ts';
 import { complaintOf } from '../host/host.ts';
+import type { WorktreeWish } from '../ports/landing.ts';
 import { gitIn } from './environment.ts';
 import { branchRef, fieldsOf, type Git, type GitSite } from './git.ts';
 import { named } from './phrases.ts';
 import { checkoutsIn, freeBranchName, isBranchName, readRefs } from './refs.ts';
 import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
 import { isSandboxLitter } from './snapshot.ts';
-
-interface Wish {
-  root: string;
-  path: string;
-  branch: string;
-  base?: string | undefined;
-}
 
 const PRINT_CHECKOUTS = `for entry in "$1"/*/.git; do if [ -e "$entry" ]; then printf '%s\\0' "\${entry%/.git}"; fi; done`;
 
@@ -58,7 +52,10 @@ export async function uncommittedPaths(git: Git, prefix: string): Promise<string
 }
 
 /** Settles where a worktree will be and what it starts from. It changes nothing. */
-export async function planWorktree(site: GitSite, wish: Wish): Promise<{ worktree: Worktree; warnings: string[] }> {
+export async function planWorktree(
+  site: GitSite,
+  wish: WorktreeWish,
+): Promise<{ worktree: Worktree; warnings: string[] }> {
   const { top, gitDir, prefix, commonDir } = await discover(site, wish.root);
   const { git } = await openCheckout(await openRepository(site, { repository: top, commonDir }), top, gitDir);
   const [branches, headRef, isValid, leftOut] = await Promise.all([

@@ -1,5 +1,5 @@
 // What a merge would put on the base, or why it cannot.
-import type { MergeStrategy } from '../core/worktree.ts';
+import type { ProposalOptions } from '../ports/landing.ts';
 import { compareWithBase, strandedWork } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { requireNoWorkElsewhere } from './elsewhere.ts';
@@ -9,13 +9,6 @@ import { commitTree, type Tip } from './refs.ts';
 import { advancedSubmodules, repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
 import { requireNoSuspects } from './suspects.ts';
 import { missingBase, missingCheckout, signedTip, untidy, type Work } from './work.ts';
-
-export interface ProposalOptions {
-  strategy: MergeStrategy;
-  message: string;
-  /** Set if the merge would complete a task, which needs proof that the work is all there, or that there is none. */
-  task?: { takenAt: number; isUnattended: boolean; wasAsked: boolean } | undefined;
-}
 
 export interface Proposal {
   work: Work;

@@ -1,22 +1,17 @@
 import { counted } from '../core/text.ts';
 import type { Remains, Worktree } from '../core/worktree.ts';
-import { changedPaths, compareWithBase, strandedWork } from './comparison.ts';
+import type { RemovalOptions } from '../ports/landing.ts';
+import { compareWithBase, strandedWork } from './comparison.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { reclaimHooks } from './hooks.ts';
 import { joined, named } from './phrases.ts';
 import { inChangeQueue } from './queues.ts';
-import { holdersOf, isAncestor, ownRefs, saveOnBranch, type Tip, updateRefs } from './refs.ts';
+import { holdersOf, isAncestor, ownRefs, saveOnBranch, updateRefs, type Tip } from './refs.ts';
 import { dismantle, findRepository, locate, type Place } from './repository.ts';
 import { copyFolder, rescueFiles } from './rescue.ts';
 import { repositoriesWithWork } from './submodules.ts';
+import { changedPaths } from './tree-changes.ts';
 import { readWork, type Work } from './work.ts';
-
-export interface RemovalOptions {
-  /** This agent's own folder for what no branch can hold. It is made only if there is something to keep. */
-  rescueDir: string;
-  readyAt: number;
-  discard: boolean;
-}
 
 /** Our folder, which git no longer knows, so that nothing in it can be told from work. */
 const isOrphan = ({ exists, gitDir, hasLink, linksBack }: Place): boolean => exists && (gitDir ? !hasLink : linksBack);

@@ -2,23 +2,13 @@ import { isAbsolute, normalize, relative } from 'node:path/posix';
 import { validationError } from '../core/errors.ts';
 import type { Worktree } from '../core/worktree.ts';
 import { MAX_OUTPUT_BYTES } from '../host/host.ts';
-import { changedEntries, compareWithBase } from './comparison.ts';
+import type { Review } from '../ports/landing.ts';
+import { compareWithBase } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { blobSizes } from './disk.ts';
-import { type Git, type GitSite, linesOf, literal, outputOf } from './git.ts';
+import { linesOf, literal, outputOf, type Git, type GitSite } from './git.ts';
+import { changedEntries } from './tree-changes.ts';
 import { readWorkInTurn } from './work.ts';
-
-export interface Review {
-  /** Newest first. `time` is in ISO 8601, in UTC. */
-  commits: { commit: string; subject: string; author: string; time: string }[];
-  /** A rename is a deletion and an addition. A binary file counts no lines. */
-  files: { path: string; status: 'added' | 'modified' | 'deleted'; additions: number; deletions: number }[];
-  diff: string;
-  /** The files whose changes are too large to be in `diff`. */
-  leftOut: string[];
-  conflicts: string[];
-  uncommitted: boolean;
-}
 
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 

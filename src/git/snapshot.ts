@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { join, relative } from 'node:path/posix';
 import { securityError } from '../core/errors.ts';
 import type { Worktree } from '../core/worktree.ts';
-import { GITLINK_MODE } from './comparison.ts';
 import { asInput, fieldsOf, type Git } from './git.ts';
 import type { Checkout } from './repository.ts';
+import { GITLINK_MODE } from './tree-changes.ts';
 
 export interface Gitlink {
   path: string;

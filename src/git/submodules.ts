@@ -2,11 +2,11 @@ import { join } from 'node:path/posix';
 import { operationError } from '../core/errors.ts';
 import { endOf, oneLine } from '../core/text.ts';
 import { complaintOf } from '../host/host.ts';
-import { changedEntries, GITLINK_MODE } from './comparison.ts';
 import { gitIn } from './environment.ts';
-import { type Git, literal } from './git.ts';
+import { literal, type Git } from './git.ts';
 import { named } from './phrases.ts';
-import { type Gitlink, readIndex } from './snapshot.ts';
+import { readIndex, type Gitlink } from './snapshot.ts';
+import { changedEntries, GITLINK_MODE } from './tree-changes.ts';
 import type { Work } from './work.ts';
 
 const PRINT_FILLED = `for path; do if [ -d "./$path" ] && [ -n "$(ls -A "./$path")" ]; then printf '%s\\0' "$path"; fi; done`;

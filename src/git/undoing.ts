@@ -1,12 +1,11 @@
 // An interrupted update is always undone, never finished. If someone has edited one of its files meanwhile, that file
 // then holds at most more than it should, and never looks as if it took a change back.
-import { messageOf, MusterError } from '../core/errors.ts';
-import { Unreachable } from '../host/ssh-errors.ts';
-import { type Change, changedEntries, changedPaths, type Entry, GITLINK_MODE } from './comparison.ts';
+import { UnfinishedUpdate } from '../core/passing-errors.ts';
 import { flushFiles } from './disk.ts';
 import { asInput, type Git } from './git.ts';
 import { openCheckout, type Repository } from './repository.ts';
 import { addSuspects } from './suspects.ts';
+import { changedEntries, changedPaths, GITLINK_MODE, type Change, type Entry } from './tree-changes.ts';
 import {
   privateIndex,
   readRecords,
@@ -15,20 +14,6 @@ import {
   releaseRefs,
   type UpdateRecord,
 } from './update-records.ts';
-
-/** A checkout is half updated and could not be put back yet. Whoever meets this has to try again. */
-export class UnfinishedUpdate extends MusterError {
-  constructor(path: string, record: string, cause: unknown) {
-    super(
-      'OperationError',
-      `Muster's update of ${path} was cut short, and it has not put the files back yet. Commit nothing there until it has. ` +
-        `(If you mend that folder yourself, remove ${record}.) ${messageOf(cause)}`,
-    );
-  }
-}
-
-export const mayBeHalfDone = (error: unknown): boolean =>
-  error instanceof UnfinishedUpdate || error instanceof Unreachable;
 
 // Git removes a file and then writes the new one from its start, so that is all that an interruption can leave.
 const PRINT_CUT = `

@@ -1,10 +1,10 @@
 // The one way in which Muster changes the files of a checkout that someone works in.
 import { operationError } from '../core/errors.ts';
-import { changedEntries, changedPaths } from './comparison.ts';
 import { flushFiles, requireRoom } from './disk.ts';
 import type { Git } from './git.ts';
 import { named } from './phrases.ts';
 import type { Checkout, Repository } from './repository.ts';
+import { changedEntries, changedPaths } from './tree-changes.ts';
 import { undoInterrupted, undoUpdate } from './undoing.ts';
 import { OUR_LOCK, privateIndex, saveRecord, type UpdateRecord } from './update-records.ts';
 

@@ -1,19 +1,18 @@
 import { MusterError, operationError, validationError } from '../core/errors.ts';
 import type { Worktree } from '../core/worktree.ts';
-import { compareWithBase, type Difference, strandedWork } from './comparison.ts';
+import type { Refreshed } from '../ports/landing.ts';
+import { compareWithBase, strandedWork, type Difference } from './comparison.ts';
 import { maySign } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';
 import { moveCheckout } from './moving.ts';
 import { named } from './phrases.ts';
 import { populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
-import { commitTree, isAncestor, isBranchName, ownRefs, readRefs, saveOnBranch, type Tip, updateRefs } from './refs.ts';
+import { commitTree, isAncestor, isBranchName, ownRefs, readRefs, saveOnBranch, updateRefs, type Tip } from './refs.ts';
 import { openRepository } from './repository.ts';
 import { undoInterrupted } from './undoing.ts';
 import { readRecords, type UpdateRecord } from './update-records.ts';
 import { missingBase, missingCheckout, readWork, signedTip, type Work } from './work.ts';
-
-export { planWorktree } from './plan.ts';
 
 /** Makes the branch and the folder. Returns warnings. */
 export function createWorktree(site: GitSite, worktree: Worktree): Promise<string[]> {
@@ -36,11 +35,6 @@ export async function mendWorktree(site: GitSite, worktree: Worktree): Promise<v
   const isOwn = ({ author }: UpdateRecord) => author === worktree.path;
   if (!(await readRecords(site)).some(isOwn)) return;
   await inChangeQueue(site, worktree, async () => undoInterrupted(await openRepository(site, worktree), isOwn));
-}
-
-interface Refreshed {
-  shelvedOn: string | null;
-  warning: string | null;
 }
 
 /** Brings an idle agent's checkout up to its base. */

@@ -1,8 +1,8 @@
+import { shellWord } from '../core/shell-words.ts';
 // macOS hides the environment of Apple's own programs, such as sh and sleep, and shows no other process's limits.
 // It does show open files, and a shell's children inherit those however far they detach.
 import type { Host } from './host.ts';
 import { pidsFrom } from './processes.ts';
-import { shellWord } from './shell-words.ts';
 
 /** Scripts tend to take 3, 4 and 9 for themselves, and a plain shell can name none above 9. */
 const DESCRIPTOR = 7;

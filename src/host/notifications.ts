@@ -1,13 +1,9 @@
 import { messageOf, operationError } from '../core/errors.ts';
 import { Serial } from '../core/serial.ts';
+import type { Notice } from '../ports/desktop.ts';
 import { complaintOf } from './host.ts';
 import type { Machine } from './machine.ts';
 import { postThroughApp } from './notifier-app.ts';
-
-export interface Notice {
-  title: string;
-  body: string;
-}
 
 const APPLESCRIPT = ['on run argv', 'display notification (item 2 of argv) with title (item 1 of argv)', 'end run'];
 

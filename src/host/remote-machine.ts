@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { LIMITS } from '../core/limits.ts';
+import { Unreachable } from '../core/passing-errors.ts';
 import { statePaths } from '../settings/paths.ts';
 import { parseEnvironment } from './login-environment.ts';
 import { Machine } from './machine.ts';
-import { listProcesses, endProcesses } from './processes.ts';
-import { Unreachable } from './ssh-errors.ts';
+import { endProcesses, listProcesses } from './processes.ts';
 import type { SshHost } from './ssh-host.ts';
 
 /** `id` keeps this Muster's files there apart from any other's. */

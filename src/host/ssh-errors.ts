@@ -1,12 +1,3 @@
-import { MusterError } from '../core/errors.ts';
-
-/** The link to a host is down. It says nothing about what is running there. */
-export class Unreachable extends MusterError {
-  constructor(host: string, why: string) {
-    super('OperationError', `Host ${host} cannot be reached: ${why}`);
-  }
-}
-
 /** What ssh said, as a cause with its fix. */
 export function explainSsh(stderr: string, destination: string): string {
   const said = stderr.trim().split(/\r?\n/).at(-1) ?? '';

@@ -4,11 +4,12 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { operationError } from '../core/errors.ts';
+import { Unreachable } from '../core/passing-errors.ts';
+import { shellLine, shellWord } from '../core/shell-words.ts';
 import { complaintOf, type Environment, type Host, type RunOptions, type RunResult } from './host.ts';
 import { localHost } from './local-host.ts';
 import { findMarked } from './processes.ts';
-import { shellLine, shellWord } from './shell-words.ts';
-import { explainSsh, Unreachable } from './ssh-errors.ts';
+import { explainSsh } from './ssh-errors.ts';
 import { groupOf, printLine, remoteScript, resultOf } from './ssh-script.ts';
 
 export interface SshTarget {

@@ -1,7 +1,7 @@
+import { exportLines, shellLine, shellWord } from '../core/shell-words.ts';
 // A command goes to the other machine as a script on the standard input of /bin/sh. So the user's own
 // shell there, whichever it is, reads none of it, and `ps` on neither side shows an environment.
 import type { RunOptions, RunResult } from './host.ts';
-import { exportLines, shellLine, shellWord } from './shell-words.ts';
 
 /** A printf format that prints exactly this text. A shell word cannot hold a NUL; a format can name one. */
 const formatOf = (text: string): string =>

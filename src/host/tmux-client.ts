@@ -1,8 +1,8 @@
 // A tmux of one version may be unable to attach to a server of another, and an upgrade removes the old program.
 // So terminals attach through a program in the state folder, which stays at the server's version.
 import { operationError } from '../core/errors.ts';
+import { shellWord } from '../core/shell-words.ts';
 import { complaintOf, type Environment, type Host } from './host.ts';
-import { shellWord } from './shell-words.ts';
 
 export interface TmuxServer {
   pid: string;

@@ -1,21 +1,12 @@
 import { join } from 'node:path';
 import { operationError } from '../core/errors.ts';
 import { Serial } from '../core/serial.ts';
+import type { Sighting } from '../ports/place.ts';
 import { complaintOf, type Environment, type Host, type RunResult } from './host.ts';
 import { poll } from './poll.ts';
 import { keepClient } from './tmux-client.ts';
 import { TMUX_CONFIG } from './tmux-config.ts';
 import { askForSocket, findServers } from './tmux-server.ts';
-
-export interface Pane {
-  pid: number;
-  /** Null while its program runs. */
-  exit: { code: number | null; signal: string | null } | null;
-  /** Its program has drawn something. */
-  drawn: boolean;
-  /** Some terminal shows it. */
-  attached: boolean;
-}
 
 const NO_SERVER =
   /no server running|error connecting to .*\((No such file|Connection refused)|server exited|lost server/;
@@ -113,7 +104,7 @@ export class Tmux {
     if (!isAbsent(result)) outputOf(result, 'close a session');
   }
 
-  async panes(): Promise<Map<string, Pane>> {
+  async panes(): Promise<Map<string, Sighting>> {
     const panes = await this.#listPanes();
     // tmux can miss the signal that tells how a program ended. The end of any other child makes it look again.
     if (![...panes.values()].some(({ exit }) => exit && exit.code === null && exit.signal === null)) return panes;
@@ -150,9 +141,9 @@ export class Tmux {
     return stdout.split('\n').filter(Boolean);
   }
 
-  async #listPanes(): Promise<Map<string, Pane>> {
+  async #listPanes(): Promise<Map<string, Sighting>> {
     const result = await this.#run('list-panes', '-a', '-F', PANE_FORMAT);
-    const panes = new Map<string, Pane>();
+    const panes = new Map<string, Sighting>();
     if (isAbsent(result)) return panes;
     for (const line of outputOf(result, 'list its sessions').split('\n')) {
       const [name, pid, dead, code, signal, cursor, clients] = line.split(' ');

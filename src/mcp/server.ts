@@ -4,8 +4,8 @@ import { BUILD } from '../client/build.ts';
 import { callDaemon } from '../client/client.ts';
 import { securityError } from '../core/errors.ts';
 import { failureOf } from '../core/outcome.ts';
+import { AGENT_MARK } from '../host/agent-marks.ts';
 import { DESCRIPTORS, type Descriptor } from '../operations/descriptors.ts';
-import { AGENT_MARK } from '../programs/claude/environment.ts';
 
 const HEARTBEAT_MS = 5000;
 /** The SDK hangs up on a longer line. Well above our own limits, so that passing those gets an answer. */
@@ -41,7 +41,7 @@ export function serveMcp(): void {
       server.setRequestHandler('tools/call', async ({ params: { name, arguments: input } }, context) => {
         const progress = progressOf(context);
         const outcome = insideAgent
-          ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, Date.now())
+          ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, 0)
           : await callDaemon(name, input, {
               caller: 'mcp',
               signal: context.mcpReq.signal,

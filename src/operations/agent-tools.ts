@@ -1,10 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from '../core/limits.ts';
 import { parseAgentName } from '../core/names.ts';
-import { createAgent, deleteAgent } from '../team/agents.ts';
-import { attachCommandOf } from '../team/control.ts';
-import { clearConversation, startConversation } from '../team/conversations.ts';
-import { findAgent } from '../team/roster.ts';
+import { findAgent } from '../engine/lookups.ts';
+import { createAgent, deleteAgent } from './actions/agents.ts';
+import { attachCommandOf } from './actions/control.ts';
+import { clearConversation, startConversation } from './actions/conversations.ts';
 import { agentName, budgetUsd, claudeConfig, sessionId } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { agentView, freshAgentView } from './views.ts';

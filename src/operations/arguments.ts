@@ -1,5 +1,5 @@
-import { z } from 'zod';
-import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../core/agent/agent.ts';
+import * as z from 'zod';
+import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../core/agent/options.ts';
 import { PRIORITIES, TASK_LIMITS } from '../core/task/task.ts';
 
 const name = z.string().max(200);

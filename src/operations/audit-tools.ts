@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { operationError } from '../core/errors.ts';
 import { defineOperation } from './operation.ts';
 

@@ -1,6 +1,6 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { validationError } from '../core/errors.ts';
-import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from '../team/control.ts';
+import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from './actions/control.ts';
 import { agentName, budgetUsd, claudeConfig } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { freshAgentView } from './views.ts';

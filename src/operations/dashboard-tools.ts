@@ -1,19 +1,12 @@
-import { z } from 'zod';
-import { operationError } from '../core/errors.ts';
+import * as z from 'zod';
 import { startOf } from '../core/text.ts';
-import { findAgent } from '../team/roster.ts';
-import type { Team } from '../team/team.ts';
+import { findAgent } from '../engine/lookups.ts';
 import { agentName } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { isoTime, messageView } from './views.ts';
 
 const SHOWN_CHARACTERS = 20_000;
 const SPANS_PER_AGENT = 2000;
-
-const openers = new WeakMap<Team, () => Promise<string>>();
-
-/** Operations know no transport, so the daemon lends them the way to open its port. */
-export const offerDashboard = (team: Team, open: () => Promise<string>): void => void openers.set(team, open);
 
 export const openDashboardTool = defineOperation({
   name: 'open_dashboard',
@@ -23,11 +16,7 @@ export const openDashboardTool = defineOperation({
   forPeople: true,
   input: z.strictObject({}),
   returns: '`url`, which holds the token',
-  async run(team) {
-    const open = openers.get(team);
-    if (!open) throw operationError('This daemon has no dashboard. Run `muster daemon stop` and try again.');
-    return { url: await open() };
-  },
+  run: async (team) => ({ url: await team.daemon.openDashboard(team) }),
 });
 
 export const conversationTool = defineOperation({
@@ -62,8 +51,8 @@ export const timelineTool = defineOperation({
   forPeople: true,
   input: z.strictObject({ minutes: z.int().min(1).max(10_080).default(60) }),
   returns: '`from`, `to`, and `agents`, each with its `spans`',
-  async run({ store }, { minutes }) {
-    const to = Date.now();
+  async run({ store, clock }, { minutes }) {
+    const to = clock.now();
     const from = to - minutes * 60_000;
     const agents = store.agents.all().map((agent) => ({
       agent_name: agent.name,

@@ -1,8 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isFinal } from '../core/agent/message.ts';
+import { activityOf } from '../core/agent/state.ts';
 import { LIMITS } from '../core/limits.ts';
-import { findSession } from '../team/roster.ts';
-import { broadcast, findMessage, followMessage, sendMessage } from '../team/sending.ts';
+import { findMessage, findSession } from '../engine/lookups.ts';
+import { broadcast, followMessage, sendMessage } from './actions/sending.ts';
 import { agentName, identifiers, sessionId, timeoutSeconds } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { agentView, MESSAGE_FRAME, messageView, obstacleOf, SHORTEST_RESPONSE_PAGE } from './views.ts';
@@ -53,14 +54,14 @@ export const sendTool = defineOperation({
       idempotencyKey: input.idempotency_key,
     });
     call.progress(60, input.wait_for_response ? 'Waiting for the reply' : 'Delivering the message');
-    const timedOut = await followMessage(team, call, id, {
+    const timedOut = await followMessage(team, call.deadline, id, {
       forResponse: input.wait_for_response,
       timeoutMs: input.timeout_seconds * 1000,
     });
     const message = findMessage(team, id);
     const agent = team.store.agents.get(message.agentId);
     const requests = agent ? agentView(team, agent).requests : [];
-    const obstacle = agent && (!isFinal(message) || agent.activity === 'held') ? obstacleOf(agent, 1) : null;
+    const obstacle = agent && (!isFinal(message) || activityOf(agent) === 'held') ? obstacleOf(agent, 1) : null;
     const view = messageView(
       team,
       message,
@@ -98,8 +99,8 @@ export const broadcastTool = defineOperation({
     examples: ['shop "main has moved on; merge it into your branch"'],
   },
   async run(team, input, call) {
-    const letter = { text: input.message, withHeader: input.prepend_adder };
-    const messages = broadcast(team, call, findSession(team, input.session_id), input.agent_names, letter).map((id) =>
+    const content = { text: input.message, withHeader: input.prepend_adder };
+    const messages = broadcast(team, call, findSession(team, input.session_id), input.agent_names, content).map((id) =>
       findMessage(team, id),
     );
     return {

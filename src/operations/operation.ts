@@ -1,6 +1,6 @@
-import type { z } from 'zod';
-import type { Call } from '../team/call.ts';
-import type { Team } from '../team/team.ts';
+import type * as z from 'zod';
+import type { Call } from './call.ts';
+import type { Team } from './team.ts';
 
 export interface Operation<
   Name extends string = string,

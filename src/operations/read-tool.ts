@@ -1,15 +1,14 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Agent } from '../core/agent/agent.ts';
+import { statusOf } from '../core/agent/state.ts';
 import { operationError, validationError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parseAgentName } from '../core/names.ts';
 import { pageOfList, pageOfText } from '../core/text.ts';
-import { findRequest } from '../team/responding.ts';
-import { findAgent } from '../team/roster.ts';
-import { findMessage } from '../team/sending.ts';
-import type { Team } from '../team/team.ts';
+import { findAgent, findMessage, findRequest } from '../engine/lookups.ts';
 import { agentName, identifier, offset } from './arguments.ts';
 import { defineOperation } from './operation.ts';
+import type { Team } from './team.ts';
 import { contentOf, messageView, requestView } from './views.ts';
 
 const PAGE_CHARACTERS = LIMITS.resultCharacters - 4000;
@@ -73,9 +72,11 @@ function readRequest(team: Team, agent: Agent, id: string, from: number) {
 }
 
 async function readScreen(team: Team, agent: Agent, from: number) {
-  const screen = agent.attachCommand && (await team.hosts.runner(agent).screen(agent.id));
+  const screen = agent.terminal && (await team.sites.at(agent).program.screen(agent.id));
   if (screen === null)
-    throw operationError(`${agent.name} is ${agent.status} and has no screen. Leave screen out to read its messages.`);
+    throw operationError(
+      `${agent.name} is ${statusOf(agent)} and has no screen. Leave screen out to read its messages.`,
+    );
   const page = pageOfText(
     screen
       .replaceAll(/ +$/gm, '')

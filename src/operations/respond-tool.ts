@@ -1,5 +1,5 @@
-import { z } from 'zod';
-import { respond } from '../team/responding.ts';
+import * as z from 'zod';
+import { respond } from './actions/responding.ts';
 import { identifier } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 

@@ -1,14 +1,16 @@
-import { z } from 'zod';
-import { needsSomeone, shownState, type Agent } from '../core/agent/agent.ts';
+import * as z from 'zod';
+import type { Agent } from '../core/agent/agent.ts';
+import { shownState } from '../core/agent/state.ts';
+import { needsSomeone } from '../core/agent/status.ts';
 import { LIMITS } from '../core/limits.ts';
 import { SECURITY_LEVELS } from '../core/security.ts';
 import type { Session } from '../core/session.ts';
 import { pageOfList } from '../core/text.ts';
-import { findSession } from '../team/roster.ts';
-import { createSession, deleteSession } from '../team/sessions.ts';
-import type { Team } from '../team/team.ts';
+import { findSession } from '../engine/lookups.ts';
+import { createSession, deleteSession } from './actions/sessions.ts';
 import { identifier, offset, sessionId, shellCommand } from './arguments.ts';
 import { defineOperation } from './operation.ts';
+import type { Team } from './team.ts';
 import { agentView, sessionView } from './views.ts';
 
 export const createSessionTool = defineOperation({
@@ -69,10 +71,12 @@ export const statusTool = defineOperation({
     '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks` (`list_tasks` has all); `hosts`, `dashboard` and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
-    await Promise.all([team.supervisor.verify(call), team.hosts.firstContact(call)]);
+    const { processes, terminals, links, memory, tabs } = team.engine;
+    const { deadline } = call;
+    await Promise.all([terminals.refresh(deadline), processes.verify(deadline), links.firstContact(deadline)]);
     const sessions = input.session_id === undefined ? team.store.sessions.all() : [findSession(team, input.session_id)];
     const running = team.store.agents.all();
-    await Promise.all([team.memory.prepare(running), team.tabs.refresh(running)]);
+    await Promise.all([memory.prepare(running), tabs.refresh(running)]);
     const rows = rowsOf(team, sessions);
     const page = pageOfList(rows, input.offset, LIMITS.resultCharacters, ({ session, agent }, index) => ({
       // Counted with every row that starts a session, and shown once.
@@ -96,7 +100,7 @@ export const statusTool = defineOperation({
 /** One row for each agent, and one for a session that has none. */
 function rowsOf({ store }: Team, sessions: Session[]): { session: Session; agent: Agent | null }[] {
   const agents = store.agents.all();
-  const needy = new Set(agents.filter((agent) => needsSomeone(shownState(agent), store.requests.countOpen(agent.id))));
+  const needy = new Set(agents.filter((agent) => needsSomeone(shownState(agent), agent.requests.length)));
   return sessions
     .map((session) => {
       const own = agents.filter((agent) => agent.sessionId === session.id);

@@ -1,19 +1,20 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validationError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../core/task/task.ts';
 import { counted, pageOfList } from '../core/text.ts';
+import { findSession, findTask } from '../engine/lookups.ts';
+import { sleep } from '../ports/clock.ts';
 import { expandHome } from '../settings/paths.ts';
-import { addTasks, dependencyWarnings, strandedWarnings } from '../team/board/adding.ts';
-import { findTask } from '../team/board/board.ts';
-import { exportTasks, importTasks, readImport } from '../team/board/files.ts';
-import { updateTask } from '../team/board/updating.ts';
-import { findSession } from '../team/roster.ts';
 import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
+import { addTasks, dependencyWarnings, strandedWarnings } from './board/adding.ts';
+import { exportTasks, importTasks, readImport } from './board/files.ts';
+import { updateTask } from './board/updating.ts';
 import { defineOperation } from './operation.ts';
 import { taskView, wholeTaskView } from './task-views.ts';
+import type { Team } from './team.ts';
 
 const SHOWN_WARNINGS = 20;
 const WARNINGS_CHARACTERS = 8000;
@@ -22,6 +23,9 @@ const firstOf = (warnings: string[]): string[] =>
   warnings.length <= SHOWN_WARNINGS
     ? warnings
     : [...warnings.slice(0, SHOWN_WARNINGS), `And ${counted(warnings.length - SHOWN_WARNINGS, 'more warning')}.`];
+
+/** Idle agents take their tasks in the work queue's next step, and a result should show that. */
+const untilGivenOut = ({ clock }: Team): Promise<void> => sleep(clock, 0);
 
 export const addTasksTool = defineOperation({
   name: 'add_tasks',
@@ -65,6 +69,7 @@ export const addTasksTool = defineOperation({
         )
         .split(',') as TaskId[],
     );
+    await untilGivenOut(team);
     const board = team.store.tasks.all(session.id);
     const tasks = board.filter(({ id }) => ids.has(id));
     call.audit({ task_count: tasks.length });
@@ -125,11 +130,9 @@ export const updateTaskTool = defineOperation({
     examples: ['shop TASK_3 --status NOT_STARTED --priority HIGH'],
   },
   async run(team, { session_id: name, task_id: taskId, ...change }, call) {
-    const task = findTask(
-      team,
-      findSession(team, name).id,
-      call.once(() => updateTask(team, name, taskId, change).id),
-    );
+    const id = call.once(() => updateTask(team, name, taskId, change).id);
+    await untilGivenOut(team);
+    const task = findTask(team, findSession(team, name).id, id);
     return {
       ...taskView(team, task),
       warnings: firstOf([...strandedWarnings([task]), ...dependencyWarnings(team, [task])]),

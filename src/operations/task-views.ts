@@ -1,8 +1,8 @@
 import { LIMITS } from '../core/limits.ts';
 import type { Task } from '../core/task/task.ts';
 import { pageOfText } from '../core/text.ts';
-import { unfinishedDependencies } from '../team/board/board.ts';
-import type { Records } from '../team/team.ts';
+import type { Records } from '../engine/context.ts';
+import { unfinishedDependencies } from '../engine/work/board.ts';
 
 const FRAME_CHARACTERS = 10_000;
 

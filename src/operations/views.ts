@@ -1,13 +1,14 @@
 // The public shapes of results. A field, once released, stays.
-import { isUnseen, shownState, type Agent } from '../core/agent/agent.ts';
+import { runOf, type Agent } from '../core/agent/agent.ts';
 import { heldReason, type HeldReason } from '../core/agent/hold.ts';
 import { publicState, type Message } from '../core/agent/message.ts';
 import type { Request } from '../core/agent/request.ts';
+import { activityOf, errorOf, isOutOfContact, shownState, statusOf, staysStopped } from '../core/agent/state.ts';
 import type { Session } from '../core/session.ts';
+import { shellLine } from '../core/shell-words.ts';
+import type { Submission } from '../core/submission/submission.ts';
 import type { Task } from '../core/task/task.ts';
 import { pageOfList, pageOfText, startOf } from '../core/text.ts';
-import { shellLine } from '../host/shell-words.ts';
-import type { Team } from '../team/team.ts';
 import {
   approvalsWarning,
   failingTurnsWarning,
@@ -16,6 +17,7 @@ import {
   silenceMs,
   slownessWarning,
 } from './agent-warnings.ts';
+import type { Team } from './team.ts';
 import { unrecordedState } from './unrecorded-state.ts';
 
 /** What the requests inside an Agent may take up: each one's content, and all together. */
@@ -23,7 +25,7 @@ const REQUEST_CHARACTERS = 4000;
 const REQUESTS_CHARACTERS = 12_000;
 const SHOWN_TASKS = 20;
 const SHOWN_BLOCKED = 10;
-const UNHEARD =
+const SILENT =
   'Its Claude Code runs, but has not reported since Muster reconnected. If that lasts, use control_agent with stop, which ends any turn that it is in, then resume.';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
@@ -46,17 +48,19 @@ export const sessionView = ({ store }: Team, session: Session) => ({
 });
 
 export function agentView(team: Team, agent: Agent) {
-  const { store, memory, settings } = team;
-  const { run, lastMerge: merge, worktree } = agent;
+  const { store, engine } = team;
+  const { worktree, terminal, requests } = agent;
+  const now = team.clock.now();
+  const run = runOf(agent);
   const task = store.tasks.heldBy(agent.id);
-  const { waiting, handed } = store.messages.countOpen(agent.id);
-  const requests = store.requests.open(agent.id);
+  const submission = worktree ? store.submissions.latest(agent.id) : undefined;
+  const queued = agent.inbox.filter(({ stage }) => stage !== 'delivered').length;
   const shown = pageOfList(requests, 0, REQUESTS_CHARACTERS, (request) =>
     requestView(request, agent, REQUEST_CHARACTERS),
   );
   const tool = run?.live.tool;
-  const held = agent.activity === 'held' ? heldReason(agent) : null;
-  const silence = silenceMs(agent);
+  const held = activityOf(agent) === 'held' ? heldReason(agent) : null;
+  const silence = silenceMs(agent, now);
   return {
     agent_id: agent.id,
     agent_name: agent.name,
@@ -64,26 +68,21 @@ export function agentView(team: Team, agent: Agent) {
     specialization: agent.specialization,
     ...shownState(agent),
     since: isoTime(agent.since),
-    error: isUnseen(agent) ? (agent.outOfReach ?? UNHEARD) : agent.error,
+    error: shownError(agent),
     held_reason: held,
     held_until: held === 'usage_limit' ? isoTimeOrNull(agent.hold?.until ?? null) : null,
     silent_seconds: silence === null ? null : Math.floor(silence / 1000),
     permission_mode: modeOf(agent),
     current_tool: tool?.name ?? null,
     current_tool_detail: tool?.detail ?? null,
-    current_tool_seconds: tool ? Math.max(0, Math.round((Date.now() - tool.since) / 1000)) : null,
+    current_tool_seconds: tool ? Math.max(0, Math.round((now - tool.since) / 1000)) : null,
     background_tasks: run?.live.backgroundTasks.slice(0, SHOWN_TASKS) ?? [],
     task_id: task?.id ?? null,
     take_tasks: agent.takeTasks,
-    last_merge: merge && {
-      state: merge.state,
-      commit: merge.commit,
-      time: isoTime(merge.at),
-      error: merge.error && startOf(merge.error, 400),
-    },
+    last_merge: submission ? submissionView(submission) : null,
     process_id: run?.pid ?? null,
-    iterm_tab_id: agent.tab?.terminal === 'iterm2' ? agent.tab.id : null,
-    attach_command: agent.attachCommand && shellLine(agent.attachCommand),
+    iterm_tab_id: terminal?.tab?.terminal === 'iterm2' ? terminal.tab.id : null,
+    attach_command: terminal && shellLine(terminal.attachCommand),
     conversation_id: agent.conversation?.id ?? null,
     working_directory: agent.workingDirectory,
     branch: worktree?.branch ?? null,
@@ -91,21 +90,21 @@ export function agentView(team: Team, agent: Agent) {
     base_commit: worktree?.baseCommit ?? null,
     port: agent.port,
     requests: shown.content,
-    queued_messages: waiting + handed,
+    queued_messages: queued,
     last_reply: agent.lastReply,
     cost_usd: Math.round(agent.costUsd * 10_000) / 10_000,
     budget_usd: agent.budgetUsd,
     context_percent: agent.contextPercent,
-    memory_mb: memory.megabytes(agent),
+    memory_mb: engine.memory.megabytes(agent),
     warnings: [
       ...Object.values(agent.warnings),
-      ...taskNews(store, agent, task),
+      ...taskNews(store, agent, task, submission),
       ...[
-        obstacleOf(agent, waiting + handed),
-        slownessWarning(agent),
+        obstacleOf(agent, queued),
+        slownessWarning(agent, now),
         failingTurnsWarning(agent),
         olderRunWarning(agent),
-        approvalsWarning(agent, settings.lastGood().approvals),
+        approvalsWarning(team, agent),
       ].filter((text) => text !== null),
       ...(shown.nextOffset === null
         ? []
@@ -117,14 +116,31 @@ export function agentView(team: Team, agent: Agent) {
 
 export type AgentView = ReturnType<typeof agentView>;
 
+function shownError(agent: Agent): string | null {
+  if (!isOutOfContact(agent)) return errorOf(agent);
+  return agent.contact.type === 'unreachable' ? agent.contact.why : SILENT;
+}
+
+const submissionView = (submission: Submission) => ({
+  state: submission.state,
+  commit: submission.state === 'merged' ? submission.commit : null,
+  time: isoTime(submission.at),
+  error: 'error' in submission ? startOf(submission.error, 400) : null,
+});
+
 /** A wait ends with its agents idle, and this says if the board is waiting for the caller. */
-function taskNews(store: Team['store'], agent: Agent, task: Task | undefined): string[] {
-  if (task?.status === 'REVIEW' && !task.awaitsCheck && agent.lastMerge?.state !== 'checking') {
+function taskNews(
+  store: Team['store'],
+  agent: Agent,
+  task: Task | undefined,
+  submission: Submission | undefined,
+): string[] {
+  if (task?.status === 'REVIEW' && !task.awaitsCheck && submission?.state !== 'checking') {
     return [
       `${task.id} awaits review, and ${agent.name} takes no other task meanwhile. Use review_work, then merge_work.`,
     ];
   }
-  const blocked = agent.activity === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
+  const blocked = activityOf(agent) === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
   const own = blocked.filter(({ assignee }) => assignee === agent.name).map(({ id }) => id);
   return own.length > 0
     ? [`${agent.name} could not finish ${own.join(', ')}, now BLOCKED. Tell the user; list_tasks says why.`]
@@ -142,10 +158,12 @@ const HOLD_ADVICE: Record<HeldReason, string> = {
 
 /** Why messages do not move, where neither the status nor a request says what to do about it. */
 export function obstacleOf(agent: Agent, queued: number): string | null {
-  const { name, status, activity, run, wanted } = agent;
-  if (agent.outOfReach)
+  const { name, contact } = agent;
+  const [status, activity, run] = [statusOf(agent), activityOf(agent), runOf(agent)];
+  if (contact.type === 'unreachable')
     return queued > 0 ? `${name}'s host cannot be reached, so its messages wait until it can.` : null;
-  if (run?.unheard) return queued > 0 ? `${name} has not reported, so its messages wait until it does.` : null;
+  if (contact.type === 'silent')
+    return queued > 0 ? `${name} has not reported, so its messages wait until it does.` : null;
   const held = activity === 'held' && heldReason(agent);
   if (held) return `${name} ${HOLD_ADVICE[held]}`;
   if (activity === 'paused') {
@@ -153,7 +171,7 @@ export function obstacleOf(agent: Agent, queued: number): string | null {
   }
   if (run?.live.dialog && !run.live.dialogAsks)
     return `${name}'s tab is waiting for the person (${run.live.dialog}), and messages wait until they are done there.`;
-  if (queued > 0 && (status === 'ERROR' || status === 'UNKNOWN' || (status === 'STOPPED' && !wanted))) {
+  if (queued > 0 && (status === 'ERROR' || status === 'UNKNOWN' || staysStopped(agent))) {
     return `${name} is ${status}, so its messages wait. Use control_agent with resume.`;
   }
   return null;
@@ -223,6 +241,6 @@ export type MessageView = ReturnType<typeof messageView>;
 
 /** For results that show agents as they are now, with what only a look at the machine can tell. */
 export async function freshAgentView(team: Team, agent: Agent): Promise<AgentView> {
-  await team.memory.prepare([agent]);
+  await team.engine.memory.prepare([agent]);
   return agentView(team, agent);
 }

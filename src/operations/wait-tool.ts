@@ -1,8 +1,7 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from '../core/limits.ts';
 import { pageOfList } from '../core/text.ts';
-import { within } from '../host/patience.ts';
-import { waitFor } from '../team/waiting.ts';
+import { waitFor } from './actions/waiting.ts';
 import { identifiers, offset, timeoutSeconds } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import {
@@ -44,7 +43,7 @@ export const waitTool = defineOperation({
   async run(team, input, call) {
     const { timedOut, agents, messages, cursor } = await waitFor(
       team,
-      within(call, input.offset > 0 ? 0 : input.timeout_seconds * 1000),
+      call.deadline.within(input.offset > 0 ? 0 : input.timeout_seconds * 1000),
       {
         messageIds: input.message_ids,
         agentNames: input.agent_names,
@@ -52,7 +51,7 @@ export const waitTool = defineOperation({
         since: input.since === undefined ? undefined : Number(input.since),
       },
     );
-    await team.memory.prepare(agents);
+    await team.engine.memory.prepare(agents);
     const agentViews = agents.map((agent) => agentView(team, agent));
     const room = LIMITS.resultCharacters - JSON.stringify(agentViews).length;
     const budget = Math.max(

@@ -1,10 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from '../core/limits.ts';
 import { parseAgentName } from '../core/names.ts';
 import { pageOfList, pageOfText } from '../core/text.ts';
-import { findAgent } from '../team/roster.ts';
-import { requestMerge } from '../team/work/merging.ts';
-import { review } from '../team/work/reviewing.ts';
+import { findAgent } from '../engine/lookups.ts';
+import { requestMerge } from './actions/merging.ts';
+import { review } from './actions/reviewing.ts';
 import { agentName, offset } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 
@@ -70,6 +70,6 @@ export const mergeTool = defineOperation({
   async run(team, input, call) {
     const { state, commit, wasEmpty } = await requestMerge(team, call, input.agent_name, input.strategy);
     call.audit({ state, commit });
-    return { agent_name: parseAgentName(input.agent_name), state, commit, nothing_to_merge: Boolean(wasEmpty) };
+    return { agent_name: parseAgentName(input.agent_name), state, commit, nothing_to_merge: wasEmpty };
   },
 });

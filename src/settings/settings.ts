@@ -1,11 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkInput, isRecord } from '../core/checked-input.ts';
-import { codeOf, messageOf, MusterError } from '../core/errors.ts';
+import { codeOf, messageOf, MusterError, validationError } from '../core/errors.ts';
+import { BrokenSettings } from '../core/passing-errors.ts';
 import { SECURITY_LEVELS } from '../core/security.ts';
-import { holdsNoData, parseHandEditedJson } from './json-file.ts';
+import { decodeText, holdsNoData, parseHandEditedJson } from './json-file.ts';
+import { expandHome } from './paths.ts';
 
 const environment = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/),
@@ -99,13 +103,6 @@ export function claudeSettingsFor(
   return { claude_command: hosts[name]?.claude_command, agent_env: { ...common, ...hosts[name]?.agent_env } };
 }
 
-/** `config.json` cannot be used as it is now. It may be in the middle of a save. */
-export class BrokenSettings extends MusterError {
-  constructor(message: string, details?: Record<string, unknown>) {
-    super('ValidationError', message, details);
-  }
-}
-
 /** `config.json`, read again whenever it has changed. */
 export class SettingsFile {
   readonly #copyPath: string;
@@ -161,6 +158,20 @@ export class SettingsFile {
     return this.#lack === 'empty' && !this.#good
       ? `${this.path} is empty, so the default settings apply. If that is meant, write {} in it.`
       : null;
+  }
+
+  /** The user's own ADDER+ prompt, or null if they have none. */
+  async readPrompt(): Promise<string | null> {
+    const file = this.current().adder_prompt_file;
+    if (!file) return null;
+    try {
+      const path = resolve(dirname(this.path), expandHome(file, homedir()));
+      return decodeText(await readFile(path)).replaceAll('\r\n', '\n');
+    } catch (error) {
+      throw validationError(
+        `adder_prompt_file in config.json cannot be read (${messageOf(error)}). Correct or remove it.`,
+      );
+    }
   }
 
   #remembered() {

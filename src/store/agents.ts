@@ -1,96 +1,69 @@
-import type { Agent } from '../core/agent/agent.ts';
-import { agentNameOf, agentNumberOf, type AgentId, type AgentName, type SessionId } from '../core/names.ts';
+import { runOf, type Agent } from '../core/agent/agent.ts';
+import type { AgentId, AgentName, SessionId } from '../core/names.ts';
 import type { Remains } from '../core/worktree.ts';
 import type { Database } from './database.ts';
+import type { Messages } from './messages.ts';
+import type { Requests } from './requests.ts';
 
-/** Long texts that are needed only at a launch, kept apart from the record that every event rewrites. */
-type NoteKind = 'prompt_suffix' | 'preserved_state' | 'hand_over' | 'remembered' | 'first_of_its_name';
+/** An agent's messages and requests have tables of their own. */
+const rowOf = ({ inbox: _inbox, requests: _requests, ...rest }: Agent): string => JSON.stringify(rest);
 
+/** Every event reads an agent, so they are all kept in memory. Each change is written through at once. */
 export class Agents {
-  readonly #heldNames: AgentName[] = [];
+  #cache: Map<AgentId, { agent: Agent; row: string }> | null = null;
 
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly messages: Messages,
+    private readonly requests: Requests,
+    private readonly now: () => number,
+  ) {}
 
   all(): Agent[] {
-    return this.db.records('SELECT data FROM agents ORDER BY rowid');
+    return Array.from(this.#entries().values(), ({ agent }) => agent);
   }
 
   inSession(sessionId: SessionId): Agent[] {
-    return this.db.records('SELECT data FROM agents WHERE session_id = ? ORDER BY rowid', sessionId);
+    return this.all().filter((agent) => agent.sessionId === sessionId);
   }
 
   get(id: AgentId): Agent | undefined {
-    return this.db.record('SELECT data FROM agents WHERE id = ?', id);
+    return this.#entries().get(id)?.agent;
   }
 
-  named(name: AgentName): Agent | undefined {
-    return this.db.record('SELECT data FROM agents WHERE name = ?', name);
+  named(name: string): Agent | undefined {
+    return this.all().find((agent) => agent.name === name);
   }
 
   withRun(runId: string): Agent | undefined {
-    return this.db.record('SELECT data FROM agents WHERE run_id = ?', runId);
-  }
-
-  /** The lowest number that no agent has ever had, so that an old name never reaches a new agent. */
-  unusedName(): AgentName {
-    return agentNameOf(
-      this.db.number(
-        `WITH taken AS (SELECT number FROM agent_numbers UNION SELECT value FROM json_each(?))
-         SELECT min(number + 1) FROM (SELECT 0 AS number UNION SELECT number FROM taken)
-         WHERE number + 1 NOT IN (SELECT number FROM taken)`,
-        JSON.stringify(this.#heldNames.map(agentNumberOf)),
-      ),
-    );
-  }
-
-  /** Keeps `unusedName` from giving this name until the work has ended and its caller has had the result. */
-  async holdName<Result>(name: AgentName, work: () => Promise<Result>): Promise<Result> {
-    this.#heldNames.push(name);
-    try {
-      return await work();
-    } finally {
-      setImmediate(() => this.#heldNames.splice(this.#heldNames.indexOf(name), 1));
-    }
-  }
-
-  /** For an agent that was never created after all. A name that an earlier agent had stays used. */
-  releaseName({ id, name }: Agent): void {
-    if (this.note(id, 'first_of_its_name'))
-      this.db.run('DELETE FROM agent_numbers WHERE number = ?', agentNumberOf(name));
+    return this.all().find((agent) => runOf(agent)?.id === runId);
   }
 
   add(agent: Agent): void {
-    this.db.run('INSERT OR IGNORE INTO agent_numbers VALUES (?)', agentNumberOf(agent.name));
-    const isFirst = this.db.number('SELECT changes()') > 0;
-    this.db.run(
-      'INSERT INTO agents VALUES (?, ?, ?, NULL, ?)',
-      agent.id,
-      agent.name,
-      agent.sessionId,
-      JSON.stringify(agent),
-    );
-    if (isFirst) this.setNote(agent.id, 'first_of_its_name', true);
+    const entries = this.#entriesToChange();
+    const row = rowOf(agent);
+    this.db.run('INSERT INTO agents VALUES (?, ?, ?, NULL, ?)', agent.id, agent.name, agent.sessionId, row);
+    entries.set(agent.id, { agent, row });
   }
 
-  save(agent: Agent): void {
-    this.db.run(
-      'UPDATE agents SET run_id = ?, data = ? WHERE id = ?',
-      agent.run?.id ?? null,
-      JSON.stringify(agent),
-      agent.id,
-    );
+  /** False if its row was up to date. Whoever calls this also saves the messages and requests that have changed. */
+  save(agent: Agent): boolean {
+    const entries = this.#entriesToChange();
+    const row = rowOf(agent);
+    const hasChanged = row !== entries.get(agent.id)?.row;
+    if (hasChanged)
+      this.db.run('UPDATE agents SET run_id = ?, data = ? WHERE id = ?', runOf(agent)?.id ?? null, row, agent.id);
+    entries.set(agent.id, { agent, row });
+    return hasChanged;
   }
 
   /** What is left of it stays on record for a while, for a call that lost its daemon and asks again. */
   remove({ id, name, sessionId }: Agent, remains: Remains): void {
-    this.db.run(
-      'INSERT INTO deleted_agents VALUES (?, ?, ?, ?)',
-      id,
-      sessionId,
-      Date.now(),
-      JSON.stringify({ name, ...remains }),
-    );
+    const entries = this.#entriesToChange();
+    const data = JSON.stringify({ name, ...remains });
+    this.db.run('INSERT INTO deleted_agents VALUES (?, ?, ?, ?)', id, sessionId, this.now(), data);
     this.db.run('DELETE FROM agents WHERE id = ?', id);
+    entries.delete(id);
   }
 
   remains(id: AgentId): Remains | undefined {
@@ -105,13 +78,19 @@ export class Agents {
     );
   }
 
-  note(id: AgentId, kind: NoteKind): unknown {
-    return this.db.record('SELECT data FROM agent_notes WHERE agent_id = ? AND kind = ?', id, kind);
+  #entriesToChange() {
+    const entries = this.#entries();
+    const before = new Map(entries);
+    this.db.afterRollback(() => (this.#cache = before));
+    return entries;
   }
 
-  /** Null removes the note. */
-  setNote(id: AgentId, kind: NoteKind, value: unknown): void {
-    if (value === null) this.db.run('DELETE FROM agent_notes WHERE agent_id = ? AND kind = ?', id, kind);
-    else this.db.run('INSERT OR REPLACE INTO agent_notes VALUES (?, ?, ?)', id, kind, JSON.stringify(value));
+  #entries() {
+    return (this.#cache ??= new Map(
+      this.db.records<Omit<Agent, 'inbox' | 'requests'>>('SELECT data FROM agents ORDER BY rowid').map((stored) => {
+        const agent = { ...stored, inbox: this.messages.open(stored.id), requests: this.requests.open(stored.id) };
+        return [agent.id, { agent, row: rowOf(agent) }];
+      }),
+    ));
   }
 }

@@ -24,13 +24,14 @@ export class Audit {
   constructor(
     private readonly db: Database,
     private readonly counters: Counters,
+    private readonly now: () => number,
   ) {}
 
   add(entry: Omit<AuditEntry, 'time'>): void {
     this.db.transaction(() => {
       const seq = this.counters.next('audit_last');
       const previous = this.#link(seq - 1)?.hash ?? '';
-      const data = JSON.stringify({ time: new Date().toISOString(), ...entry });
+      const data = JSON.stringify({ time: new Date(this.now()).toISOString(), ...entry });
       this.db.run('INSERT INTO audit VALUES (?, ?, ?, ?)', seq, previous, hashOf(seq, previous, data), data);
     });
   }

@@ -1,10 +1,17 @@
 import { closeSync, fsyncSync, openSync, renameSync, rmSync } from 'node:fs';
 import Sqlite from 'libsql';
 import { codeOf, messageOf, MusterError, operationError } from '../core/errors.ts';
-import { DiskFull } from './disk-full.ts';
+import { DiskFull } from '../core/passing-errors.ts';
 import { MIGRATIONS } from './migrations.ts';
 
 type Parameter = string | number | null;
+
+export type Connect = (path: string) => Sqlite.Database;
+
+const connectToFile: Connect = (path) => {
+  closeSync(openSync(path, 'a', 0o600));
+  return new Sqlite(path);
+};
 
 export class Database {
   readonly #path: string;
@@ -12,11 +19,15 @@ export class Database {
   readonly #statements = new Map<string, Sqlite.Statement>();
   /** Null outside a transaction. */
   #afterCommit: (() => void)[] | null = null;
+  #afterRollback: (() => void)[] = [];
   /** A write has failed, and `tryWriting` has not succeeded since. */
   isFull = false;
   onFull: (error: DiskFull) => void = () => {};
 
-  constructor(path: string) {
+  constructor(
+    path: string,
+    private readonly connect = connectToFile,
+  ) {
     this.#path = path;
     try {
       this.#open('NORMAL');
@@ -27,15 +38,10 @@ export class Database {
     }
   }
 
-  /** Whether this write succeeds, which ends the state of being full. */
-  tryWriting(write: () => void): boolean {
-    try {
-      this.transaction(write);
-    } catch {
-      return false;
-    }
+  /** A write that succeeds here ends the state of being full. */
+  tryWriting(write: () => void): void {
+    this.transaction(write);
     this.isFull = false;
-    return true;
   }
 
   run(sql: string, ...parameters: Parameter[]): void {
@@ -73,10 +79,12 @@ export class Database {
       result = work();
       this.run('COMMIT');
     } catch (error) {
+      for (const undo of this.#afterRollback.toReversed()) undo();
       if (this.#connection.inTransaction) this.run('ROLLBACK');
       throw error;
     } finally {
       this.#afterCommit = null;
+      this.#afterRollback = [];
     }
     for (const callback of callbacks) callback();
     return result;
@@ -85,6 +93,11 @@ export class Database {
   afterCommit(callback: () => void): void {
     if (this.#afterCommit) this.#afterCommit.push(callback);
     else callback();
+  }
+
+  /** For what is kept in memory beside the records. Callbacks run last first. */
+  afterRollback(callback: () => void): void {
+    if (this.#afterCommit) this.#afterRollback.push(callback);
   }
 
   /** Writes every record to a new file at this path. It works even if the database's own files were deleted. */
@@ -124,9 +137,8 @@ export class Database {
 
   #open(lockingMode: 'NORMAL' | 'EXCLUSIVE'): void {
     try {
-      closeSync(openSync(this.#path, 'a', 0o600));
       this.#statements.clear();
-      this.#connection = new Sqlite(this.#path);
+      this.#connection = this.connect(this.#path);
       this.#connection.exec(`PRAGMA locking_mode = ${lockingMode}`);
       this.#migrate();
     } catch (error) {
@@ -150,7 +162,10 @@ export class Database {
     this.#connection.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON');
     if (format === MIGRATIONS.length) return;
     this.transaction(() => {
-      for (const migration of MIGRATIONS.slice(format)) this.#connection.exec(migration);
+      for (const migration of MIGRATIONS.slice(format)) {
+        if (typeof migration === 'string') this.#connection.exec(migration);
+        else migration(this);
+      }
       this.#connection.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
     });
   }

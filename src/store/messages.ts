@@ -1,9 +1,8 @@
-import type { Message } from '../core/agent/message.ts';
+import { URGENCY, type Message } from '../core/agent/message.ts';
 import type { AgentId, MessageId } from '../core/names.ts';
 import type { Database } from './database.ts';
 
 type Part = 'text' | 'response';
-type OpenStage = 'waiting' | 'handed' | 'delivered';
 
 export class Messages {
   constructor(private readonly db: Database) {}
@@ -17,24 +16,13 @@ export class Messages {
     return this.db.record(sql, agentId, JSON.stringify(key));
   }
 
-  /** In the order of delivery. */
-  at(agentId: AgentId, stage: OpenStage, limit = -1): Message[] {
-    const sql = 'SELECT data FROM messages WHERE agent_id = ? AND stage = ? ORDER BY urgent DESC, seq LIMIT ?';
-    return this.db.records(sql, agentId, stage, limit);
-  }
-
-  countOpen(agentId: AgentId): Record<OpenStage | 'inFlight', number> {
-    const counts = this.db.row<Record<OpenStage, number>>(
-      `SELECT total(stage = 'waiting') AS waiting, total(stage = 'handed') AS handed, total(stage = 'delivered') AS delivered
-       FROM messages INDEXED BY messages_by_stage WHERE agent_id = ? AND stage IN ('waiting', 'handed', 'delivered')`,
+  /** Those that have not ended, in the order of delivery. */
+  open(agentId: AgentId): Message[] {
+    return this.db.records(
+      `SELECT data FROM messages INDEXED BY messages_by_stage
+       WHERE agent_id = ? AND stage IN ('waiting', 'handed', 'delivered') ORDER BY urgent DESC, seq`,
       agentId,
     );
-    const { waiting = 0, handed = 0, delivered = 0 } = counts ?? {};
-    return { waiting, handed, delivered, inFlight: handed + delivered };
-  }
-
-  waitingBytes(agentId: AgentId): number {
-    return this.db.number(`SELECT total(bytes) FROM messages WHERE agent_id = ? AND stage = 'waiting'`, agentId);
   }
 
   /** Newest first. */
@@ -54,7 +42,7 @@ export class Messages {
     return this.db.record(sql, agentId, tick);
   }
 
-  /** The last that Claude Code took and that ended after this tick, newest first. */
+  /** The last that the program took and that ended after this tick, newest first. */
   lastExchanges(agentId: AgentId, tick: number, limit: number): Message[] {
     return this.db.records(
       `SELECT data FROM messages WHERE agent_id = ? AND ended_tick > ? AND data ->> 'deliveredAt' IS NOT NULL
@@ -71,7 +59,7 @@ export class Messages {
       message.id,
       message.agentId,
       message.stage,
-      ['queue', 'steer', 'interrupt'].indexOf(message.when),
+      URGENCY[message.when],
       message.bytes,
       message.idempotency && JSON.stringify(message.idempotency.key),
       JSON.stringify(message),

@@ -1,10 +1,12 @@
+import { toFormat3 } from './format-3.ts';
+
 /**
  * Entry n takes the database from format n to format n + 1. A released entry is never edited.
  *
  * A record is one JSON document in `data`, beside the columns that it is looked up by. Free text is always
  * inside JSON, because libsql cuts a plain text value at a NUL.
  */
-export const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly (string | typeof toFormat3)[] = [
   `
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT;
   CREATE TABLE sessions (id TEXT PRIMARY KEY, name_key TEXT NOT NULL UNIQUE, data TEXT NOT NULL) STRICT;
@@ -96,4 +98,5 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT, WITHOUT ROWID;
   CREATE TABLE deleted_agents (id TEXT PRIMARY KEY, session_id TEXT NOT NULL, time INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
   `,
+  toFormat3,
 ];

@@ -5,6 +5,7 @@ export interface Retention {
   messages: number;
   databaseBytes: number;
   settledRequests: number;
+  submissions: number;
   auditEntries: number;
   callMs: number;
   timelineMs: number;
@@ -14,6 +15,7 @@ export const RETENTION: Retention = {
   messages: 200_000,
   databaseBytes: 2_000_000_000,
   settledRequests: 1000,
+  submissions: 10_000,
   auditEntries: 500_000,
   callMs: 86_400_000,
   timelineMs: 7 * 86_400_000,
@@ -21,8 +23,8 @@ export const RETENTION: Retention = {
 
 const BATCH = 100;
 
-/** Drops the oldest history past each bound. A message that has not ended, or a request that is open, always stays. */
-export function prune(db: Database, counters: Counters, keep: Retention): void {
+/** Drops the oldest history past each bound. Open messages and requests, and each agent's last submission, stay. */
+export function prune(db: Database, counters: Counters, keep: Retention, now: number): void {
   db.transaction(() => {
     db.run(
       'DELETE FROM messages WHERE seq <= (SELECT max(seq) FROM messages) - ? AND ended_tick IS NOT NULL',
@@ -32,9 +34,14 @@ export function prune(db: Database, counters: Counters, keep: Retention): void {
       'DELETE FROM requests WHERE open = 0 AND rowid <= (SELECT max(rowid) FROM requests) - ?',
       keep.settledRequests,
     );
-    db.run('DELETE FROM calls WHERE time < ?', Date.now() - keep.callMs);
-    db.run('DELETE FROM deleted_agents WHERE time < ?', Date.now() - keep.callMs);
-    db.run('DELETE FROM timeline WHERE since < ?', Date.now() - keep.timelineMs);
+    db.run(
+      `DELETE FROM submissions WHERE seq <= (SELECT max(seq) FROM submissions) - ?
+       AND seq NOT IN (SELECT max(seq) FROM submissions WHERE agent_id IN (SELECT id FROM agents) GROUP BY agent_id)`,
+      keep.submissions,
+    );
+    db.run('DELETE FROM calls WHERE time < ?', now - keep.callMs);
+    db.run('DELETE FROM deleted_agents WHERE time < ?', now - keep.callMs);
+    db.run('DELETE FROM timeline WHERE since < ?', now - keep.timelineMs);
     const first = counters.get('audit_last') - keep.auditEntries + 1;
     if (first > Math.max(counters.get('audit_first'), 1)) {
       db.run('DELETE FROM audit WHERE seq < ?', first);

@@ -13,10 +13,6 @@ export class Requests {
     return this.db.records('SELECT data FROM requests WHERE agent_id = ? AND open = 1 ORDER BY rowid', agentId);
   }
 
-  countOpen(agentId: AgentId): number {
-    return this.db.number('SELECT count(*) FROM requests WHERE agent_id = ? AND open = 1', agentId);
-  }
-
   save(request: Request): void {
     this.db.run(
       'INSERT INTO requests VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET open = excluded.open, data = excluded.data',

@@ -1,4 +1,5 @@
-import { shownState, type Agent } from '../core/agent/agent.ts';
+import type { Agent } from '../core/agent/agent.ts';
+import { shownState } from '../core/agent/state.ts';
 import { stateWords } from '../core/agent/status.ts';
 import type { Database } from './database.ts';
 

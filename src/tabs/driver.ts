@@ -1,5 +1,5 @@
 import type { Environment, Host } from '../host/host.ts';
-import { TerminalError } from './terminal.ts';
+import { TerminalError } from '../ports/desktop.ts';
 
 export interface TerminalOptions {
   /** The machine with the screen, which is the one that Muster runs on. */

@@ -2,13 +2,14 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { chmod } from 'node:fs/promises';
 import { join } from 'node:path';
+import { shellLine } from '../core/shell-words.ts';
 import { complaintOf } from '../host/host.ts';
 import { poll } from '../host/poll.ts';
-import { endProcesses, listProcesses, treeOf } from '../host/processes.ts';
-import { shellLine } from '../host/shell-words.ts';
+import { endTrees } from '../host/processes.ts';
+import { TerminalError } from '../ports/desktop.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { automationAdvice, type Iterm2Scripting } from './iterm2-scripting.ts';
-import { type TabRequest, TerminalError } from './terminal.ts';
+import type { TabRequest } from './terminal.ts';
 
 const PREFIX = 'file-';
 /** After this, iTerm2 is taken to be waiting for the user. */
@@ -77,8 +78,7 @@ export class Iterm2FileTabs {
   async close(tabId: string): Promise<void> {
     const { host } = this.options;
     const [tab] = await this.#running([tabId]);
-    const pids = tab ? treeOf(await listProcesses(host), [tab.pid], process.pid).map(({ pid }) => pid) : [];
-    if ((await endProcesses(host, pids, CLOSE_GRACE_MS)) !== 'survived') await this.#forget(tabId);
+    if ((await endTrees(host, tab ? [tab.pid] : [], CLOSE_GRACE_MS)) !== 'survived') await this.#forget(tabId);
   }
 
   /** A process id is reused, so it counts only while its arguments name the script. */

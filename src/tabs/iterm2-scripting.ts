@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonOf } from '../core/json.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
 import { responsibleProgram } from '../host/identity.ts';
+import { TerminalError } from '../ports/desktop.ts';
 import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
 import { ITERM2_BUNDLE_ID, ITERM2_SCRIPT, type ScriptRequest } from './iterm2-script.ts';
-import { TerminalError } from './terminal.ts';
 
 /** Refused, and not yet allowed where macOS cannot ask. */
 const AUTOMATION_REFUSED = [-1743, -1744];

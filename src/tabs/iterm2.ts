@@ -1,11 +1,12 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Serial } from '../core/serial.ts';
 import { poll } from '../host/poll.ts';
+import { TerminalError } from '../ports/desktop.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { isFileTab, Iterm2FileTabs } from './iterm2-file-tabs.ts';
 import { ITERM2_BUNDLE_ID } from './iterm2-script.ts';
 import { AutomationRefused, Iterm2Scripting } from './iterm2-scripting.ts';
-import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
+import type { TabRequest, Terminal } from './terminal.ts';
 
 const LAUNCH_TIMEOUT_MS = 30_000;
 const LATE_TAB_TIMEOUT_MS = 1_000;

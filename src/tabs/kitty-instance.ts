@@ -8,9 +8,9 @@ import { codeOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { RunResult } from '../host/host.ts';
 import { poll } from '../host/poll.ts';
+import { TerminalError } from '../ports/desktop.ts';
 import { hasDisplay } from './display.ts';
 import { PROGRAM_MISSING, type TerminalOptions } from './driver.ts';
-import { TerminalError } from './terminal.ts';
 
 const START_TIMEOUT_MS = 60_000;
 const DISPLAY_FAILURE = /failed to open display|GLFW initialization failed|OpenGL/i;

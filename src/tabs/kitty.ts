@@ -1,10 +1,11 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonOf } from '../core/json.ts';
 import { Serial } from '../core/serial.ts';
 import { complaintOf, type RunResult } from '../host/host.ts';
+import { TerminalError } from '../ports/desktop.ts';
 import { tabGoneError, type TerminalOptions } from './driver.ts';
 import { KittyInstance } from './kitty-instance.ts';
-import { type TabRequest, type Terminal, TerminalError } from './terminal.ts';
+import type { TabRequest, Terminal } from './terminal.ts';
 
 const FIRST_WINDOW_ID = 1;
 const LIST_ATTEMPTS = 3;

@@ -24,13 +24,3 @@ export interface Terminal {
   /** Closes this tab and no other. A tab that is already gone is no error. */
   close(tabId: string): Promise<void>;
 }
-
-/** The message names the cause and the fix. With `permanent`, trying again cannot help until the user acts. */
-export class TerminalError extends Error {
-  constructor(
-    message: string,
-    readonly permanent = false,
-  ) {
-    super(message);
-  }
-}

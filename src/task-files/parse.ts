@@ -1,6 +1,6 @@
 import { resourceError, validationError } from '../core/errors.ts';
-import { taskNumber } from '../core/task/task.ts';
-import { TASK_LIMITS, type TaskId, type TaskSheet } from '../core/task/task.ts';
+import { TASK_LIMITS, taskNumber, type TaskId } from '../core/task/task.ts';
+import type { ImportedTask } from '../ports/task-lists.ts';
 import { textOf } from './decode.ts';
 import type { Draft } from './draft.ts';
 import { checkSizes } from './limits.ts';
@@ -9,8 +9,6 @@ import { faultAt, placeName, type Place, type TaskFile, type Warn } from './sour
 import { documentOf, draftOfTaskFile, idHeadings, type Document } from './task-file.ts';
 import { draftsOfTodo } from './todo-file.ts';
 import { assigneeOf, idsOf, meansNothing, priorityOf, statusOf } from './values.ts';
-
-export type ImportedTask = Omit<TaskSheet, 'id'> & { id: TaskId | null };
 
 const MOST_WARNINGS = 50;
 

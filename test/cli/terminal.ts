@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { shellLine } from '../../src/host/shell-words.ts';
+import { shellLine } from '../../src/core/shell-words.ts';
 import { MUSTER, TMUX } from '../support/rig.ts';
 
 export const musterLine = (...args) => shellLine([process.execPath, MUSTER, ...args]);

@@ -19,6 +19,7 @@ test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.db')))(
     expect(await rig.cliJson('audit', 'verify')).toMatchObject({ success: true });
 
     // The folder that the fixture was written in is gone.
+    await rig.cli(['daemon', 'stop']);
     const oldFolder = expected.status.sessions[0].root_path;
     const move = (table) => `UPDATE ${table} SET data = replace(data, '${oldFolder}', '${rig.project}');`;
     new Sqlite(path).exec(`PRAGMA busy_timeout = 5000; ${move('sessions')} ${move('agents')}`);

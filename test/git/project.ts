@@ -4,8 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { mergeWork } from '../../src/git/merge.ts';
+import { planWorktree } from '../../src/git/plan.ts';
 import { removeWorktree } from '../../src/git/removal.ts';
-import { createWorktree, planWorktree } from '../../src/git/worktrees.ts';
+import { createWorktree } from '../../src/git/worktrees.ts';
 import { localHost } from '../../src/host/local-host.ts';
 
 export const read = (folder, name) => readFileSync(join(folder, name), 'utf8');

@@ -14,7 +14,8 @@ import { scratchFolder } from '../tabs/rigs.ts';
 /** Each wait is allowed 2.5 s, and what it waits for comes only once the process has been woken. */
 const SLEEPER = `
 import { existsSync, writeFileSync } from 'node:fs';
-import { forAtMost, patiently } from './src/host/patience.ts';
+import { systemClock } from './src/host/system-clock.ts';
+import { deadlineIn } from './src/ports/deadline.ts';
 import { localHost } from './src/host/local-host.ts';
 import { poll } from './src/host/poll.ts';
 const flag = process.argv[1];
@@ -23,7 +24,7 @@ void woken.then(() => writeFileSync(flag, ''));
 const waits = Promise.all([
   localHost.run(['sh', '-c', 'until [ -e "$0" ]; do sleep 0.05; done', flag], { timeoutMs: 2500 }).then((ran) => ran.code),
   poll(async () => existsSync(flag), 2500),
-  patiently(woken, forAtMost(2500)),
+  deadlineIn(systemClock, 2500).race(woken),
 ]);
 console.error('waiting');
 console.log(JSON.stringify(await waits));`;

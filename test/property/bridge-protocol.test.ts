@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { newRun } from '../../src/core/agent/agent.ts';
-import { prepareText } from '../../src/core/agent/message-text.ts';
-import { enqueue } from '../../src/team/sending.ts';
+import { newRun } from '../../src/core/agent/run.ts';
+import { shownState } from '../../src/core/agent/state.ts';
+import { enqueue } from '../../src/engine/messages.ts';
 import { scratchStore, storedAgent } from '../support/records.ts';
 import { FaultyLink } from './faulty-link.ts';
 import { ModelClaude, replyTo, TURN_USD } from './model-claude.ts';
@@ -21,13 +21,13 @@ function scripts(extraWeights = {}) {
 
 /** Plays the script, then lets the link behave until nothing is left to do. */
 async function play(store, script) {
-  const agent = storedAgent(store, { status: 'STARTING', run: newRun(0) });
+  const agent = storedAgent(store, { seen: { phase: 'starting', run: newRun(crypto.randomUUID(), 0) } });
   const link = new FaultyLink(store);
-  const claude = new ModelClaude(link, agent.run.id);
+  const claude = new ModelClaude(link, agent.seen.run.id);
   const sent = [];
   const send = () => {
     const text = `Job ${sent.length}`;
-    sent.push({ text, id: enqueue(link.records, agent, prepareText(text), { source: 'caller' }) });
+    sent.push({ text, id: enqueue(link.records, agent, { header: '', text }, { source: 'caller' }) });
   };
   try {
     send();
@@ -53,7 +53,8 @@ async function play(store, script) {
     text,
     response: store.messages.body(id, 'response'),
   }));
-  return { claude, messages, agent: store.agents.get(agent.id) };
+  const after = store.agents.get(agent.id);
+  return { claude, messages, agent: { ...after, ...shownState(after) } };
 }
 
 test.each([

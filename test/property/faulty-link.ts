@@ -1,5 +1,5 @@
-import { answerBridge } from '../../src/daemon/bridge-server.ts';
-import { bridgeHandlers } from '../../src/team/bridge-link.ts';
+import { programLink } from '../../src/engine/program-link.ts';
+import { answerBridge } from '../../src/programs/claude/bridge-routes.ts';
 import { recordsOn } from '../support/records.ts';
 
 /** The daemon's side of the protocol, behind a link on which nothing moves until a test says so. */
@@ -100,7 +100,7 @@ export class FaultyLink {
     const { signal } = this.#life;
     // Each request has a signal of its own, as each connection does.
     answerBridge(
-      bridgeHandlers(this.records, () => Promise.reject(new Error('No tool is used here'))),
+      programLink(this.records, null, () => Promise.reject(new Error('No tool is used here'))),
       request.route,
       request.body,
       AbortSignal.any([signal]),

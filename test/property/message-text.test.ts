@@ -1,8 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { adderHeader, prepareText } from '../../src/core/agent/message-text.ts';
+import { adderHeader, prepareText as prepareFor } from '../../src/core/agent/message-text.ts';
+import { CLAUDE_RULES } from '../../src/programs/claude/rules.ts';
 import { refusalOf } from '../unit/refusal.ts';
 import { awkwardText, seeded, textOf } from './seeded.ts';
+
+const prepareText = (raw, front = '') => prepareFor(raw, front, CLAUDE_RULES.isCommand);
 
 const isForbidden = (character) => {
   const code = character.codePointAt(0);

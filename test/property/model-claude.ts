@@ -1,7 +1,7 @@
 import { Channel } from '../../bridge/channel.ts';
 import { PromptLedger } from '../../bridge/prompts.ts';
-import { QUIET } from '../../src/core/agent/agent.ts';
-import { newId } from '../../src/core/names.ts';
+import { QUIET } from '../../src/core/agent/run.ts';
+import { newId } from '../support/records.ts';
 
 /** A power of two, so that sums are exact. */
 export const TURN_USD = 0.25;

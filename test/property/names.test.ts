@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { agentNameOf, newId, parseAgentName, parseSessionName } from '../../src/core/names.ts';
-import { scratchStore, sessionRecord, storedAgent } from '../support/records.ts';
+import { agentNameOf, parseAgentName, parseSessionName } from '../../src/core/names.ts';
+import { newId, scratchStore, sessionRecord, storedAgent } from '../support/records.ts';
 import { refusalOf } from '../unit/refusal.ts';
 import { awkwardText, inAnyCase, seeded, textOf } from './seeded.ts';
 
@@ -73,7 +73,7 @@ test('a picked name is the lowest that no agent has ever had, among chosen names
     for (const { chosen, deleted } of creations) {
       let lowest = 1;
       while (everUsed.has(`Agent_${lowest}`)) lowest += 1;
-      expect(store.agents.unusedName()).toBe(`Agent_${lowest}`);
+      expect(store.names.unused()).toBe(`Agent_${lowest}`);
       const name = agentNameOf(chosen ?? lowest);
       const agent = store.agents.named(name) ?? storedAgent(store, { name });
       everUsed.add(name);

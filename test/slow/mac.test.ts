@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { shellWord } from '../../src/host/shell-words.ts';
+import { shellWord } from '../../src/core/shell-words.ts';
 import { bash, CLAUDE, createRig, writeFile } from '../support/harness.ts';
 import { startSshd } from '../support/sshd.ts';
 import { scratchFolder } from '../tabs/rigs.ts';

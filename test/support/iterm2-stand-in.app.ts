@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { shellWord } from '../../src/host/shell-words.ts';
+import { shellWord } from '../../src/core/shell-words.ts';
 import type { Ptys } from './iterm2-stand-in.ptys.ts';
 
 export type Fault =

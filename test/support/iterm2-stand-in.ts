@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { runInNewContext } from 'node:vm';
 import { messageOf } from '../../src/core/errors.ts';
-import { shellLine } from '../../src/host/shell-words.ts';
+import { shellLine } from '../../src/core/shell-words.ts';
 import { BUNDLE_ID, DESKTOP, type Fault, StandInApp, type StandInTab } from './iterm2-stand-in.app.ts';
 import { Ptys } from './iterm2-stand-in.ptys.ts';
 

@@ -43,7 +43,7 @@ export function gate(reply = say('ok')) {
  * The scripted model as tests use it. `cue(...steps)` gives a word to put in a prompt; the turn's requests
  * then get those steps in order. A step is a reply or a function of the call. Anything else is answered "ok".
  */
-export async function startModel(fallback) {
+export function modelScript(fallback) {
   const scripts = [];
   const calls = [];
   const errands = [];
@@ -54,10 +54,10 @@ export async function startModel(fallback) {
     calls.push(call);
     return play(outage ?? scripts[Number(/\[cue (\d+)\]/.exec(call.prompt)?.[1])]?.[call.step] ?? fallback, call);
   };
-  const server = await startScriptedModel(answerTurn, answerErrand);
   const turns = () => calls.filter(({ step }) => step === 0);
   return {
-    ...server,
+    answerTurn,
+    answerErrand,
     calls,
     /** The requests that are no part of a turn. */
     errands,
@@ -69,4 +69,9 @@ export async function startModel(fallback) {
     prompts: () => turns().map(({ prompt }) => prompt),
     toolResults: () => calls.flatMap(({ toolResults }) => toolResults).join('\n'),
   };
+}
+
+export async function startModel(fallback) {
+  const script = modelScript(fallback);
+  return { ...script, ...(await startScriptedModel(script.answerTurn, script.answerErrand)) };
 }

@@ -3,12 +3,21 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { newAgent, type Agent } from '../../src/core/agent/agent.ts';
-import { agentNameOf, newId } from '../../src/core/names.ts';
+import { newRun } from '../../src/core/agent/run.ts';
+import { agentNameOf, derivedId } from '../../src/core/names.ts';
 import type { Session } from '../../src/core/session.ts';
+import { createContext, type Records } from '../../src/engine/context.ts';
+import { systemClock } from '../../src/host/system-clock.ts';
+import { CLAUDE_RULES } from '../../src/programs/claude/rules.ts';
 import { openStore, type Store } from '../../src/store/store.ts';
-import { Changes } from '../../src/team/changes.ts';
-import { Listeners } from '../../src/team/listeners.ts';
-import type { Records } from '../../src/team/team.ts';
+
+export const newId = (prefix) => derivedId(prefix, crypto.randomUUID());
+
+/** What is seen of an agent whose program has reported. */
+export const live = (fields = {}) => ({
+  phase: 'live',
+  run: { ...newRun(crypto.randomUUID(), 0), reporter: { instance: 1, seq: 0 }, ...fields },
+});
 
 export function sessionRecord(fields: Partial<Session> = {}): Session {
   const id = newId('session');
@@ -33,7 +42,7 @@ const ROLE = {
   name: agentNameOf(1),
   host: null,
   specialization: null,
-  claudeConfig: {},
+  options: {},
   workingDirectory: '/project',
   worktree: null,
   takeTasks: false,
@@ -42,8 +51,7 @@ const ROLE = {
 
 export const agentRecord = (fields: Partial<Agent> = {}): Agent => ({
   ...newAgent({ ...ROLE, id: newId('agent'), sessionId: newId('session') }, 0, 0),
-  status: 'ACTIVE',
-  step: null,
+  seen: live(),
   conversation: null,
   ...fields,
 });
@@ -51,23 +59,26 @@ export const agentRecord = (fields: Partial<Agent> = {}): Agent => ({
 /** Stores an agent, in a session of its own. */
 export function storedAgent(store: Store, fields: Partial<Agent> = {}): Agent {
   const session = sessionRecord();
-  const agent = agentRecord({ name: store.agents.unusedName(), sessionId: session.id, ...fields });
+  const agent = agentRecord({ name: store.names.unused(), sessionId: session.id, ...fields });
   store.transaction(() => {
     store.sessions.save(session);
     store.agents.add(agent);
-    store.agents.save(agent);
+    store.names.use(agent);
   });
   return agent;
 }
 
 /** What a daemon that has just started on this store has. */
-export const recordsOn = (store: Store): Records => ({
-  store,
-  listeners: new Listeners(),
-  changes: new Changes((defect) => {
-    throw defect;
-  }),
-});
+export const recordsOn = (store: Store): Records =>
+  createContext({
+    store,
+    clock: systemClock,
+    uuid: () => crypto.randomUUID(),
+    rules: CLAUDE_RULES,
+    log(_, defect) {
+      throw defect;
+    },
+  });
 
 /** A path in a folder that lasts as long as the current test. */
 export function scratchPath(name: string): string {

@@ -6,6 +6,7 @@ import { localHost } from '../../src/host/local-host.ts';
 import { findMarked, listProcesses } from '../../src/host/processes.ts';
 import { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile } from './files.ts';
 import { say, startModel } from './model.ts';
+import { shortForms } from './short-forms.ts';
 import { startSshd } from './sshd.ts';
 import { refuseUnlessIsolated, subscribe } from './subscriber.ts';
 
@@ -13,34 +14,8 @@ export { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile };
 
 export const isRunning = async (pid) => (await listProcesses(localHost, [pid])).length > 0;
 
-/** The tools of one MCP client, with short forms for the commonest calls. */
 function toolsOf({ client, pid }, sessionDefaults) {
-  const call = (name, input = {}) =>
-    callTool(client, name, name === 'create_session' ? { ...sessionDefaults, ...input } : input);
-  const ok = async (name, input = {}) => {
-    const outcome = await call(name, input);
-    if (!outcome.success) throw new Error(`${name} failed with ${outcome.error_type}: ${outcome.error}`);
-    return outcome;
-  };
-  const send = (agent_name, message, more = {}) =>
-    ok('send_message_to_agent', { agent_name, message, prepend_adder: false, ...more });
-  const agents = async () => (await ok('get_session_status')).sessions.flatMap((session) => session.agents);
-  return {
-    client,
-    serverPid: pid,
-    call,
-    ok,
-    send,
-    ask: (name, message, more = {}) => send(name, message, { wait_for_response: true, timeout_seconds: 45, ...more }),
-    agents,
-    status: async (name = 'Agent_1') => (await agents()).find((agent) => agent.agent_name === name),
-    control: (action, agent_name = 'Agent_1', more = {}) => ok('control_agent', { agent_name, action, ...more }),
-    allow: ({ request_id }, more = {}) => ok('respond_to_request', { request_id, decision: 'allow', ...more }),
-    /** These messages, in this order, once they have ended or need someone. */
-    settled: async (...sent) =>
-      (await ok('wait_for_agents', { message_ids: sent.map((message) => message.message_id), timeout_seconds: 45 }))
-        .messages,
-  };
+  return { client, serverPid: pid, ...shortForms((name, input) => callTool(client, name, input), sessionDefaults) };
 }
 
 /** The built product for a throwaway user, with the real Claude Code, a scripted model and an MCP client.

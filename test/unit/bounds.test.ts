@@ -2,17 +2,17 @@ import { statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { restartPlan } from '../../src/core/agent/restarts.ts';
 import { fileLog, MAX_LOG_BYTES } from '../../src/daemon/log.ts';
+import { enqueue } from '../../src/engine/messages.ts';
+import { changeAgent } from '../../src/engine/transitions.ts';
 import { RETENTION } from '../../src/store/pruning.ts';
-import { addMessage, cancelWaiting } from '../../src/team/delivery.ts';
 import { recordsOn, scratchPath, scratchStore, storedAgent } from '../support/records.ts';
 
 function storeWithMessages(ended, text) {
   const store = scratchStore();
   const [waiting, talker] = [storedAgent(store), storedAgent(store)];
-  const add = (agent) =>
-    addMessage(recordsOn(store), agent, { prefix: '', text, warnings: [] }, { source: 'caller' }).id;
+  const add = (agent) => enqueue(recordsOn(store), agent, { header: '', text }, { source: 'caller' });
   const ids = store.transaction(() => [add(waiting), ...Array.from({ length: ended }, () => add(talker))]);
-  store.transaction(() => cancelWaiting(recordsOn(store), talker, 'done'));
+  changeAgent(recordsOn(store), talker.id, { type: 'queue_cancelled' });
   return { store, kept: () => ids.flatMap((id, index) => (store.messages.body(id, 'text') ? index : [])) };
 }
 
@@ -26,6 +26,17 @@ test('the oldest ended messages go past the size', () => {
   const { store, kept } = storeWithMessages(300, 'x'.repeat(10_000));
   store.prune({ ...RETENTION, databaseBytes: 2_000_000 });
   expect([kept().length, kept()[0], kept().at(-1)]).toEqual([101, 0, 300]);
+});
+
+test("old submissions go, except each agent's last", () => {
+  const store = scratchStore();
+  const [quiet, busy] = [storedAgent(store), storedAgent(store)];
+  const ids = [quiet, busy, busy, busy].map(({ id: agentId }, index) => {
+    store.submissions.save({ id: `sub_${index}`, agentId });
+    return `sub_${index}`;
+  });
+  store.prune({ ...RETENTION, submissions: 2 });
+  expect(ids.filter((id) => store.submissions.get(id))).toEqual(['sub_0', 'sub_2', 'sub_3']);
 });
 
 test('the audit log drops its oldest entries, and what is left still verifies', () => {

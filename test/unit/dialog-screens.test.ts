@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { answerFor } from '../../src/core/agent/answers.ts';
-import { isApproval } from '../../src/core/security.ts';
 import { isLimitMenu, offeredOptions, readDialog } from '../../src/programs/claude/dialogs.ts';
 import { resultOf, subjectOfElicitation } from '../../src/programs/claude/elicitation.ts';
+import { isApproval } from '../../src/programs/claude/permissions.ts';
 
 const RULE = '─'.repeat(60);
 const screen = (...lines) => ['❯ an earlier prompt', '● 1. an earlier reply', RULE, ...lines, ''].join('\n');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { addTasks, dependencyWarnings } from '../../src/team/board/adding.ts';
-import { importTasks } from '../../src/team/board/files.ts';
-import { updateTask } from '../../src/team/board/updating.ts';
+import { addTasks, dependencyWarnings } from '../../src/operations/board/adding.ts';
+import { importTasks } from '../../src/operations/board/files.ts';
+import { updateTask } from '../../src/operations/board/updating.ts';
 import { recordsOn, scratchStore, sessionRecord } from '../support/records.ts';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));

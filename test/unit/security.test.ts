@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
-import { checkClaudeConfig, grantIn, isWithin } from '../../src/core/security.ts';
-import { checkMayPassCommand } from '../../src/team/policy.ts';
+import { isWithin } from '../../src/core/security.ts';
+import { checkMayPassCommand } from '../../src/operations/actions/policy.ts';
+import { checkOptions, grantIn } from '../../src/programs/claude/permissions.ts';
 import { refusalOf } from './refusal.ts';
 
-const allowing = (rule, level) => () => checkClaudeConfig({ allowed_tools: [rule] }, level);
+const allowing = (rule, level) => () => checkOptions({ allowed_tools: [rule] }, level);
 
 test.each([
   'WebFetch(domain:example.com)',

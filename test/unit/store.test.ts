@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import Sqlite from 'libsql';
 import { describe, expect, test, vi } from 'vitest';
+import { enqueue } from '../../src/engine/messages.ts';
 import { openStore } from '../../src/store/store.ts';
-import { addMessage } from '../../src/team/delivery.ts';
 import { recordsOn, scratchPath, scratchStore, storedAgent } from '../support/records.ts';
 import { refusalOf } from './refusal.ts';
 
@@ -13,14 +13,18 @@ function runSql(path, sql) {
 }
 
 test('text with a NUL is kept whole, in records, bodies and keys', () => {
-  const store = scratchStore();
+  const path = scratchPath('muster.db');
+  const writer = scratchStore(path);
   const text = 'before\0after 🙂';
-  const agent = storedAgent(store, { specialization: text });
+  const agent = storedAgent(writer, { specialization: text });
   const envelope = { source: 'caller', idempotency: { key: text, digest: '' } };
-  const message = addMessage(recordsOn(store), agent, { prefix: '', text, warnings: [] }, envelope);
-  expect(store.agents.all()).toEqual([agent]);
-  expect(store.messages.body(message.id, 'text')).toBe(text);
-  expect(store.messages.withKey(agent.id, text)).toEqual(message);
+  const id = enqueue(recordsOn(writer), agent, { header: '', text: 'hello' }, envelope);
+  writer.messages.setBody(id, 'response', text);
+  const store = scratchStore(path);
+  expect(store.agents.all()).toEqual(writer.agents.all());
+  expect(store.agents.all()).toMatchObject([{ specialization: text, inbox: [{ id }] }]);
+  expect(store.messages.body(id, 'response')).toBe(text);
+  expect(store.messages.withKey(agent.id, text)).toEqual(store.messages.get(id));
   expect(store.messages.withKey(agent.id, 'before\0other')).toBeUndefined();
 });
 

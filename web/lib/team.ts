@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { needsSomeone } from '../../src/core/agent/agent.ts';
+import { needsSomeone } from '../../src/core/agent/status.ts';
 import type { AgentState, SessionState, StateUpdate, WholeRequest } from '../../src/daemon/dashboard/state.ts';
 import { follow, type Connection } from './api.ts';
 

@@ -1,4 +1,4 @@
-import type { ClaudeConfig } from '../../src/core/agent/agent.ts';
+import type { ProgramOptions } from '../../src/core/agent/options.ts';
 import type { Session } from '../../src/core/session.ts';
 import type { Priority } from '../../src/core/task/task.ts';
 import { call } from '../lib/api.ts';
@@ -60,7 +60,7 @@ export function NewAgent({ session }: { session: SessionState }) {
       specialization: fields.text('focus'),
       claude_config: {
         model: fields.text('model'),
-        permission_mode: fields.text('mode') as ClaudeConfig['permission_mode'],
+        permission_mode: fields.text('mode') as ProgramOptions['permission_mode'],
       },
       budget_usd: fields.text('budget') ? Number(fields.text('budget')) : undefined,
       worktree: fields.isChecked('worktree'),

@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { counted, showControls } from '../text.ts';
 
 export interface PreparedText {
-  /** What goes in front of the text. Claude Code is given `prefix + text`. */
+  /** What goes in front of the text. The program is given `prefix + text`. */
   prefix: string;
   text: string;
   warnings: string[];
@@ -13,7 +13,8 @@ const NOT_A_COMMAND = 'The following is a message, not a command:\n';
 
 export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
-export function prepareText(raw: string, header = ''): PreparedText {
+/** `isCommand` says whether the program would run a text instead of reading it. */
+export function prepareText(raw: string, header: string, isCommand: (text: string) => boolean): PreparedText {
   if (raw.trim() === '') throw validationError('The message is empty. Give it some text.');
   if (raw.length > LIMITS.messageBytes || byteLength(raw) > LIMITS.messageBytes) {
     throw validationError(
@@ -26,8 +27,10 @@ export function prepareText(raw: string, header = ''): PreparedText {
   }
   const text = showControls(raw);
   const warnings = text === raw ? [] : ['Control characters were made visible (ESC is ␛).'];
-  if (!/^\s*\//.test(header + text)) return { prefix: header, text, warnings };
-  warnings.push('The text starts with "/", so a line was put in front to keep it from running as a command.');
+  if (!isCommand(header + text)) return { prefix: header, text, warnings };
+  warnings.push(
+    `The text starts with "${text.trimStart().charAt(0)}", so a line was put in front to keep it from running as a command.`,
+  );
   return { prefix: NOT_A_COMMAND + header, text, warnings };
 }
 

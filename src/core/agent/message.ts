@@ -4,7 +4,7 @@ export type MessageSource = 'caller' | 'person' | 'teammate' | 'task' | 'backgro
 
 export type FinalState = 'answered' | 'interrupted' | 'failed' | 'cancelled';
 
-/** `handed` has been offered to Claude Code, which may have seen it. To callers it is still `queued`. */
+/** `handed` has been offered to the program, which may have seen it. To callers it is still `queued`. */
 export type MessageStage = 'waiting' | 'handed' | 'delivered' | FinalState;
 
 export interface Message {
@@ -19,7 +19,7 @@ export interface Message {
   prefix: string;
   warnings: string[];
   idempotency: { key: string; digest: string } | null;
-  /** Names one hand-over. A message that Claude Code gave back gets a new one next time. */
+  /** Names one hand-over. A message that the program gave back gets a new one next time. */
   commandId: string | null;
   error: string | null;
   /** It failed for an outage, a usage limit or a login, which says nothing about the message or its task. */
@@ -35,3 +35,8 @@ export const isFinal = ({ endedAt }: Message): boolean => endedAt !== null;
 
 export const publicState = ({ stage }: Message): 'queued' | 'delivered' | FinalState =>
   stage === 'waiting' || stage === 'handed' ? 'queued' : stage;
+
+export type Envelope = Pick<Message, 'source'> & Partial<Pick<Message, 'when' | 'idempotency'>>;
+
+/** A more urgent message goes ahead of the others in the queue. */
+export const URGENCY: Record<Message['when'], number> = { queue: 0, steer: 1, interrupt: 2 };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const exchange = z.object({ message: z.string(), response: z.string().nullable(), state: z.string() });
 

@@ -1,5 +1,5 @@
-import type { Elicitation, LiveState } from '../../../bridge/wire.ts';
 import type { AgentId } from '../names.ts';
+import type { Elicitation, LiveState } from './run.ts';
 
 export interface Question {
   question: string;
@@ -13,7 +13,7 @@ export interface Question {
 interface ToolUse {
   tool: string;
   input: unknown;
-  /** The rules that Claude Code offers for not being asked again. */
+  /** The rules that the program offers for not being asked again. */
   suggestions: unknown[];
 }
 
@@ -34,7 +34,7 @@ export interface Request {
   agentId: AgentId;
   summary: string;
   subject: RequestSubject;
-  /** Set for a dialog of a running Claude Code, which is answered on its screen and not through its bridge. */
+  /** Set for a dialog of a program that has started. It is answered on the screen, as start-up dialogs are. */
   onScreen?: { elicitation?: Elicitation };
   openedAt: number;
   /** A caller's answer. It has taken effect only once the request is settled as `answered`. */
@@ -50,3 +50,8 @@ export function hasLeftScreen({ onScreen }: Request, { live }: { live: LiveState
   const shown = live.elicitations?.find(({ server }) => server === elicitation.server);
   return shown?.message !== elicitation.message || shown.url !== elicitation.url;
 }
+
+export type ScreenRequest = Pick<Request, 'subject' | 'summary' | 'onScreen'>;
+
+export const isAnsweredOnScreen = ({ subject, onScreen }: Request): boolean =>
+  subject.kind === 'dialog' || onScreen !== undefined;

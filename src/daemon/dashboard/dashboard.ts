@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { dashboardFiles } from '../../client/dashboard-files.ts';
 import { Serial } from '../../core/serial.ts';
 import { localHost } from '../../host/local-host.ts';
-import type { Team } from '../../team/team.ts';
+import type { Team } from '../../operations/team.ts';
 import { writeDurably } from '../kept-copies.ts';
 
 const savedAddress = z.object({ port: z.int().min(1).max(65_535), token: z.string().regex(/^[\w-]{43}$/) });
@@ -16,29 +16,26 @@ export class Dashboard {
   readonly #files: ReturnType<typeof dashboardFiles>;
   #address: Address | undefined;
 
-  constructor(
-    private readonly team: Team,
-    stateFolder: string,
-  ) {
+  constructor(stateFolder: string) {
     this.#files = dashboardFiles(stateFolder);
   }
 
-  open(): Promise<string> {
+  open(team: Team): Promise<string> {
     return this.#turns.run(undefined, async () => {
-      this.#address ??= await this.#serve({ port: 0, token: randomBytes(32).toString('base64url') });
+      this.#address ??= await this.#serve(team, { port: 0, token: randomBytes(32).toString('base64url') });
       await localHost.writeFiles({ [this.#files.address]: JSON.stringify(this.#address) });
       return `http://127.0.0.1:${this.#address.port}/#token=${this.#address.token}`;
     });
   }
 
   /** Serves what the last daemon served. If another program has the port, pages may have shown it the token. */
-  resume(): Promise<void> {
+  resume(team: Team): Promise<void> {
     return this.#turns.run(undefined, async () => {
       const saved = this.#saved();
       try {
-        if (saved) this.#address ??= await this.#serve(saved);
+        if (saved) this.#address ??= await this.#serve(team, saved);
       } catch (error) {
-        this.team.log('The dashboard could not be served at its old address', error);
+        team.log('The dashboard could not be served at its old address', error);
         this.forget();
       }
     });
@@ -61,9 +58,9 @@ export class Dashboard {
     }
   }
 
-  async #serve({ port, token }: Address): Promise<Address> {
+  async #serve(team: Team, { port, token }: Address): Promise<Address> {
     // Loaded late, so that a daemon that is never asked pays nothing.
     const { serveDashboard } = await import('./server.ts');
-    return { port: await serveDashboard(this.team, port, token), token };
+    return { port: await serveDashboard(team, port, token), token };
   }
 }

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentName } from '../../core/names.ts';
-import { onImpatience } from '../../host/patience.ts';
-import type { Team } from '../../team/team.ts';
+import type { Team } from '../../operations/team.ts';
+import { Deadline } from '../../ports/deadline.ts';
 import { stateUpdate, type ScreenFrame, type StateUpdate } from './state.ts';
 
 const COALESCE_MS = 50;
@@ -25,12 +24,12 @@ export async function* stateUpdates(team: Team, signal: AbortSignal): AsyncGener
     revisions.set(id, revisionOf(id) + 1);
     refresh();
   };
-  const measure = () => void team.memory.prepare(team.store.agents.all()).then(refresh);
+  const measure = () => void team.engine.memory.prepare(team.store.agents.all()).then(refresh);
   const timer = setInterval(measure, REFRESH_MS);
   const subscriptions = [
     team.changes.subscribe(noteChange),
     team.changes.subscribeToSessions(noteChange),
-    onImpatience({ signal, deadline: Infinity }, refresh),
+    new Deadline(team.clock, { signal }).onEnd(refresh),
   ];
   try {
     measure();
@@ -52,10 +51,10 @@ export async function* stateUpdates(team: Team, signal: AbortSignal): AsyncGener
 export async function* screenFrames(team: Team, name: string, signal: AbortSignal): AsyncGenerator<ScreenFrame> {
   let last: string | null | undefined;
   while (!signal.aborted) {
-    const agent = team.store.agents.named(name as AgentName);
+    const agent = team.store.agents.named(name);
     const screen =
-      agent?.attachCommand && team.hosts.upFor(agent) !== null
-        ? await team.hosts.runner(agent).screen(agent.id, { colours: true })
+      agent?.terminal && team.sites.isUp(agent)
+        ? await team.sites.at(agent).program.screen(agent.id, { colours: true })
         : null;
     if (screen !== last) yield { screen };
     last = screen;

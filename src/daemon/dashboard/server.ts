@@ -11,7 +11,7 @@ import { builtFile } from '../../client/build.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { counted } from '../../core/text.ts';
 import { invoke } from '../../operations/pipeline.ts';
-import type { Team } from '../../team/team.ts';
+import type { Team } from '../../operations/team.ts';
 import { screenFrames, stateUpdates } from './feeds.ts';
 import { ownPagesOnly, refuse, tokenHoldersOnly } from './guard.ts';
 

@@ -1,22 +1,21 @@
 import { BUILD } from '../../client/build.ts';
-import type { Agent } from '../../core/agent/agent.ts';
+import { runOf, type Agent } from '../../core/agent/agent.ts';
 import type { Request } from '../../core/agent/request.ts';
 import type { Session } from '../../core/session.ts';
 import { systemWarnings } from '../../operations/system-warnings.ts';
 import { taskView } from '../../operations/task-views.ts';
+import type { Team } from '../../operations/team.ts';
 import { agentView, contentOf, isoTime, sessionView } from '../../operations/views.ts';
-import { grantsOf } from '../../programs/claude/requests.ts';
-import type { Team } from '../../team/team.ts';
 
 const WAITING_TASKS = 50;
 
 /** When an agent or a session last changed, which tells the page to read its details again. */
 type RevisionOf = (id: string) => number;
 
-const wholeRequest = (request: Request) => ({
+const wholeRequest = ({ rules }: Team, request: Request) => ({
   request_id: request.id,
   opened_at: isoTime(request.openedAt),
-  grants: grantsOf(request.subject),
+  grants: rules.grantsOf(request.subject),
   ...contentOf(request),
 });
 
@@ -25,17 +24,17 @@ function agentState(team: Team, agent: Agent, revisionOf: RevisionOf) {
   const { requests: _, ...view } = agentView(team, agent);
   return {
     ...view,
-    request_ids: team.store.requests.open(agent.id).map(({ id }) => id),
+    request_ids: agent.requests.map(({ id }) => id),
     task_title: team.store.tasks.heldBy(agent.id)?.title ?? null,
-    open_dialog: agent.run?.live.dialog ?? null,
+    open_dialog: runOf(agent)?.live.dialog ?? null,
     notices: Object.values(agent.warnings),
     revision: revisionOf(agent.id),
   };
 }
 
 function sessionState(team: Team, session: Session, agents: Agent[], revisionOf: RevisionOf) {
-  const { tasks } = team.store;
-  const checking = new Set(agents.filter(({ lastMerge }) => lastMerge?.state === 'checking').map(({ id }) => id));
+  const { tasks, submissions } = team.store;
+  const checking = new Set(agents.filter(({ id }) => submissions.latest(id)?.state === 'checking').map(({ id }) => id));
   const inReview = tasks
     .withStatus(session.id, 'REVIEW', WAITING_TASKS)
     .filter(({ awaitsCheck, holder }) => !awaitsCheck && !(holder && checking.has(holder)));
@@ -60,7 +59,9 @@ export function stateUpdate(team: Team, revisionOf: RevisionOf, knownRequests: R
   const unknown = sessions
     .flatMap((session) => session.agents.flatMap((agent) => agent.request_ids))
     .filter((id) => !knownRequests.has(id));
-  const requests = unknown.flatMap((id) => team.store.requests.get(id) ?? []).map(wholeRequest);
+  const requests = unknown
+    .flatMap((id) => team.store.requests.get(id) ?? [])
+    .map((request) => wholeRequest(team, request));
   return {
     built_at: BUILD.builtAt,
     sessions,

@@ -1,16 +1,16 @@
 import { join, resolve } from 'node:path';
-import type { ClaudeConfig } from '../../core/agent/agent.ts';
+import type { ProgramOptions, Remembered } from '../../core/agent/options.ts';
 import { operationError, securityError } from '../../core/errors.ts';
 import type { AgentId } from '../../core/names.ts';
-import { confinedTools, isAtLeast, isWithin, type SecurityLevel } from '../../core/security.ts';
+import { isAtLeast, isWithin, type SecurityLevel } from '../../core/security.ts';
+import { MARK_FILE } from '../../host/agent-marks.ts';
 import { hasContent, realFolder } from '../../host/files.ts';
 import type { Environment } from '../../host/host.ts';
 import type { Machine } from '../../host/machine.ts';
 import { agentFolder, expandHome } from '../../settings/paths.ts';
 import { findRepository, ignorePlaceholders } from './confined-git.ts';
-import { MARK_FILE } from './environment.ts';
 import { inheritSettings, type Inheritance } from './inherited-settings.ts';
-import type { Remembered } from './requests.ts';
+import { confinedTools } from './permissions.ts';
 import { whySandboxFails } from './sandbox-check.ts';
 import { forbiddenMoves, type Situation } from './session-settings.ts';
 
@@ -19,7 +19,7 @@ export interface Confinement {
   flags: string[];
   settings: Record<string, unknown>;
   env: Environment;
-  permissionMode: ClaudeConfig['permission_mode'];
+  permissionMode: ProgramOptions['permission_mode'];
 }
 
 interface Subject extends Situation {

@@ -9,9 +9,9 @@ import { poll } from '../../host/poll.ts';
 import { agentFolder } from '../../settings/paths.ts';
 import { isLimitMenu, readDialog } from './dialogs.ts';
 import { hookOutput, isShowing } from './elicitation.ts';
+import type { ClaudeInstallation } from './installation.ts';
 import { answerFileOf } from './launch-files.ts';
-import type { ClaudeRunner } from './runner.ts';
-import { isCheckbox, type StartupScreen } from './screens.ts';
+import { isCheckbox, readStartupScreen, type StartupScreen } from './screens.ts';
 
 const KEY_EFFECT_MS = 10_000;
 /** A new dialog ignores Shift+Tab for longer than other keys. A second press is no remedy: it could change the mode. */
@@ -19,18 +19,23 @@ const MODE_KEY_MS = 3000;
 
 const noReaction = () => operationError('The dialog did not react. Try again, or answer it in the tab.');
 
-export const dialogOf = async (runner: ClaudeRunner, agentId: AgentId) =>
-  readDialog((await runner.screen(agentId)) ?? '');
+export const dialogOf = async (installation: ClaudeInstallation, agentId: AgentId) =>
+  readDialog((await installation.screen(agentId)) ?? '');
+
+export const startupScreenOf = async (installation: ClaudeInstallation, agentId: AgentId): Promise<StartupScreen> =>
+  readStartupScreen((await installation.screen(agentId)) ?? '');
 
 /** Picks an option in the dialog that shows `text`. False if that dialog is no longer there. */
 export async function choose(
-  runner: ClaudeRunner,
+  installation: ClaudeInstallation,
   agentId: AgentId,
   { text, label, isStartup, openedAt }: { text: string; label: string; isStartup: boolean; openedAt: number },
 ): Promise<boolean> {
-  const tmux = await runner.machine.tmux();
+  const tmux = await installation.machine.tmux();
   const look = async (): Promise<StartupScreen> =>
-    isStartup ? runner.startupScreen(agentId) : ((await dialogOf(runner, agentId)) ?? { kind: 'prompt' });
+    isStartup
+      ? startupScreenOf(installation, agentId)
+      : ((await dialogOf(installation, agentId)) ?? { kind: 'prompt' });
   const pressAndSee = async (key: Parameters<typeof tmux.press>[1], before: StartupScreen) => {
     await tmux.press(agentId, key);
     const after = await poll(async () => {
@@ -60,25 +65,25 @@ export async function choose(
 }
 
 /** Esc chooses nothing, whatever is selected. */
-export async function closeLimitMenu(runner: ClaudeRunner, agentId: AgentId): Promise<void> {
-  await (await runner.machine.tmux()).press(agentId, 'Escape');
-  const isGone = async () => !isLimitMenu((await dialogOf(runner, agentId)) ?? { options: [] });
+export async function closeLimitMenu(installation: ClaudeInstallation, agentId: AgentId): Promise<void> {
+  await (await installation.machine.tmux()).press(agentId, 'Escape');
+  const isGone = async () => !isLimitMenu((await dialogOf(installation, agentId)) ?? { options: [] });
   if (!(await poll(isGone, KEY_EFFECT_MS))) throw noReaction();
 }
 
 /** False if the server's question is no longer there. */
 export async function answerElicitation(
-  runner: ClaudeRunner,
+  installation: ClaudeInstallation,
   { agentId, runId }: { agentId: AgentId; runId: string },
   elicitation: Elicitation,
   answer: Answer,
 ): Promise<boolean> {
-  const { host, stateDir } = runner.machine;
+  const { host, stateDir } = installation.machine;
   const file = answerFileOf(agentFolder(stateDir, agentId), runId);
   try {
-    if (!isShowing((await dialogOf(runner, agentId))?.text ?? '', elicitation)) return false;
+    if (!isShowing((await dialogOf(installation, agentId))?.text ?? '', elicitation)) return false;
     await host.writeFiles({ [file]: hookOutput(elicitation, answer) });
-    await (await runner.machine.tmux()).press(agentId, 'Escape');
+    await (await installation.machine.tmux()).press(agentId, 'Escape');
     if (!(await poll(async () => !(await hasContent(host, file)), KEY_EFFECT_MS))) throw noReaction();
     return true;
   } finally {

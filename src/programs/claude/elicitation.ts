@@ -1,10 +1,10 @@
 // An MCP server's question to the user, as a request and back.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Elicitation } from '../../../bridge/wire.ts';
 import type { Answer, Question, RequestSubject } from '../../core/agent/request.ts';
 import { validationError } from '../../core/errors.ts';
 import { quoted } from '../../core/names.ts';
-import { shellWord } from '../../host/shell-words.ts';
+import { shellWord } from '../../core/shell-words.ts';
 
 const [ACCEPT, DECLINE] = ['Accept', 'Decline'];
 /** Claude Code may cut a long message short. */

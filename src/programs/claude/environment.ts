@@ -1,14 +1,5 @@
 import type { Environment } from '../../host/host.ts';
 
-/** Every process that an agent starts inherits this, which is how they are found again. */
-export const AGENT_MARK = 'MUSTER_AGENT_ID';
-
-/** In the agent's folder. On a Mac, the commands that it runs hold this file open. */
-export const MARK_FILE = 'mark.sh';
-
-/** The agent's id as a number, too large to be a limit that anyone meant. */
-export const limitMarkOf = (agentId: string): number => Number.parseInt(`1${agentId.slice(-12)}`, 16);
-
 /** What a parent Claude Code sets for its children. Inherited, some stop transcripts being saved. */
 const PARENT_SESSION =
   /^(CLAUDECODE|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE|PLUGIN_\w+)|CLAUDE_CODE_(CHILD_SESSION|SESSION_\w+|MESSAGING_\w+|ENTRYPOINT|EXECPATH|SSE_PORT))$/;

@@ -1,7 +1,7 @@
 // What direnv and mise would add to a terminal that entered the agent's folder.
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonOf } from '../../core/json.ts';
 import { isAtLeast, type SecurityLevel } from '../../core/security.ts';
 import { endOf, oneLine } from '../../core/text.ts';

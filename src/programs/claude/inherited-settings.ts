@@ -1,6 +1,6 @@
 // A confined Claude Code loads no settings file, so what must still apply is read here and passed on.
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord } from '../../core/checked-input.ts';
 import { validationError } from '../../core/errors.ts';
 import { readIfThere } from '../../host/files.ts';

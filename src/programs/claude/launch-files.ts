@@ -1,32 +1,18 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { PLUGIN_NAME } from '../../../bridge/wire.ts';
-import type { AgentId } from '../../core/names.ts';
-import { isAtLeast, type SecurityLevel } from '../../core/security.ts';
+import { isAtLeast } from '../../core/security.ts';
+import { exportLines, shellLine, shellWord } from '../../core/shell-words.ts';
+import { withOwnSettings } from '../../git/own-settings.ts';
+import { limitMarkOf, MARK_FILE } from '../../host/agent-marks.ts';
 import { descriptorMark, markCommandsWith } from '../../host/descriptor-mark.ts';
 import type { Environment } from '../../host/host.ts';
 import { markByLimit } from '../../host/processes.ts';
-import { exportLines, shellLine, shellWord } from '../../host/shell-words.ts';
+import type { Launch } from '../../ports/program.ts';
 import type { Confinement } from './confinement.ts';
 import { answerHook } from './elicitation.ts';
-import { limitMarkOf, MARK_FILE } from './environment.ts';
-import type { Remembered } from './requests.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
-import { FORCED_VARIABLES, NO_UNASKED_CALLS, sessionSettings, type Situation } from './session-settings.ts';
-
-export interface Launch extends Situation {
-  agentId: AgentId;
-  name: string;
-  runId: string;
-  workingDirectory: string;
-  level: SecurityLevel;
-  remembered: Remembered | undefined;
-  systemPrompt: string;
-  resumeId: string | null;
-  port: number;
-  /** Runs first, in the agent's terminal, so that it outlasts a daemon and ends with the agent. */
-  setupCommand: string | null;
-}
+import { FORCED_VARIABLES, NO_UNASKED_CALLS, sessionSettings } from './session-settings.ts';
 
 interface Site {
   program: string;
@@ -74,7 +60,10 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
         markCommandsWith(mark),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
         ...(launch.setupCommand
-          ? setupLines(descriptorMark(mark) + launch.setupCommand, join(agentDir, 'setup.log'))
+          ? setupLines(
+              descriptorMark(mark) + withOwnSettings(launch.setupCommand, { isMerged: true }),
+              join(agentDir, 'setup.log'),
+            )
           : []),
         `exec ${shellLine([program, ...confinement.flags, ...flags])}`,
         '',

@@ -1,5 +1,6 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Decision } from '../../../bridge/wire.ts';
+import type { Remembered } from '../../core/agent/options.ts';
 import type { Answer, RequestSubject } from '../../core/agent/request.ts';
 import { isRecord } from '../../core/checked-input.ts';
 import { oneLine, startOf } from '../../core/text.ts';
@@ -78,12 +79,7 @@ function rulesToRemember({
 
 const rememberedRules = z.array(z.object({ toolName: z.string(), ruleContent: z.string().optional() })).catch([]);
 
-/** What a conversation's next process is told to allow. A mode is carried over as any change of mode is. */
-export interface Remembered {
-  rules: string[];
-  directories: string[];
-}
-
+/** A mode is not among these, since it is carried over as any change of mode is. */
 export function withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered {
   const updates = subject.kind === 'permission' ? rulesToRemember(subject) : [];
   const rules = updates

@@ -1,9 +1,9 @@
 // What every agent's Claude Code is told, at any security level, so that it stays the agent that Muster reports.
-import type { ClaudeConfig } from '../../core/agent/agent.ts';
+import type { ProgramOptions } from '../../core/agent/options.ts';
 import type { Environment } from '../../host/host.ts';
 
 export interface Situation {
-  config: ClaudeConfig;
+  config: ProgramOptions;
   /** It has a worktree of Muster's, and only what is there gets merged. */
   inWorktree?: boolean;
   /** `approvals` is "person" in config.json. */

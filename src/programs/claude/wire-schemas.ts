@@ -1,6 +1,6 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { POLL_MS, type NumberedEvent, type Routes, type Sender } from '../../../bridge/wire.ts';
-import { MODEL_NAME } from '../../core/agent/agent.ts';
+import { MODEL_NAME } from '../../core/agent/options.ts';
 
 const id = z.string().min(1).max(200);
 const path = z.string().max(8192);

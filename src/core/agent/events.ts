@@ -1,0 +1,96 @@
+import type { MessageId } from '../names.ts';
+import type { TaskId } from '../task/task.ts';
+import type { Tab, WarningTopic } from './agent.ts';
+import type { PreparedText } from './message-text.ts';
+import type { Envelope } from './message.ts';
+import type { ProgramOptions, SwitchedOptions } from './options.ts';
+import type { PreservedState } from './preserved-state.ts';
+import type { NumberedReport } from './report.ts';
+import type { Answer, ScreenRequest } from './request.ts';
+
+export interface NewOptions {
+  options: ProgramOptions;
+  switched: SwitchedOptions;
+  forgetsRemembered: boolean;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** Its last output, and what the program's adapter read in that. */
+  output: string;
+  cause: 'nothing_to_resume' | 'setup_failed' | null;
+}
+
+/** What someone asks of an agent. `apply` throws if it cannot be granted. */
+export interface Intents {
+  message_sent: { id: MessageId; text: PreparedText; envelope: Envelope };
+  queue_cancelled: object;
+  interrupt_asked: object;
+  compact_asked: object;
+  stop_asked: object;
+  resume_asked: { budgetUsd?: number; change?: NewOptions };
+  clear_asked: { preserve: boolean };
+  conversation_asked: { handOver: string | null; warning: string | null };
+  delete_asked: { startError: string | null };
+  request_answered: { requestId: string; answer: Answer };
+}
+
+/** What came of the actions in `plan`. */
+export interface Results {
+  woken: object;
+  port_assigned: { port: number };
+  launch_begun: { runId: string; isResumed: boolean };
+  launched: { runId: string; pid: number; attachCommand: string[]; warnings: string[] };
+  launch_failed: { error: string };
+  ended: { wasForced: boolean };
+  shutdown_failed: { error: string };
+  /** `state` is left out if the one that was preserved before is to stay. */
+  archived: { state?: PreservedState | null; warning: string | null };
+  dismantled: object;
+  removal_failed: { error: string };
+  removed: object;
+  probe_due: object;
+  parking_due: object;
+}
+
+/** What was heard or seen. One that names a run is ignored once that run is over. */
+export interface Observations {
+  reported: { runId: string; instance: number; reports: NumberedReport[] };
+  poll_opened: object;
+  host_lost: { why: string };
+  caught_up: object;
+  /** The model has answered another agent that shares this one's account and network. */
+  model_answered: object;
+  /** `exit` is null if its terminal is gone too. */
+  exited: { runId: string; exit: Exit | null };
+  start_failed: { runId: string; error: string };
+  startup_dialog_seen: { runId: string; request: ScreenRequest; warning: string | null };
+  startup_dialog_gone: { runId: string };
+  dialog_seen: { runId: string; request: ScreenRequest };
+  answer_entered: { requestId: string; outcome: 'answered' | 'elsewhere' | 'failed' };
+  conversation_left: { runId: string; cause: string };
+}
+
+/** Changes to what surrounds the process: its tab, its worktree and its work. */
+export interface Surroundings {
+  warned: { topic: WarningTopic; warning: string | null };
+  attach_command_changed: { attachCommand: string[] };
+  tab_opened: { tab: Tab };
+  tab_closed: { tabId: string };
+  tab_attempt_ended: { warning: string | null };
+  worktree_made: { warnings: string[] };
+  worktree_updating: { isUpdating: boolean };
+  worktree_prepared: { taskId: TaskId; warnings: string[] };
+  submission_ended: { leavesNoWork: boolean; isNews: boolean };
+  work_delayed: { warning: string; isStalled: boolean };
+  work_moved_on: object;
+  task_given: object;
+  teammate_messaged: object;
+}
+
+export type EventFields = Intents & Results & Observations & Surroundings;
+
+export type AgentEvent<Type extends keyof EventFields = keyof EventFields> = {
+  [Each in Type]: { type: Each } & EventFields[Each];
+}[Type];

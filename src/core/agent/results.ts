@@ -1,0 +1,120 @@
+import { newConversation, type Wanted } from './agent.ts';
+import { addControl } from './controls.ts';
+import { startFresh } from './conversations.ts';
+import { cancelForClear, cancelWaiting } from './delivery.ts';
+import type { Draft, Handlers } from './draft.ts';
+import type { Results } from './events.ts';
+import { closeRun } from './exits.ts';
+import { newRun } from './run.ts';
+import { willResume } from './state.ts';
+
+const CAUSES: Record<Wanted['type'], string> = {
+  running: 'The agent was restarted.',
+  parked: 'The agent was stopped.',
+  stopped: 'The agent was stopped.',
+  cleared: "The agent's conversation was cleared.",
+  deleted: 'The agent was deleted.',
+};
+
+const KILLED = 'Claude Code did not end when asked, so it was killed. Its transcript may lack the last turn.';
+
+/** An action takes time, and what is wanted may have changed by the time that its result comes. */
+export const RESULTS: Handlers<Results> = {
+  woken({ agent }) {
+    if (willResume(agent)) agent.wanted = { type: 'running', isNewConversation: false };
+  },
+
+  port_assigned: ({ agent }, { port }) => void (agent.port = port),
+
+  launch_begun(draft, { runId, isResumed }) {
+    const { agent } = draft;
+    if (agent.wanted.type !== 'running') return;
+    agent.seen = { phase: 'launching', run: newRun(runId, draft.now) };
+    if (!isResumed) startFresh(draft);
+  },
+
+  launched(draft, { runId, pid, attachCommand, warnings }) {
+    const { agent, run } = draft;
+    if (run?.id !== runId) return;
+    Object.assign(run, { pid, startedAt: draft.now });
+    if (agent.seen.phase === 'launching') agent.seen = { phase: 'starting', run };
+    agent.terminal = { tab: null, isTabDue: true, ...agent.terminal, attachCommand };
+    draft.warn('launch', warnings.join(' '));
+    draft.warn('postponed', null);
+  },
+
+  launch_failed: (draft, { error }) => failLaunch(draft, error),
+
+  ended(draft, { wasForced }) {
+    const { agent, run } = draft;
+    const { seen } = agent;
+    const { restartAt, failure } = seen.phase === 'exited' ? seen : { restartAt: draft.now, failure: null };
+    const next =
+      failure === null ? { phase: 'ended' as const, restartAt } : { phase: 'failed' as const, error: failure };
+    closeRun(draft, next, CAUSES[agent.wanted.type], { onPurpose: true });
+    if (run || agent.wanted.type !== 'running') draft.warn('ending', wasForced ? KILLED : null);
+  },
+
+  shutdown_failed(draft, { error }) {
+    const { agent, run } = draft;
+    if (agent.wanted.type === 'running') return failLaunch(draft, error);
+    const problem = `${agent.name}'s terminal would not close: ${error.replace(/\.$/, '')}. Repeat the call to try again.`;
+    agent.seen = { phase: 'stuck', run, error: problem, isRetried: false };
+    agent.wanted = { type: 'stopped', thenResume: false };
+    // It can be resumed, even if a clear had got as far as putting its conversation away.
+    agent.conversation ??= newConversation(draft.now, draft.lastTick);
+  },
+
+  archived(draft, { state, warning }) {
+    const { agent } = draft;
+    if (state !== undefined) draft.write({ type: 'preserved_state', state });
+    // A message that was out as the clear began may have come back unseen.
+    cancelForClear(draft);
+    draft.write({ type: 'hand_over', text: null });
+    agent.conversation = null;
+    agent.contextPercent = null;
+    draft.warn('conversation', warning);
+  },
+
+  dismantled(draft) {
+    const { agent } = draft;
+    agent.seen = { phase: 'absent' };
+    agent.terminal = null;
+    agent.crashes = 0;
+    draft.clearWarnings('tab', 'launch', 'crash', 'control');
+  },
+
+  removal_failed(draft, { error }) {
+    const { agent } = draft;
+    agent.wanted = agent.conversation ? { type: 'stopped', thenResume: false } : { type: 'cleared', preserve: true };
+    draft.warn(
+      'removal',
+      `${agent.name} was stopped but not deleted, because its work could not be put away safely: ${error}`,
+    );
+  },
+
+  removed(draft) {
+    closeRun(draft, { phase: 'absent' }, CAUSES.deleted, { onPurpose: true });
+    cancelWaiting(draft, CAUSES.deleted);
+  },
+
+  // A probe is a small request of its own, because trying the next message would use that message up.
+  probe_due(draft) {
+    if (draft.run) addControl(draft, draft.run, 'probe');
+  },
+
+  parking_due(draft) {
+    const { run } = draft;
+    if (!run) return;
+    run.askedToParkAt = draft.now;
+    addControl(draft, run, 'confirm_idle');
+  },
+};
+
+function failLaunch(draft: Draft, error: string): void {
+  const { agent, now } = draft;
+  const cause = 'The agent could not be launched.';
+  draft.warn('postponed', null);
+  if (agent.wanted.type === 'running') closeRun(draft, { phase: 'failed', error }, cause);
+  else closeRun(draft, agent.terminal ? { phase: 'ended', restartAt: now } : { phase: 'absent' }, cause);
+}

@@ -1,0 +1,120 @@
+import type { AgentId, AgentName } from '../names.ts';
+import { startOf } from '../text.ts';
+import { MOST_CUT_OFF_TURNS, MOST_FAILED_ROUNDS, type Task, type TaskId, type TaskStatus } from './task.ts';
+
+const NOTE_CHARACTERS = 1000;
+
+export interface Taker {
+  id: AgentId;
+  name: AgentName;
+  /** The task that any unmerged work in its worktree was done for. */
+  workFor: TaskId | null;
+}
+
+type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported';
+
+export type TaskEvent =
+  /** With `due`, Muster gives the task out and follows it up. Without it, the agent claimed the task. */
+  | { type: 'taken'; by: Taker; due: Task['due'] }
+  | { type: 'briefed' }
+  /** Its holder's turn was cut off by something other than its own doing, or its description has changed. */
+  | { type: 'reminded' }
+  /** A caller interrupted its holder, so a turn that failed before is not followed up. */
+  | { type: 'reminder_dropped' }
+  | { type: 'turn_failed'; error: string | null }
+  /** Its holder gets this text. With a `cause`, that counts as a failed round. */
+  | { type: 'sent_back'; feedback: string; cause: string | null }
+  | { type: 'asked_about_other_work'; feedback: string }
+  | { type: 'handed_in'; summary?: string; awaitsCheck: boolean }
+  | { type: 'completed'; summary?: string }
+  | { type: 'blocked'; why: string }
+  | { type: 'released'; status: TaskStatus }
+  | { type: 'work_kept'; by: AgentName; branch: string }
+  | { type: 'edited'; fields: Partial<Pick<Task, Editable>> };
+
+/** The only way in which a task changes. */
+export function applyToTask(task: Task, event: TaskEvent, moment: { now: number; lastTick: number }): Task {
+  switch (event.type) {
+    case 'taken':
+      return { ...taken(task, event.by, moment), dispatched: event.due !== null, due: event.due };
+    case 'briefed': {
+      const feedback = task.due?.type === 'feedback' ? task.due.text : task.feedback;
+      return { ...task, due: null, feedback, briefedTick: moment.lastTick };
+    }
+    case 'reminded':
+      return task.holder && task.status === 'IN_PROGRESS' && !task.due
+        ? { ...task, due: { type: 'brief_again' } }
+        : task;
+    case 'reminder_dropped':
+      return { ...task, briefedTick: moment.lastTick };
+    case 'turn_failed':
+      if (task.cutOffTurns + 1 >= MOST_CUT_OFF_TURNS)
+        return blocked(task, `${task.assignee}'s turns on it keep failing: ${event.error}`);
+      return { ...task, cutOffTurns: task.cutOffTurns + 1, due: { type: 'brief_again' } };
+    case 'sent_back': {
+      const failedRounds = task.failedRounds + (event.cause === null ? 0 : 1);
+      if (event.cause === null || failedRounds < MOST_FAILED_ROUNDS)
+        return withFeedback({ ...task, failedRounds }, event.feedback);
+      const why = `${task.assignee} did not finish it in ${failedRounds} rounds. In the last, ${event.cause}`;
+      return blocked({ ...task, failedRounds }, why);
+    }
+    case 'asked_about_other_work':
+      return withFeedback({ ...task, wasAsked: true }, event.feedback);
+    case 'handed_in':
+      return {
+        ...task,
+        summary: event.summary ?? task.summary,
+        status: 'REVIEW',
+        due: null,
+        awaitsCheck: event.awaitsCheck,
+      };
+    case 'completed':
+      return { ...released(task, 'COMPLETE'), summary: event.summary ?? task.summary, note: null };
+    case 'blocked':
+      return blocked(task, event.why);
+    case 'released':
+      return released(task, event.status);
+    case 'work_kept':
+      return { ...task, note: `${task.note ?? ''} ${event.by}'s work on it is on branch ${event.branch}.`.trim() };
+    case 'edited':
+      return { ...task, ...event.fields };
+  }
+}
+
+function taken(task: Task, by: Taker, { now, lastTick }: { now: number; lastTick: number }): Task {
+  const isSameHand = task.holder === by.id || (task.assignee === by.name && by.workFor === task.id);
+  return {
+    ...task,
+    status: 'IN_PROGRESS',
+    holder: by.id,
+    assignee: by.name,
+    takenAt: isSameHand && task.status !== 'COMPLETE' ? task.takenAt : now,
+    briefedTick: lastTick,
+    awaitsCheck: false,
+    wasAsked: false,
+    failedRounds: 0,
+    cutOffTurns: 0,
+    feedback: undefined,
+  };
+}
+
+const released = (task: Task, status: TaskStatus): Task => ({
+  ...task,
+  status,
+  holder: null,
+  due: null,
+  awaitsCheck: false,
+  assignee: status === 'NOT_STARTED' ? null : task.assignee,
+});
+
+const blocked = (task: Task, why: string): Task => ({
+  ...released(task, 'BLOCKED'),
+  note: startOf(why, NOTE_CHARACTERS),
+});
+
+const withFeedback = (task: Task, text: string): Task => ({
+  ...task,
+  status: 'IN_PROGRESS',
+  awaitsCheck: false,
+  due: { type: 'feedback', text },
+});

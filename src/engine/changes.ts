@@ -1,0 +1,88 @@
+import type { AgentId, SessionId } from '../core/names.ts';
+import type { Deadline } from '../ports/deadline.ts';
+
+/** News that an agent's records changed. It carries no content: whoever cares reads the records. */
+export class Changes {
+  readonly #subscribers = new Set<(agentId: AgentId) => void>();
+
+  readonly #sessionSubscribers = new Set<(sessionId: SessionId) => void>();
+
+  readonly #watches = new Set<AgentId[]>();
+
+  constructor(private readonly onDefect: (error: unknown) => void) {}
+
+  subscribe(subscriber: (agentId: AgentId) => void): () => void {
+    this.#subscribers.add(subscriber);
+    return () => this.#subscribers.delete(subscriber);
+  }
+
+  /** For news of a session itself or of its board. */
+  subscribeToSessions(subscriber: (sessionId: SessionId) => void): () => void {
+    this.#sessionSubscribers.add(subscriber);
+    return () => this.#sessionSubscribers.delete(subscriber);
+  }
+
+  announceSession(sessionId: SessionId, agentIds: readonly AgentId[] = []): void {
+    this.#tell(this.#sessionSubscribers, sessionId);
+    for (const agentId of agentIds) this.announce(agentId);
+  }
+
+  announce(agentId: AgentId): void {
+    this.#tell(this.#subscribers, agentId);
+  }
+
+  #tell<Id>(subscribers: Set<(id: Id) => void>, id: Id): void {
+    for (const subscriber of Array.from(subscribers)) {
+      try {
+        subscriber(id);
+      } catch (error) {
+        this.onDefect(error);
+      }
+    }
+  }
+
+  /** Like `until`, for a caller who will hear how these agents' work ends. */
+  async watch<Value>(
+    agentIds: readonly AgentId[],
+    probe: () => Value | undefined | null | false,
+    deadline: Deadline,
+  ): Promise<Value | undefined> {
+    const watched = [...agentIds];
+    this.#watches.add(watched);
+    try {
+      return await this.until(agentIds, probe, deadline);
+    } finally {
+      this.#watches.delete(watched);
+    }
+  }
+
+  isWatched(agentId: AgentId): boolean {
+    return [...this.#watches].some((agentIds) => agentIds.includes(agentId));
+  }
+
+  /** The probe's first truthy value, tried now and after each change to these agents; undefined at the deadline. */
+  until<Value>(
+    agentIds: readonly AgentId[],
+    probe: () => Value | undefined | null | false,
+    deadline: Deadline,
+  ): Promise<Value | undefined> {
+    const first = probe();
+    if (first) return Promise.resolve(first);
+    return new Promise((resolve, reject) => {
+      const finish = (settle: () => void) => {
+        unsubscribe();
+        stopTimer();
+        settle();
+      };
+      const stopTimer = deadline.onEnd(() => finish(() => resolve(undefined)));
+      const unsubscribe = this.subscribe((agentId) => {
+        try {
+          const value = agentIds.includes(agentId) && probe();
+          if (value) finish(() => resolve(value));
+        } catch (error) {
+          finish(() => reject(error));
+        }
+      });
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import { runOf, type Agent } from '../../core/agent/agent.ts';
+import { heldReason } from '../../core/agent/hold.ts';
+import { activityOf, errorOf, statusOf } from '../../core/agent/state.ts';
+import type { SessionId } from '../../core/names.ts';
+import type { Records } from '../context.ts';
+import { nextActionFor } from '../work/board.ts';
+
+/** Something that the user would want to hear of. It keeps its key for as long as it is true. */
+export interface News {
+  key: string;
+  headline: string;
+  detail: string;
+  /** A call that is waiting for the agent reports this itself. */
+  onlyIfUnwatched?: boolean;
+}
+
+const HOLDS = {
+  outage: 'cannot reach the model',
+  usage_limit: 'has met a usage limit',
+  login: 'needs you to log in',
+  budget: 'has used its budget',
+};
+const MOST_BLOCKED = 200;
+
+export function newsOfAgent(records: Records, agent: Agent): News[] {
+  const { store } = records;
+  const { id, name } = agent;
+  const news: News[] = agent.requests.map((request) => ({
+    key: request.id,
+    headline: `${name} needs you`,
+    detail: request.summary,
+  }));
+  if (statusOf(agent) === 'ERROR')
+    return [{ key: `error ${agent.since}`, headline: `${name} has failed`, detail: errorOf(agent) ?? '' }];
+  const held = heldReason(agent);
+  if (held) return [...news, { key: held, headline: `${name} ${HOLDS[held]}`, detail: 'Its messages wait.' }];
+
+  if (agent.isStalled)
+    return [...news, { key: 'stalled', headline: `${name}'s work is held up`, detail: agent.warnings.retry ?? '' }];
+
+  const dialog = activityOf(agent) === 'needs_input' && news.length === 0 && runOf(agent)?.live.dialog;
+  if (dialog)
+    return [{ key: `dialog ${dialog}`, headline: `${name} needs you`, detail: 'A dialog is open in its tab.' }];
+
+  const last = store.messages.lastEnded(id, 0);
+  // The person who typed a prompt, or cut a turn short, knows how it went.
+  if (!last || last.source === 'person') return news;
+  if (last.stage === 'failed')
+    news.push({
+      key: last.id,
+      headline: `A message to ${name} failed`,
+      detail: last.error ?? '',
+      onlyIfUnwatched: true,
+    });
+  if (last.stage === 'answered' && activityOf(agent) === 'idle' && !nextActionFor(records, agent)) {
+    news.push({ key: last.id, headline: `${name} has finished`, detail: agent.lastReply ?? '', onlyIfUnwatched: true });
+  }
+  return news;
+}
+
+export const newsOfSession = ({ store }: Records, id: SessionId): News[] =>
+  store.tasks
+    .withStatus(id, 'BLOCKED', MOST_BLOCKED)
+    // One that the user blocked has no note.
+    .flatMap((task) =>
+      task.note ? { key: `${task.id} ${task.briefedTick}`, headline: `${task.id} is blocked`, detail: task.note } : [],
+    );

@@ -1,0 +1,67 @@
+import { Unreachable } from '../core/passing-errors.ts';
+import type { Clock } from '../ports/clock.ts';
+import type { SettingsSource } from '../ports/settings.ts';
+import type { Site } from '../ports/site.ts';
+
+/** An agent or a session. Its host is null for this machine. */
+export interface Located {
+  host: string | null;
+}
+
+type Link = { site: Site; upSince: number } | { whyDown: Unreachable };
+
+/** This machine, and the state of the link to each other host. */
+export class Sites {
+  readonly #links = new Map<string, Link>();
+
+  constructor(
+    readonly local: Site,
+    private readonly clock: Clock,
+    private readonly settings: SettingsSource,
+  ) {}
+
+  /** Throws `Unreachable` while the host's link is down. */
+  at({ host }: Located): Site {
+    if (host === null) return this.local;
+    const link = this.#link(host);
+    if ('site' in link) return link.site;
+    throw link.whyDown;
+  }
+
+  whyDown({ host }: Located): Unreachable | null {
+    const link = host === null ? null : this.#link(host);
+    return link && 'whyDown' in link ? link.whyDown : null;
+  }
+
+  isUp(located: Located): boolean {
+    return this.whyDown(located) === null;
+  }
+
+  /** Zero while the link is down. */
+  upForMs({ host }: Located): number {
+    if (host === null) return Infinity;
+    const link = this.#link(host);
+    return 'site' in link ? this.clock.now() - link.upSince : 0;
+  }
+
+  /** The user has taken the host out of config.json, so no link to it will be made again. */
+  isRemoved({ host }: Located): boolean {
+    return host !== null && !this.isUp({ host }) && !Object.hasOwn(this.settings.lastGood().hosts, host);
+  }
+
+  markUp(host: string, site: Site): void {
+    this.#links.set(host, { site, upSince: this.clock.now() });
+  }
+
+  markDown(host: string, whyDown: Unreachable): void {
+    this.#links.set(host, { whyDown });
+  }
+
+  forget(host: string): void {
+    this.#links.delete(host);
+  }
+
+  #link(host: string): Link {
+    return this.#links.get(host) ?? { whyDown: new Unreachable(host, 'Muster is connecting to it.') };
+  }
+}

@@ -1,0 +1,72 @@
+import type { Agent } from '../../core/agent/agent.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { AgentId } from '../../core/names.ts';
+import { BACKGROUND_WAIT_MS, type NextAction } from '../../core/task/next-action.ts';
+import type { Context } from '../context.ts';
+import { tellAgent } from '../transitions.ts';
+import { WorkQueue } from '../work-queue.ts';
+import { nextActionFor } from './board.ts';
+import { perform } from './task-actions.ts';
+
+/** After this many failures in a row, waits end and the user is told. */
+const STALLED_FAILURES = 3;
+
+/** Carries out what `planWork` says for each agent's task and submission. */
+export class WorkReconciler {
+  readonly queue: WorkQueue<AgentId>;
+
+  constructor(private readonly context: Context) {
+    this.queue = new WorkQueue(context.clock, {
+      reconcile: (id, failures) => this.#reconcile(id, failures),
+      backoff: { firstMs: 500, longestMs: 30_000, longestCostlyMs: 300_000 },
+      onFailure: (id, error) => context.log(`${context.store.agents.get(id)?.name}'s work is held up`, error),
+    });
+  }
+
+  start(): void {
+    const { store, changes, clock } = this.context;
+    changes.subscribe((id) => this.#attend(id));
+    const attendAll = () => {
+      clock.after(BACKGROUND_WAIT_MS / 10, attendAll);
+      for (const { id } of store.agents.all()) this.queue.wake(id);
+    };
+    attendAll();
+  }
+
+  /** While the queue backs off, what failed may cease to be wanted. Its warning then goes at once. */
+  #attend(id: AgentId): void {
+    const { context } = this;
+    const agent = context.store.agents.get(id);
+    if (!agent?.warnings.retry || nextActionFor(context, agent)) return this.queue.wake(id);
+    if (!context.store.tasks.heldBy(id)) this.queue.forgive(id);
+    tellAgent(context, id, { type: 'work_moved_on' });
+  }
+
+  async #reconcile(id: AgentId, failures: number): Promise<number | null> {
+    const { context } = this;
+    const agent = context.store.agents.get(id);
+    const action = agent && nextActionFor(context, agent);
+    if (action) {
+      try {
+        // It runs up to its first wait before anything else can, so two agents never claim one task.
+        await perform(context, agent, action, failures);
+      } catch (error) {
+        const warning = `${delayOf(agent, action)}, and Muster keeps trying. ${messageOf(error)}`;
+        tellAgent(context, id, { type: 'work_delayed', warning, isStalled: failures + 1 >= STALLED_FAILURES });
+        throw error;
+      }
+      // Both only prepare for another action, which may fail as before.
+      if (action.type === 'give' || action.type === 'mend') return 0;
+      this.queue.forgive(id);
+    }
+    if (context.store.agents.get(id)?.warnings.retry) tellAgent(context, id, { type: 'work_moved_on' });
+    return action ? 0 : null;
+  }
+}
+
+function delayOf({ name, worktree }: Agent, action: NextAction): string {
+  if (action.type === 'mend') return `${name}'s messages wait until its worktree is put back`;
+  if (action.type === 'land' || action.type === 'verify')
+    return `${name}'s work could not be ${worktree ? 'merged' : 'checked'} yet`;
+  return `${action.task.id} could not be given to ${name} yet`;
+}

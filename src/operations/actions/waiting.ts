@@ -1,0 +1,87 @@
+import type { Agent } from '../../core/agent/agent.ts';
+import { isFinal, type Message } from '../../core/agent/message.ts';
+import { awaitsSomeone, isAtRest, messagesAt, staysStopped } from '../../core/agent/state.ts';
+import { validationError } from '../../core/errors.ts';
+import type { AgentId } from '../../core/names.ts';
+import type { Records } from '../../engine/context.ts';
+import { findAgent, findMessage } from '../../engine/lookups.ts';
+import { nextActionFor } from '../../engine/work/board.ts';
+import { Deadline } from '../../ports/deadline.ts';
+
+export interface Watch {
+  messageIds?: string[];
+  agentNames?: string[];
+  until: 'all' | 'any';
+  since?: number;
+}
+
+export interface WaitOutcome {
+  timedOut: boolean;
+  agents: Agent[];
+  messages: Message[];
+  cursor: number;
+}
+
+/** With more than this since the cursor, the new cursor stops short, so the next wait brings the rest. */
+const MOST_MESSAGES = 500;
+
+export async function waitFor(records: Records, deadline: Deadline, watch: Watch): Promise<WaitOutcome> {
+  const { store } = records;
+  const { messageIds, agentNames, since } = watch;
+  if (messageIds && agentNames) throw validationError('Give message_ids or agent_names, not both.');
+  if (since !== undefined && since > store.lastTick()) {
+    throw validationError('since is not a cursor that wait_for_agents has given. Leave it out to start afresh.');
+  }
+  const named = messageIds && [
+    ...new Map(messageIds.map((id) => findMessage(records, id)).map((m) => [m.id, m])).values(),
+  ];
+  const agentIds: AgentId[] = [
+    ...new Set(
+      named?.map(({ agentId }) => agentId) ??
+        (agentNames?.map((name) => findAgent(records, name)) ?? store.agents.all()).map(({ id }) => id),
+    ),
+  ];
+  const isNew = (tick: number | null) => since === undefined || (tick ?? 0) > since;
+  // A message that has ended never changes, so only the others are read again.
+  const currentMessages = () =>
+    named?.map((message, index) => (isFinal(message) ? message : (named[index] = findMessage(records, message.id))));
+
+  const isOver = () => {
+    const agents = agentIds.map((id) => store.agents.get(id));
+    const messages = currentMessages();
+    const blocks = (agent: Agent) => !messages || messages.some((m) => m.agentId === agent.id && !isFinal(m));
+    const stuck = (agent: Agent) =>
+      awaitsSomeone(agent) ||
+      (agent.isStalled && (!messages || agent.worktree?.isUpdating)) ||
+      (messages && staysStopped(agent));
+    if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
+    const items =
+      messages?.map((message) => ({ done: isFinal(message), fresh: isNew(message.endedTick) })) ??
+      agents.map((agent) => ({
+        done: !agent || (isAtRest(agent) && !nextActionFor(records, agent)),
+        fresh: !agent || isNew(agent.tick),
+      }));
+    if (items.length === 0) return true;
+    return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
+  };
+  const timedOut = !(await records.changes.watch(agentIds, isOver, deadline));
+
+  const agents = agentIds.flatMap((id) => store.agents.get(id) ?? []);
+  const outcome = { timedOut, agents, cursor: store.lastTick() };
+  const messages = currentMessages();
+  if (messages)
+    return { ...outcome, messages: messages.filter((message) => !isFinal(message) || isNew(message.endedTick)) };
+  if (since === undefined) return { ...outcome, messages: agents.flatMap((agent) => latestOf(records, agent)) };
+  const ended = agentIds
+    .flatMap((id) => store.messages.endedAfter(id, since, MOST_MESSAGES + 1))
+    .toSorted((a, b) => (a.endedTick ?? 0) - (b.endedTick ?? 0));
+  const cutAt = ended.length > MOST_MESSAGES ? ended[MOST_MESSAGES - 1]?.endedTick : null;
+  return { ...outcome, messages: ended.slice(0, MOST_MESSAGES), cursor: cutAt ?? outcome.cursor };
+}
+
+/** The last message of this conversation to end, however it ended, and any that the agent has now. */
+function latestOf({ store }: Records, agent: Agent): Message[] {
+  const { id, conversation } = agent;
+  const last = conversation && store.messages.lastEnded(id, conversation.startedTick);
+  return [...(last ? [last] : []), ...messagesAt(agent, 'delivered')];
+}

@@ -1,0 +1,70 @@
+import type { Agent } from '../../core/agent/agent.ts';
+import { validationError } from '../../core/errors.ts';
+import type { Session } from '../../core/session.ts';
+import type { Priority, Task, TaskStatus } from '../../core/task/task.ts';
+import type { TaskEvent } from '../../core/task/transitions.ts';
+import type { Records } from '../../engine/context.ts';
+import { findAgent, findSession, findTask } from '../../engine/lookups.ts';
+import { taskAfter } from '../../engine/transitions.ts';
+import { takenBy } from '../../engine/work/board.ts';
+import { dependencyResolver, putOnBoard } from './adding.ts';
+
+export interface TaskChange {
+  status?: TaskStatus;
+  assignee?: string;
+  priority?: Priority;
+  title?: string;
+  description?: string;
+  depends_on?: string[];
+}
+
+export function updateTask(records: Records, sessionId: string, taskId: string, change: TaskChange): Task {
+  const session = findSession(records, sessionId);
+  const before = findTask(records, session.id, taskId);
+  const { title = before.title, priority = before.priority, description, depends_on: needs } = change;
+  const dependsOn = needs ? dependencyResolver(records, session)(needs) : before.dependsOn;
+  // Its holder would otherwise go on with the old text.
+  const isNews = description !== undefined && description !== records.store.tasks.description(before);
+  const task = taskAfter(
+    records,
+    before,
+    { type: 'edited', fields: { title, priority, dependsOn } },
+    ...reassignment(records, session, before, change),
+    ...(isNews ? [{ type: 'reminded' as const }] : []),
+  );
+  putOnBoard(records, session, [{ task, description }]);
+  return task;
+}
+
+function reassignment(records: Records, session: Session, task: Task, { status, assignee }: TaskChange): TaskEvent[] {
+  const chosen = assignee === undefined ? undefined : agentIn(records, session, assignee);
+  const changesHands = chosen !== undefined && (chosen?.name ?? null) !== task.assignee;
+  const next = status ?? (changesHands && task.holder ? 'NOT_STARTED' : task.status);
+  if (next === task.status && !changesHands) return [];
+  if (next === 'REVIEW' && !changesHands) {
+    // Without a worktree there is nothing to merge, and only the check can end a review.
+    const holder = task.holder && records.store.agents.get(task.holder);
+    return [{ type: 'handed_in', awaitsCheck: Boolean(holder && !holder.worktree) }];
+  }
+  const agent =
+    chosen === undefined
+      ? records.store.agents.inSession(session.id).find(({ name }) => name === task.assignee)
+      : chosen;
+  if (next === 'IN_PROGRESS' && agent) {
+    const hasHadIt = agent.name === task.assignee && task.status !== 'NOT_STARTED';
+    return [takenBy(records, agent, task, { type: hasHadIt ? 'brief_again' : 'brief' })];
+  }
+  const fields = chosen === undefined ? {} : { assignee: chosen?.name ?? null };
+  return [
+    { type: 'released', status: next },
+    { type: 'edited', fields },
+  ];
+}
+
+function agentIn(records: Records, session: Session, name: string): Agent | null {
+  if (/^(none|nobody|unassigned|)$/i.test(name.trim())) return null;
+  const agent = findAgent(records, name);
+  if (agent.sessionId !== session.id)
+    throw validationError(`${agent.name} is in another session. Choose an agent of ${session.name}.`);
+  return agent;
+}

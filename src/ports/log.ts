@@ -1,0 +1,1 @@
+export type Log = (event: string, error?: unknown) => void;

@@ -1,0 +1,26 @@
+import type { ProgramRules } from '../../ports/program.ts';
+import { resultOf } from './elicitation.ts';
+import {
+  changeOptions,
+  checkOptions,
+  grantIn,
+  isApproval,
+  liftsRestriction,
+  selfApprovalWarning,
+} from './permissions.ts';
+import { grantsOf, withRemembered } from './requests.ts';
+
+export const CLAUDE_RULES: ProgramRules = {
+  checkOptions,
+  grantIn,
+  liftsRestriction,
+  changeOptions,
+  selfApprovalWarning,
+  isApproval,
+  grantsOf,
+  withRemembered,
+  checkAnswer({ onScreen }, answer) {
+    if (onScreen?.elicitation) resultOf(onScreen.elicitation, answer);
+  },
+  isCommand: (text) => /^\s*\//.test(text),
+};
