@@ -1,0 +1,85 @@
+// What must be so once the faults have stopped and nothing moves any more.
+import assert from 'node:assert/strict';
+import { activityOf, isAtRest, isInTransition, statusOf } from '../../../src/core/agent/state.ts';
+import { nextActionFor } from '../../../src/engine/work/board.ts';
+
+/** Null if nothing is under way. An agent that waits for a person is at rest, and one that waits for the model is not. */
+export function whyNotAtRest(world) {
+  const { team, links } = world.startDaemon();
+  if (links.get('box')?.isFrozen) return 'the link is frozen';
+  if (!team.backlog.isEmpty || team.store.isFull()) return 'the records are behind';
+  if (team.store.sessions.all().some(({ closing }) => closing)) return 'a session is closing';
+  for (const agent of team.store.agents.all()) {
+    const isAsking = agent.requests.some(({ answer }) => !answer) && !isInTransition(agent);
+    const isHeld = agent.hold && statusOf(agent) === 'ACTIVE';
+    if (agent.contact.type !== 'in_touch' || isHeld || nextActionFor(team, agent) || !(isAsking || isAtRest(agent)))
+      return `${agent.name} is ${activityOf(agent) ?? statusOf(agent)}: ${JSON.stringify(agent)}`;
+    if (agent.requests.some(({ answer }) => answer)) return `${agent.name} has not got its answer`;
+  }
+  const busy = world.claudes.find(({ turn, isExiting }) => isExiting || (turn && !turn.request));
+  return busy ? `${busy.launch.name} is still busy` : null;
+}
+
+export async function checkAtRest(run) {
+  const { world, promises } = run;
+  const { sessions } = await run.call('get_session_status');
+  const agents = sessions.flatMap((session) => session.agents);
+  for (const agent of agents) checkAgent(agent, world.claudeOf(agent.agent_id), run);
+  const conversations = agents.flatMap(({ conversation_id }) => conversation_id ?? []);
+  assert.equal(new Set(conversations).size, conversations.length, 'Two agents share a conversation');
+  for (const { launch } of world.claudes)
+    assert.ok(
+      agents.some(({ agent_id }) => agent_id === launch.agentId),
+      `${launch.name} runs, and no status shows it`,
+    );
+  for (const text of promises.texts) checkText(text, world.daemon.team.store);
+  checkWork(run);
+  assert.equal(world.daemon.team.store.audit.verify().brokenAt, null);
+}
+
+function checkAgent(view, claude, { promises, host }) {
+  const { agent_name: name, agent_id: id, status, activity, requests, queued_messages: queued } = view;
+  assert.ok(!promises.deleted.has(name), `${name} was deleted, and is still there`);
+  assert.notEqual(status, 'UNKNOWN', `${name} is UNKNOWN: ${view.error}`);
+  assert.equal(status === 'ACTIVE', Boolean(claude?.bridge), `${name} is ${status}`);
+  // With a very short park_after_minutes, it may be being parked at this moment.
+  if (status !== 'STOPPED' || !view.attach_command)
+    assert.equal(view.process_id, claude?.pid ?? null, `${name}'s process`);
+  if (!claude)
+    return assert.ok(
+      status === 'ERROR' || view.attach_command || !host.terminals.has(id),
+      `${name} has left its terminal`,
+    );
+  const asks = Boolean(claude.turn?.request ?? claude.dialog?.options ?? claude.asksForTrust);
+  if (view.held_reason === null) assert.equal(requests.length > 0, asks, `${name} has ${requests.length} requests`);
+  if (status !== 'ACTIVE') return;
+  assert.equal(view.conversation_id, claude.conversationId, `${name}'s conversation`);
+  if (activity === 'paused') assert.ok(promises.pauses.mayHold(name), `${name} is paused, though its pause was lifted`);
+  if (activity === 'idle') assert.deepEqual([queued, claude.turn, claude.dialog], [0, null, null], `${name} is idle`);
+}
+
+function checkText({ id, agentName, takenBy, ending }, store) {
+  if (!id) return;
+  const message = store.messages.get(id);
+  const label = `${id}, ${message?.preview}, is ${message?.stage}`;
+  assert.equal(message?.agentName, agentName, `${id} was accepted, and is lost`);
+  if (/waiting|cancelled/.test(message.stage)) assert.equal(takenBy, undefined, `${label} and was delivered`);
+  if (message.endedAt === null) assert.ok(store.agents.get(message.agentId), `${label}, and its agent is gone`);
+  const isLastCopy = ending?.claude.bridge === ending?.bridge;
+  const wasHeard = ending && ending.seq <= Math.max(ending.bridge.storedSeq, isLastCopy ? ending.bridge.leftSeq : 0);
+  if (!wasHeard && message.stage !== 'answered') return;
+  assert.equal(message.stage, ending?.end.outcome, `${label}, and its turn was ${ending?.end.outcome}`);
+  if (message.stage === 'answered') assert.equal(store.messages.body(id, 'response'), ending.end.answer, label);
+}
+
+function checkWork({ host: { repository }, promises }) {
+  const { landed, worktrees, branches } = repository;
+  assert.equal(new Set(landed).size, landed.length, 'Some work landed twice');
+  const kept = new Set([
+    ...landed,
+    ...[...worktrees.values()].flatMap(({ edits }) => edits),
+    ...[...branches.values()].flat(),
+  ]);
+  for (const { edit, claude } of promises.board.edits)
+    assert.ok(kept.has(edit), `${claude.launch.name}'s work on ${edit.file} is lost`);
+}

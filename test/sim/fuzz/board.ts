@@ -1,0 +1,43 @@
+const OUTAGE = /Overloaded|Usage limit|Connection error/;
+
+/** The promises about tasks: each lands once, none is complete before it has, and an outage is not held against it. */
+export class BoardWatch {
+  /** As `{edit, claude}`. */
+  edits = [];
+  /** The tasks that a caller has changed, which may make any move. */
+  changedByCaller = new Set();
+  #before = new Map();
+
+  constructor(world) {
+    this.world = world;
+    world.on('wrote', (written) => this.edits.push(written));
+  }
+
+  check(store) {
+    for (const session of store.sessions.all()) {
+      for (const task of store.tasks.all(session.id)) {
+        const before = this.#before.get(task.id);
+        this.#before.set(task.id, task);
+        if (task.cutOffTurns > before?.cutOffTurns && OUTAGE.test(store.messages.lastEnded(task.holder, 0)?.error))
+          throw new Error(`${task.id} was blamed for an outage`);
+        if (before?.status === task.status) continue;
+        this.world.note(`${task.id} is ${task.status}, with ${task.assignee}`);
+        if (before?.status === 'COMPLETE' && !this.changedByCaller.has(task.id))
+          throw new Error(`${task.id} was complete, and is ${task.status}`);
+        if (task.status === 'COMPLETE') this.#checkLanded(session, task);
+      }
+    }
+  }
+
+  /** What its last holder wrote for it must be on the base, unless Muster has put that on a branch and said so. */
+  #checkLanded(session, task) {
+    const { landed, branches } = this.world.hosts.get(session.host).repository;
+    const kept = [...branches.values()].flat();
+    const own = this.edits.filter(
+      ({ edit, claude }) => edit.content === task.id && claude.launch.name === task.assignee,
+    );
+    const first = own.find(({ edit }) => !kept.includes(edit));
+    if (first && !landed.includes(first.edit))
+      throw new Error(`${task.id} is COMPLETE, and its work is not on the base`);
+  }
+}

@@ -1,0 +1,49 @@
+import { bash, say, use } from '../../support/model.ts';
+
+const teamTool = (name, input) => use(`mcp__muster-team__${name}`, input);
+const FILES = ['a', 'b', 'c', 'd', 'e', 'f'];
+
+/** A model that answers, asks for leave, writes to teammates and does its tasks, as the seed decides. */
+export class RandomModel {
+  /** The error that every request gets, if any. */
+  outage = null;
+  /** Once it is calm, it asks nobody anything and makes no mistakes. */
+  isCalm = false;
+  #replies = 0;
+
+  constructor(random, newText) {
+    Object.assign(this, { random, newText });
+  }
+
+  answerErrand = () => this.outage ?? say('ok');
+
+  answerTurn = ({ prompt, step, claude }) => {
+    if (this.outage) return this.outage;
+    const taskId = /TASK_\d+/.exec(prompt)?.[0];
+    const action = taskId ? this.#workOn(taskId, prompt, step) : step === 0 && this.#errand(claude);
+    return action || say(`Reply ${++this.#replies}`);
+  };
+
+  #workOn(taskId, prompt, step) {
+    const { random } = this;
+    if (step === 0 && prompt.includes('conflicts with')) return bash('git merge main');
+    if (step === 0) return use('Write', { file_path: random.pick(FILES), content: taskId });
+    const forgets = !this.isCalm && random.chance(0.1);
+    return step === 1 && !forgets && teamTool('complete_task', { summary: taskId });
+  }
+
+  #errand(claude) {
+    const { random } = this;
+    if (this.isCalm) return null;
+    const teammate = random.pick(claude.world.claudes);
+    return random.pick([
+      () => null,
+      () => null,
+      () => use('WebFetch', { url: 'https://example.com' }),
+      () => use('Write', { file_path: random.pick(FILES), content: 'notes' }),
+      () =>
+        teamTool('message_agent', { agent_name: teammate.launch.name, message: this.newText(teammate.launch.name) }),
+      () => random.chance(0.3) && { status: 400, message: 'The prompt is too long' },
+    ])();
+  }
+}

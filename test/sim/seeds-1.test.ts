@@ -1,0 +1,3 @@
+import { testSeeds } from './fuzz/as-tests.ts';
+
+testSeeds(1, 100);
