@@ -26,6 +26,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # One test builds the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           # The oldest line that Muster supports.
