@@ -1,50 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
-
-// A limit on the size of the daemon's files makes its writes fail as a full disk does, and needs no mount.
-test.runIf(process.platform === 'linux')(
-  'while writes fail, the status is true, stop works, and afterwards nothing is lost',
-  async () => {
-    const rig = await createRig();
-    const [dying, stopped] = await Promise.all(['Agent_1', 'Agent_2'].map((agent_name) => rig.agent({ agent_name })));
-    const reply = gate(say('kept'));
-    const sent = [await rig.send('Agent_1', rig.model.cue(gate())), await rig.send('Agent_2', rig.model.cue(reply))];
-    const queued = await rig.send('Agent_2', 'still queued');
-    const pid = await rig.daemonPid();
-    const limitFiles = (size) => execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${size}:`]);
-    limitFiles(1);
-
-    process.kill(dying.process_id, 'SIGKILL');
-    await expect
-      .poll(rig.status)
-      .toMatchObject({ status: 'UNKNOWN', activity: null, error: expect.stringMatching(/has ended.*disk is full/) });
-    const stale = expect.stringContaining('may be stale');
-    expect(await rig.ok('wait_for_agents', { agent_names: ['Agent_1'], timeout_seconds: 0 })).toMatchObject({
-      agents: [{ activity: null }],
-      system_warnings: [stale],
-    });
-    expect((await rig.cli(['status'])).stdout).toEqual(stale);
-
-    reply.open();
-    await rig.person(stopped).sees('● kept');
-    await expect.poll(() => rig.status('Agent_2')).toMatchObject({ status: 'UNKNOWN' });
-    expect(await rig.control('stop', 'Agent_2')).toMatchObject({ status: 'STOPPED', process_id: null });
-    expect(await isRunning(stopped.process_id)).toBe(false);
-
-    limitFiles('unlimited');
-    await expect.poll(async () => (await rig.ok('get_session_status')).system_warnings).toBeUndefined();
-    await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'idle' });
-    expect(await rig.status('Agent_2')).toMatchObject({ status: 'STOPPED', queued_messages: 1 });
-    expect(await rig.settled(...sent, queued)).toMatchObject([
-      { state: 'failed' },
-      { response: 'kept' },
-      { state: 'queued' },
-    ]);
-  },
-);
 
 test('a state folder that is deleted in mid-turn comes back whole, and the agent never notices', async () => {
   const { rig, agent } = await rigWithAgent({ settings: { max_agents: 7 } });
@@ -108,4 +65,8 @@ test('a create_agent that is refused or undone uses up no name', async () => {
   rig.configure({ claude_command: 'not-installed' });
   expect(await create({ agent_name: 'Agent_1' })).toMatchObject(failure('OperationError', /^Agent_1 could not start/));
   expect(await create()).toMatchObject(failure('OperationError', /^Agent_2 could not start/));
+
+  const crasher = '#!/bin/sh\necho "segment fault 42"\nexit 1\n';
+  rig.configure({ claude_command: writeFile(join(rig.root, 'crasher'), crasher, 0o755) });
+  expect(await create()).toMatchObject(failure('OperationError', /^Agent_2 could not start[^]*segment fault 42/));
 });

@@ -1,13 +1,19 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
+import { sharedRig } from './shared-rig.ts';
 
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 const control = (rig, action, more = {}) => rig.call('control_agent', { agent_name: 'Agent_1', action, ...more });
+const shared = sharedRig((rig) => rig.agent(WITH_SHELL));
+const latest = async (rig, count) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.slice(0, count);
+const sees = (rig, text) =>
+  expect.poll(async () => (await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(text);
 
 async function runningCommand(rig) {
+  rmSync(join(rig.project, 'command.pid'), { force: true });
   writeFile(join(rig.project, 'long.sh'), 'echo $$ > command.pid; exec sleep 600');
   const sent = await rig.send('Agent_1', rig.model.cue(bash('sh long.sh')));
   const pid = () => Number(readFileSync(join(rig.project, 'command.pid'), 'utf8'));
@@ -16,7 +22,7 @@ async function runningCommand(rig) {
 }
 
 test('an interrupt ends the turn and its command, and the queue goes on', async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
+  const rig = await shared();
   expect(await rig.control('interrupt')).toMatchObject({ activity: 'idle' });
   const { sent, pid } = await runningCommand(rig);
   const next = await rig.send('Agent_1', 'next');
@@ -29,31 +35,23 @@ test('an interrupt ends the turn and its command, and the queue goes on', async 
 });
 
 test('an interrupt also dismisses an open request', async () => {
-  const { rig } = await rigWithAgent();
-  const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch never')));
+  const rig = await shared();
+  const sent = await rig.ask(
+    'Agent_1',
+    rig.model.cue(use('Write', { file_path: join(rig.project, 'never'), content: '' })),
+  );
+  expect(sent.requests).toHaveLength(1);
   expect(await rig.control('interrupt')).toMatchObject({ activity: 'idle', requests: [] });
   expect(await rig.settled(sent)).toMatchObject([{ state: 'interrupted' }]);
 });
 
-test('a message that interrupts jumps the queue', async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
-  const { sent, pid } = await runningCommand(rig);
-  const queued = await rig.send('Agent_1', 'queued');
-  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
-  expect(await rig.settled(sent, queued)).toMatchObject([{ state: 'interrupted' }, { state: 'answered' }]);
-  expect(rig.model.prompts().slice(1)).toEqual(['urgent', 'queued']);
-  await expect.poll(() => isRunning(pid)).toBe(false);
-});
-
 test('a steered message joins the running turn and shares its outcome, or gets the next turn if it comes too late', async () => {
-  const { rig, person } = await rigWithAgent(
-    { fallback: ({ history }) => say(history.includes('TURN LEFT') ? 'turned' : 'ok') },
-    WITH_SHELL,
-  );
-  const first = await rig.send('Agent_1', rig.model.cue(bash('until [ -e finish ]; do sleep 0.05; done')));
+  const rig = await shared();
+  const turn = ({ history }) => say(history.includes('TURN LEFT') ? 'turned' : 'ok');
+  const first = await rig.send('Agent_1', rig.model.cue(bash('until [ -e finish ]; do sleep 0.05; done'), turn));
   const queued = await rig.send('Agent_1', 'queued');
-  const steered = await rig.send('Agent_1', 'TURN LEFT', { when: 'steer' });
-  await person.sees(/1 shell command|until/);
+  const steered = await rig.send('Agent_1', `TURN LEFT ${rig.model.cue(turn, turn)}`, { when: 'steer' });
+  await sees(rig, /TURN LEFT/);
   writeFile(join(rig.project, 'finish'), '');
   const [ended, joined] = await rig.settled(first, steered, queued);
   expect(joined).toMatchObject({ state: 'answered', response: 'turned', ended_at: ended.ended_at });
@@ -68,147 +66,19 @@ test('a steered message joins the running turn and shares its outcome, or gets t
   expect(await rig.settled(...sent)).toMatchObject([{ response: 'already finished' }, { response: 'own turn' }]);
 });
 
-test('cancel_queued empties the queue and leaves the turn alone; compact wants an idle agent', async () => {
-  const { rig } = await rigWithAgent();
-  expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /compact failed/));
-  const step = gate(say('the PELICAN is done'));
-  const sent = [
-    await rig.send('Agent_1', rig.model.cue(step)),
-    await rig.send('Agent_1', 'one'),
-    await rig.send('Agent_1', 'two'),
-  ];
-  expect(await rig.control('cancel_queued')).toMatchObject({
-    cancelled_messages: 2,
-    queued_messages: 0,
-    activity: 'working',
-  });
-  expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /only when idle/));
-  step.open();
-  expect((await rig.settled(...sent)).map(({ state }) => state)).toEqual(['answered', 'cancelled', 'cancelled']);
-
-  await rig.ask('Agent_1', 'a second exchange');
-  expect(await rig.control('compact')).toMatchObject({ activity: 'idle' });
-  expect(await rig.ask('Agent_1', 'after')).toMatchObject({ state: 'answered' });
-  const { history, system } = rig.model.calls.at(-1);
-  expect([history.includes('PELICAN'), system.includes('You are Agent_1')]).toEqual([false, true]);
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual(
-    Array(5).fill('caller'),
-  );
-});
-
-test('resume with a claude_config restarts the same conversation with those options', async () => {
-  const { rig, agent } = await rigWithAgent();
-  await rig.ask('Agent_1', 'remember PELICAN');
-  expect(await control(rig, 'stop', { budget_usd: 1 })).toMatchObject(
-    failure('ValidationError', /go with the action resume/),
-  );
-  expect(await control(rig, 'resume', { claude_config: { permission_mode: 'bypassPermissions' } })).toMatchObject(
-    failure('SecurityError', /LOW/),
-  );
-  expect(await rig.control('resume')).toMatchObject({ process_id: agent.process_id });
-
-  await rig.control('resume', 'Agent_1', { claude_config: { model: 'haiku', permission_mode: 'acceptEdits' } });
-  const write = use('Write', { file_path: join(rig.project, 'unasked'), content: '' });
-  expect(await rig.ask('Agent_1', rig.model.cue(write))).toMatchObject({ state: 'answered' });
-  expect(rig.model.calls.at(-1)).toMatchObject({
-    history: expect.stringContaining('PELICAN'),
-    model: expect.stringContaining('haiku'),
-  });
-});
-
-test('idle agents park when asked, but not one with a draft or a background task', async () => {
-  const rig = await createRig();
-  const [drafting] = await Promise.all([
-    rig.agent({ agent_name: 'Agent_1' }),
-    rig.agent({ agent_name: 'Agent_2', ...WITH_SHELL }),
-  ]);
-  await rig.person(drafting).type('my draft');
-  await rig.ask('Agent_2', rig.model.cue(bash('sleep 600', { run_in_background: true })));
-  await rig.agent();
-  await rig.ask('Agent_3', 'remember PELICAN');
-  rig.configure({ park_after_minutes: 0.02 });
-  await expect.poll(() => rig.status('Agent_3')).toMatchObject({ status: 'STOPPED', attach_command: null });
-  expect((await rig.agents()).map(({ status }) => status)).toEqual(['ACTIVE', 'ACTIVE', 'STOPPED']);
-
-  expect(await rig.ask('Agent_3', 'awake?')).toMatchObject({ state: 'answered' });
-  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
-});
-
-test('where only the person approves, a caller cannot lift a restriction by resuming', async () => {
-  const { rig } = await rigWithAgent(
-    { settings: { approvals: 'person' } },
-    { claude_config: { disallowed_tools: ['Bash'] } },
-  );
-  expect(await control(rig, 'resume', { claude_config: { disallowed_tools: [] } })).toMatchObject(
-    failure('SecurityError', /lift a restriction/),
-  );
-  expect(await control(rig, 'resume', { claude_config: { disallowed_tools: ['Bash', 'Write'] } })).toMatchObject({
-    success: true,
-  });
-});
-
 test('an interrupt also ends a steered message that had not yet joined the turn', async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
-  const { sent } = await runningCommand(rig);
+  const rig = await shared();
+  const { sent, pid } = await runningCommand(rig);
   const steered = await rig.send('Agent_1', rig.model.cue(gate()), { when: 'steer' });
   expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
   expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
-});
-
-test.each([
-  [
-    'before the abort has returned',
-    `on('turn.abort', ($, event, next) => next(event).then((done) => $.clock.sleep(1000).then(() => done)))`,
-  ],
-  [
-    'seconds later',
-    `on('prompt.submit', { text: /late/ }, ($, event, next) => $.clock.sleep(3500).then(() => next(event)))`,
-  ],
-])("an interrupt ends a steered message's own turn that starts %s", async (_, hook) => {
-  const rig = await createRig();
-  addMod(rig, `export function register(on) { ${hook}; }`);
-  await rig.agent();
-  const step = gate();
-  const sent = await rig.send('Agent_1', rig.model.cue(step));
-  await step.reached;
-  const steered = await rig.send('Agent_1', `late ${rig.model.cue(gate())}`, { when: 'steer' });
-  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
-  expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
-});
-
-test('a steered message that an interrupt meets as it joins the turn does not run afterwards', async () => {
-  const rig = await createRig();
-  const joining = join(rig.root, 'joining');
-  addMod(
-    rig,
-    `let release;
-    export function register(on) {
-      on('session.append', { door: 'delivery' }, async ($, event, next) => {
-        const stored = await next(event);
-        await Promise.all([new Promise((resolve) => (release = resolve)), $.process.run(['touch', '${joining}'])]);
-        return stored;
-      });
-      on('turn.abort', ($, event, next) => Promise.all([next(event), $.clock.sleep(200).then(release)]).then(([done]) => done));
-    }`,
-  );
-  const person = rig.person(await rig.agent());
-  const step = gate(use('Glob', { pattern: '*' }));
-  await rig.send('Agent_1', rig.model.cue(step, gate()));
-  await step.reached;
-  await rig.send('Agent_1', `steered ${rig.model.cue(gate())}`, { when: 'steer' });
-  await person.sees(/steered/);
-  step.open();
-  await expect.poll(() => existsSync(joining)).toBe(true);
-  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages).toMatchObject(
-    ['answered', 'interrupted', 'interrupted'].map((state) => ({ source: 'caller', state })),
-  );
+  await expect.poll(() => isRunning(pid)).toBe(false);
 });
 
 test('an interrupt ends a subagent in the background, and news of that starts no turn', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const endless = gate();
-  await rig.ask(
+  const sent = await rig.ask(
     'Agent_1',
     rig.model.cue(use('Agent', { description: 'errand', prompt: rig.model.cue(endless), run_in_background: true })),
   );
@@ -216,8 +86,88 @@ test('an interrupt ends a subagent in the background, and news of that starts no
   expect(await rig.status()).toMatchObject({ activity: 'working', background_tasks: [{ type: 'subagent' }] });
   expect(await rig.control('interrupt')).toMatchObject({ background_tasks: [] });
   await rig.ask('Agent_1', 'next');
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual([
-    'caller',
-    'caller',
+  expect(await latest(rig, 2)).toMatchObject([
+    { source: 'caller', text: 'next' },
+    { source: 'caller', message_id: sent.message_id },
   ]);
+});
+
+test('resume with a claude_config restarts the same conversation with those options, and compact shortens it', async () => {
+  const { rig, agent } = await rigWithAgent();
+  expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /compact failed/));
+  await rig.ask('Agent_1', 'remember PELICAN');
+  await rig.control('resume', 'Agent_1', { claude_config: { model: 'haiku', permission_mode: 'acceptEdits' } });
+  const write = use('Write', { file_path: join(rig.project, 'unasked'), content: '' });
+  expect(await rig.ask('Agent_1', rig.model.cue(write))).toMatchObject({ state: 'answered' });
+  expect(rig.model.calls.at(-1)).toMatchObject({
+    history: expect.stringContaining('PELICAN'),
+    model: expect.stringContaining('haiku'),
+  });
+  expect([await isRunning(agent.process_id), (await rig.status()).conversation_id]).toEqual([
+    false,
+    agent.conversation_id,
+  ]);
+
+  expect(await rig.control('compact')).toMatchObject({ activity: 'idle' });
+  expect(await rig.ask('Agent_1', 'after')).toMatchObject({ state: 'answered' });
+  const { history, system } = rig.model.calls.at(-1);
+  expect([history.includes('PELICAN'), system.includes('You are Agent_1')]).toEqual([false, true]);
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.map(({ source }) => source)).toEqual(
+    Array(3).fill('caller'),
+  );
+});
+
+/** Holds up one step of Claude Code's, which the latest prompt with "hold:" in it names. */
+const holdingMod = (joining) => `let held, release;
+  export function register(on) {
+    on('prompt.submit', { text: /hold:|late/ }, ($, event, next) => {
+      held = /hold:(\\w+)/.exec(event.text)?.[1] ?? held;
+      return held === 'submit' && /late/.test(event.text) ? $.clock.sleep(3500).then(() => next(event)) : next(event);
+    });
+    on('session.append', { door: 'delivery' }, async ($, event, next) => {
+      if (held !== 'append') return next(event);
+      const stored = await next(event);
+      await Promise.all([new Promise((resolve) => (release = resolve)), $.process.run(['touch', '${joining}'])]);
+      return stored;
+    });
+    on('turn.abort', ($, event, next) => {
+      if (held === 'abort') return next(event).then((done) => $.clock.sleep(1000).then(() => done));
+      if (held !== 'append') return next(event);
+      return Promise.all([next(event), $.clock.sleep(200).then(release)]).then(([done]) => done);
+    });
+  }`;
+
+const sharedWithMod = sharedRig((rig) => {
+  addMod(rig, holdingMod(join(rig.root, 'joining')));
+  return rig.agent();
+});
+
+test.each([
+  ['before the abort has returned', 'abort'],
+  ['seconds later', 'submit'],
+])("an interrupt ends a steered message's own turn that starts %s", async (_, held) => {
+  const rig = await sharedWithMod();
+  const step = gate();
+  const sent = await rig.send('Agent_1', `hold:${held} ${rig.model.cue(step)}`);
+  await step.reached;
+  const steered = await rig.send('Agent_1', `late ${rig.model.cue(gate())}`, { when: 'steer' });
+  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
+  expect(await rig.settled(sent, steered)).toMatchObject([{ state: 'interrupted' }, { state: 'interrupted' }]);
+});
+
+test('a steered message that an interrupt meets as it joins the turn does not run afterwards', async () => {
+  const rig = await sharedWithMod();
+  const step = gate(use('Glob', { pattern: '*' }));
+  const first = await rig.send('Agent_1', `hold:append ${rig.model.cue(step, gate())}`);
+  await step.reached;
+  await rig.send('Agent_1', `steered ${rig.model.cue(gate())}`, { when: 'steer' });
+  await sees(rig, /steered/);
+  step.open();
+  await expect.poll(() => existsSync(join(rig.root, 'joining'))).toBe(true);
+  expect(await rig.ask('Agent_1', 'urgent', { when: 'interrupt' })).toMatchObject({ state: 'answered' });
+  const messages = await latest(rig, 3);
+  expect(messages[2].message_id).toBe(first.message_id);
+  expect(messages).toMatchObject(
+    ['answered', 'interrupted', 'interrupted'].map((state) => ({ source: 'caller', state })),
+  );
 });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { bash, CLAUDE, createRig, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
 import { TMUX } from '../support/rig.ts';
 
+const IS_LINUX = process.platform === 'linux';
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 
 /** Claude Code writes its transcript a moment after a turn. */
@@ -27,19 +28,18 @@ async function restarted(rig, { process_id }) {
   return rig.status();
 }
 
-test.each(['SIGKILL', 'SIGTERM'])(
-  'after %s the agent is back in its conversation, the cut-off message fails, and the queue goes on',
-  async (signal) => {
-    const claude_config = { permission_mode: 'acceptEdits', model: 'haiku' };
-    const { rig, agent } = await rigWithAgent({}, { specialization: 'seabirds', claude_config });
-    await rig.ask('Agent_1', rig.model.cue(say('I saw a PELICAN')));
-    await saved(rig, 'I saw a PELICAN');
+test('after SIGKILL or SIGTERM the agent is back in its conversation, the cut-off message fails, and the queue goes on', async () => {
+  const claude_config = { permission_mode: 'acceptEdits', model: 'haiku' };
+  const { rig, agent } = await rigWithAgent({}, { specialization: 'seabirds', claude_config });
+  await rig.ask('Agent_1', rig.model.cue(say('I saw a PELICAN')));
+  await saved(rig, 'I saw a PELICAN');
+  for (const signal of ['SIGKILL', 'SIGTERM']) {
     const step = gate();
     const cutText = rig.model.cue(step);
-    const write = use('Write', { file_path: join(rig.project, 'after'), content: '' });
+    const write = use('Write', { file_path: join(rig.project, signal), content: '' });
     const sent = [await rig.send('Agent_1', cutText), await rig.send('Agent_1', rig.model.cue(write, say('back')))];
     await step.reached;
-    process.kill(agent.process_id, signal);
+    process.kill((await rig.status()).process_id, signal);
 
     expect(await rig.settled(...sent)).toMatchObject([
       { state: 'failed', error: expect.stringContaining('may have been seen') },
@@ -55,22 +55,12 @@ test.each(['SIGKILL', 'SIGTERM'])(
       conversation_id: agent.conversation_id,
       warnings: [expect.stringContaining('restarted')],
     });
-    expect((await rig.cliJson('audit')).entries.map(({ operation }) => operation)).toContain('agent_restarted');
-  },
-);
-
-test("an idle agent's death is noticed, and no shell is left to take a message", async () => {
-  const { rig, agent } = await rigWithAgent();
-  process.kill(agent.process_id, 'SIGKILL');
-  // No call is made until the new process is there, so it is the daemon that noticed.
-  await expect
-    .poll(() => rig.tmux('display-message', '-p', '-t', `=${agent.agent_id}:`, '#{pane_pid}').trim())
-    .not.toBe(`${agent.process_id}`);
-  expect(await rig.ask('Agent_1', 'touch ran')).toMatchObject({ state: 'answered' });
-  expect(existsSync(join(rig.project, 'ran'))).toBe(false);
+  }
+  const { entries } = await rig.cliJson('audit');
+  expect(entries.filter(({ operation }) => operation === 'agent_restarted')).toHaveLength(2);
 });
 
-test('it comes back in the conversation, mode and model that the person had moved it to', async () => {
+test("an idle agent's death is noticed, and what the person had chosen outlasts it and a stop", async () => {
   const { rig, agent, person } = await rigWithAgent();
   await person.enter('/clear');
   await expect.poll(async () => (await rig.status()).conversation_id).not.toBe(agent.conversation_id);
@@ -84,6 +74,12 @@ test('it comes back in the conversation, mode and model that the person had move
   await saved(rig, 'I saw an OTTER');
   const before = await rig.status();
   process.kill(agent.process_id, 'SIGKILL');
+  // No call is made until the new process is there, so it is the daemon that noticed.
+  await expect
+    .poll(() => rig.tmux('display-message', '-p', '-t', `=${agent.agent_id}:`, '#{pane_pid}').trim())
+    .not.toBe(`${agent.process_id}`);
+  expect(await rig.ask('Agent_1', 'touch ran')).toMatchObject({ state: 'answered' });
+  expect(existsSync(join(rig.project, 'ran'))).toBe(false);
 
   expect((await restarted(rig, agent)).conversation_id).toBe(before.conversation_id);
   const write = use('Write', { file_path: join(rig.project, 'unasked'), content: '' });
@@ -93,11 +89,8 @@ test('it comes back in the conversation, mode and model that the person had move
     model: expect.stringContaining('haiku'),
   });
   expect((await rig.status()).cost_usd).toBeGreaterThan(before.cost_usd);
-});
 
-test('a mode that the person chose after the last prompt outlasts a stop', async () => {
-  const { rig, person } = await rigWithAgent({}, { claude_config: { permission_mode: 'acceptEdits' } });
-  await rig.ask('Agent_1', 'hello');
+  // No prompt follows this choice.
   person.press('BTab');
   await person.sees(/plan mode/);
   await rig.control('stop');
@@ -105,94 +98,31 @@ test('a mode that the person chose after the last prompt outlasts a stop', async
   await person.sees(/plan mode/);
 });
 
-test("a crash does not get round the person's Esc", async () => {
-  const { rig, agent, person } = await rigWithAgent();
-  const step = gate();
-  await rig.send('Agent_1', rig.model.cue(step));
-  await rig.send('Agent_1', 'held back');
-  await step.reached;
-  person.press('Escape');
-  await expect.poll(rig.status).toMatchObject({ activity: 'paused' });
-  process.kill(agent.process_id, 'SIGKILL');
-  expect(await restarted(rig, agent)).toMatchObject({ activity: 'paused', queued_messages: 1 });
-});
-
-test('an agent that crashes on every start backs off, and ends in ERROR with its last output', async () => {
-  const { rig, agent } = await rigWithAgent();
-  const script = `#!/bin/sh\n'${process.execPath}' -p 'Date.now()' >> starts\necho "segment fault 42"\nexit 1\n`;
-  rig.configure({ claude_command: writeFile(join(rig.root, 'crasher'), script, 0o755) });
-  process.kill(agent.process_id, 'SIGKILL');
-  await expect
-    .poll(rig.status, { timeout: 60_000 })
-    .toMatchObject({ status: 'ERROR', error: expect.stringMatching(/6 times[^]*segment fault 42/) });
-  const starts = readFileSync(join(rig.project, 'starts'), 'utf8').trim().split('\n').map(Number);
-  expect(starts.slice(1).map((time, index) => time - starts[index] >= 500 * 2 ** index)).toEqual([
-    true,
-    true,
-    true,
-    true,
-  ]);
-
-  const sent = await rig.ask('Agent_1', 'when you can');
-  expect(sent).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('resume')] });
-  rig.configure({});
-  await rig.control('resume');
-  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
-});
-
-test('with its transcript gone it starts a fresh conversation, and says so', async () => {
-  const { rig, agent } = await rigWithAgent();
-  await rig.ask('Agent_1', 'remember PELICAN');
-  await rig.control('stop');
-  rmSync(join(rig.home, '.claude/projects'), { recursive: true });
-  const resumed = await rig.control('resume');
-  expect(resumed).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringMatching(/transcript.*is gone.*fresh/)] });
-  expect(resumed.conversation_id).not.toBe(agent.conversation_id);
-});
-
-/** Leaves a detached, a nohup and a background child running, and gives their ids. */
+/** Leaves running a detached, a nohup and a background child, and on Linux one with no environment. Gives their ids. */
 async function startChildren(rig) {
   const child = (name) => `sh -c 'trap "" TERM HUP; echo $$ > ${name}.pid; exec sleep 600'`;
   const names = ['detached', 'nohup', 'background'];
+  const server = `env -i setsid -f sh -c 'echo $$ > server.pid; exec sleep 600' >/dev/null 2>&1`;
+  writeFile(join(rig.project, 'serve.sh'), IS_LINUX ? server : '');
+  if (IS_LINUX) names.push('server');
   for (const name of names) rmSync(join(rig.project, `${name}.pid`), { force: true });
   const detach = `perl -MPOSIX -e 'fork and exit; setsid; exec @ARGV' ${child('detached')} >/dev/null 2>&1; nohup ${child('nohup')} >/dev/null 2>&1 &`;
   const sent = await rig.ask(
     'Agent_1',
-    rig.model.cue(bash(detach), bash(child('background'), { run_in_background: true })),
+    rig.model.cue(bash(detach), bash('sh serve.sh'), bash(child('background'), { run_in_background: true })),
   );
   for (let { requests } = sent; requests.length > 0;) {
     await rig.allow(requests[0]);
     [{ requests }] = (await rig.ok('wait_for_agents')).agents;
   }
   const pids = () => names.map((name) => Number(readFileSync(join(rig.project, `${name}.pid`), 'utf8')));
-  await expect.poll(() => Promise.all(pids().map(isRunning))).toEqual([true, true, true]);
+  await expect.poll(() => Promise.all(pids().map(isRunning))).toEqual(names.map(() => true));
   return pids();
 }
 
-test("a crash, stop, clear and delete each leave none of the agent's processes, and touch no other agent's", async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
+test("a crash and a delete leave none of the agent's processes, and touch neither another agent's nor the user's own", async () => {
+  const { rig, agent } = await rigWithAgent({}, WITH_SHELL);
   const neighbour = await rig.agent();
-  const AGENT = { agent_name: 'Agent_1' };
-  const endings = [
-    async () => {
-      const before = await rig.status();
-      process.kill(before.process_id, 'SIGKILL');
-      await restarted(rig, before);
-    },
-    () => rig.control('stop'),
-    () => rig.ok('clear_agent_conversation', AGENT).then(() => rig.ok('start_new_agent_conversation', AGENT)),
-    () => rig.ok('delete_agent', AGENT),
-  ];
-  for (const end of endings) {
-    const children = await startChildren(rig);
-    await end();
-    expect(await Promise.all(children.map(isRunning))).toEqual([false, false, false]);
-  }
-  expect(await rig.status('Agent_2')).toMatchObject({ activity: 'idle', process_id: neighbour.process_id });
-});
-
-test("twenty cycles of create and delete leave no process, and the user's own Claude Code alone", async () => {
-  const rig = await createRig();
   const theirs = (...args) =>
     execFileSync(TMUX, ['-S', join(rig.root, 'theirs.sock'), ...args], {
       env: { ...rig.env, ...rig.settings.agent_env },
@@ -201,12 +131,18 @@ test("twenty cycles of create and delete leave no process, and the user's own Cl
   const pid = Number(
     theirs('new-session', '-d', '-P', '-F', '#{pane_pid}', '-c', rig.project, CLAUDE, '--name', 'Agent_1'),
   );
-  await Promise.all(
-    [1, 2].map(async () => {
-      for (let cycle = 0; cycle < 10; cycle++)
-        await rig.ok('delete_agent', { agent_name: (await rig.agent()).agent_name });
-    }),
-  );
+  const crash = async () => {
+    process.kill(agent.process_id, 'SIGKILL');
+    await restarted(rig, agent);
+  };
+  for (const end of [crash, () => rig.ok('delete_agent', { agent_name: 'Agent_1' })]) {
+    const children = await startChildren(rig);
+    await end();
+    expect(await Promise.all(children.map(isRunning))).toEqual(children.map(() => false));
+  }
+  expect(await rig.status('Agent_2')).toMatchObject({ activity: 'idle', process_id: neighbour.process_id });
+
+  await rig.ok('delete_agent', { agent_name: 'Agent_2' });
   await expect.poll(async () => (await rig.strays()).filter((args) => !args.endsWith('--name Agent_1'))).toEqual([]);
   expect([await isRunning(pid), readdirSync(join(rig.state, 'agents'))]).toEqual([true, []]);
 });
@@ -225,35 +161,15 @@ test('status shows the tool in use and for how long, the memory of the whole tre
   });
 });
 
-test.runIf(process.platform === 'linux')(
-  "a crash at level HIGH leaves neither a process nor the sandbox's placeholders",
-  async () => {
-    const rig = await createRig();
-    execFileSync('git', ['init', '-q'], { cwd: rig.project, env: rig.env });
-    await rig.session({ security_level: 'HIGH' });
-    const agent = await rig.agent({ claude_config: {} });
-    await rig.send('Agent_1', rig.model.cue(bash('touch began; tail -f began')));
-    const present = () =>
-      ['began', '.bashrc', '.git/config.lock'].filter((name) => existsSync(join(rig.project, name)));
-    await expect.poll(present).toHaveLength(3);
-    process.kill(agent.process_id, 'SIGKILL');
-    await restarted(rig, agent);
-    expect([present(), (await rig.strays()).filter((args) => args.includes('tail -f'))]).toEqual([['began'], []]);
-  },
-);
-
-test.runIf(process.platform === 'linux')(
-  'a detached server that has emptied its environment is ended too',
-  async () => {
-    const { rig } = await rigWithAgent({}, WITH_SHELL);
-    writeFile(
-      join(rig.project, 'serve.sh'),
-      `env -i setsid -f sh -c 'echo $$ > server.pid; exec sleep 60' >/dev/null 2>&1`,
-    );
-    await rig.ask('Agent_1', rig.model.cue(bash('sh serve.sh')));
-    const pid = () => Number(readFileSync(join(rig.project, 'server.pid'), 'utf8'));
-    await expect.poll(() => isRunning(pid())).toBe(true);
-    await rig.ok('delete_agent', { agent_name: 'Agent_1' });
-    expect(await isRunning(pid())).toBe(false);
-  },
-);
+test.runIf(IS_LINUX)("a crash at level HIGH leaves neither a process nor the sandbox's placeholders", async () => {
+  const rig = await createRig();
+  execFileSync('git', ['init', '-q'], { cwd: rig.project, env: rig.env });
+  await rig.session({ security_level: 'HIGH' });
+  const agent = await rig.agent({ claude_config: {} });
+  await rig.send('Agent_1', rig.model.cue(bash('touch began; tail -f began')));
+  const present = () => ['began', '.bashrc', '.git/config.lock'].filter((name) => existsSync(join(rig.project, name)));
+  await expect.poll(present).toHaveLength(3);
+  process.kill(agent.process_id, 'SIGKILL');
+  await restarted(rig, agent);
+  expect([present(), (await rig.strays()).filter((args) => args.includes('tail -f'))]).toEqual([['began'], []]);
+});

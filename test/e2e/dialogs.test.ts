@@ -35,26 +35,7 @@ test('dialogs are put to the caller one after another, while a message waits', a
   expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
 });
 
-test('refusing to trust the folder leaves it untrusted, and the agent in ERROR', async () => {
-  const rig = await untrustedRig();
-  await choose(rig, (await rig.agent()).requests[0], 'No, exit');
-  expect(await nextState(rig)).toMatchObject({
-    status: 'ERROR',
-    requests: [],
-    error: expect.stringContaining('while starting'),
-  });
-  expect(readFileSync(join(rig.home, '.claude.json'), 'utf8')).not.toMatch(/"hasTrustDialogAccepted": true/);
-});
-
-test('a dialog that the person answers in the tab leaves the status', async () => {
-  const rig = await untrustedRig();
-  const agent = await rig.agent();
-  await rig.person(agent).trustFolder();
-  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE', activity: 'idle', requests: [] });
-  expect(await choose(rig, agent.requests[0], 'No, exit')).toMatchObject(failure('OperationError', /already settled/));
-});
-
-test('a Claude Code that has never been run is reported with its screen and one remedy', async () => {
+test('a Claude Code that has never been run is reported with its screen and one remedy, and a refusal to trust the folder holds', async () => {
   const rig = await createRig();
   rmSync(join(rig.home, '.claude.json'));
   const agent = await rig.agent();
@@ -70,7 +51,16 @@ test('a Claude Code that has never been run is reported with its screen and one 
   const [notes] = (await nextState(rig)).requests;
   expect(notes).toMatchObject({ text: expect.stringContaining('Security notes'), options: ['Continue'] });
   await choose(rig, notes, 'Continue');
-  expect((await nextState(rig)).requests[0].text).toContain('Trust this folder?');
+  const [trust] = (await nextState(rig)).requests;
+  expect(trust.text).toContain('Trust this folder?');
+
+  await choose(rig, trust, 'No, exit');
+  expect(await nextState(rig)).toMatchObject({
+    status: 'ERROR',
+    requests: [],
+    error: expect.stringContaining('while starting'),
+  });
+  expect(readFileSync(join(rig.home, '.claude.json'), 'utf8')).not.toMatch(/"hasTrustDialogAccepted": true/);
 });
 
 test('an unknown start-up screen is reported with its text, and nothing is pressed', async () => {

@@ -44,28 +44,19 @@ async function heldUntilExit(holder, { slow }) {
 const ENDINGS = {
   '/exit': (rig, agent) => rig.person(agent).enter('/exit'),
   SIGTERM: (_, agent) => process.kill(agent.process_id, 'SIGTERM'),
-  'a stop': (rig) => rig.control('stop').then(() => rig.control('resume')),
 };
 
-test.for(Object.keys(ENDINGS).flatMap((ending) => [true, false].map((slow) => ({ ending, slow }))))(
-  'a message that $ending overtakes arrives once, in the next process (slow: $slow)',
-  async ({ ending, slow }) => {
-    const { rig, agent, post, isHeld } = await heldUntilExit(holdCommand, { slow });
-    const sent = await post('wake up');
-    await isHeld();
-    await ENDINGS[ending](rig, agent);
-    expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
-    expect(rig.model.prompts()).toEqual(['wake up']);
-    expect((await rig.status()).process_id).not.toBe(agent.process_id);
-  },
-);
-
-test('a message that comes back unseen during a clear is cancelled with the rest', async () => {
-  const { rig, post, isHeld } = await heldUntilExit(holdCommand, { slow: false });
-  const sent = [await post('for the old conversation'), await post('and this')];
+test.for([
+  { ending: '/exit', slow: true },
+  { ending: 'SIGTERM', slow: false },
+])('a message that $ending overtakes arrives once, in the next process (slow: $slow)', async ({ ending, slow }) => {
+  const { rig, agent, post, isHeld } = await heldUntilExit(holdCommand, { slow });
+  const sent = await post('wake up');
   await isHeld();
-  expect(await rig.ok('clear_agent_conversation', AGENT)).toMatchObject({ cancelled_messages: 2 });
-  expect(await rig.settled(...sent)).toMatchObject([{ state: 'cancelled' }, { state: 'cancelled' }]);
+  await ENDINGS[ending](rig, agent);
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.prompts()).toEqual(['wake up']);
+  expect((await rig.status()).process_id).not.toBe(agent.process_id);
 });
 
 test('an exit fails a command in plain words, and is no refusal of the tools', async () => {

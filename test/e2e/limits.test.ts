@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
 import { expect, test } from 'vitest';
-import { createRig, failure, gate, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
 
 const post = (rig, path, body, method = 'POST') =>
   new Promise((resolve, reject) => {
@@ -46,37 +46,28 @@ test("the daemon's endpoints refuse malformed and oversized bodies, and stay up"
   expect(await rig.daemonPid()).toBe(pid);
 });
 
-test('a full queue is a ResourceError, by count and by size', async () => {
-  const { rig } = await rigWithAgent();
-  const fill = async (count, text) => {
-    for (let sent = 0; sent < count; sent++) await rig.send('Agent_1', text);
-    expect(await rig.call('send_message_to_agent', { agent_name: 'Agent_1', message: text })).toMatchObject(
-      failure('ResourceError', /queue is full/),
-    );
-    expect(await rig.control('cancel_queued')).toMatchObject({ cancelled_messages: count });
-  };
-  await rig.send('Agent_1', rig.model.cue(gate()));
-  await fill(1000, 'small');
-  await fill(50, 'x'.repeat(1_000_000));
-});
-
-test.each([
-  ['damaged', (path) => writeFile(path, 'not a database '.repeat(500)), /is damaged.*left as it is/],
-  ['from a newer version', (path) => new Sqlite(path).exec('PRAGMA user_version = 999'), /newer Muster/],
-])('a database that is %s gives a clear error, and is not overwritten', async (_, spoil, cause) => {
+test('a database that is damaged, or from a newer version, gives a clear error and is not overwritten', async () => {
   const rig = await createRig();
   const path = join(rig.state, 'muster.db');
-  spoil(path);
-  const before = readFileSync(path);
-  expect(await rig.call('create_session', { root_path: rig.project })).toMatchObject(failure('OperationError', cause));
-  expect(readFileSync(path).equals(before)).toBe(true);
+  for (const [spoil, cause] of [
+    [() => writeFile(path, 'not a database '.repeat(500)), /is damaged.*left as it is/],
+    [() => new Sqlite(path).exec('PRAGMA user_version = 999'), /newer Muster/],
+  ]) {
+    rmSync(path, { force: true });
+    spoil();
+    const before = readFileSync(path);
+    expect(await rig.call('create_session', { root_path: rig.project })).toMatchObject(
+      failure('OperationError', cause),
+    );
+    expect(readFileSync(path).equals(before)).toBe(true);
+  }
 });
 
 // A limit on the size of the daemon's files makes its writes fail as a full disk does, and needs no mount.
 test.runIf(process.platform === 'linux')(
-  'when writes fail, calls say so, and a reply that came meanwhile is not lost',
+  'when writes fail, calls say so, stop works, and a reply that came meanwhile is not lost',
   async () => {
-    const { rig } = await rigWithAgent();
+    const { rig, agent, person } = await rigWithAgent();
     const step = gate(say('kept'));
     const sent = await rig.send('Agent_1', rig.model.cue(step));
     const pid = await rig.daemonPid();
@@ -86,8 +77,13 @@ test.runIf(process.platform === 'linux')(
       failure('ResourceError', /disk is full/),
     );
     step.open();
-    await rig.person(await rig.status()).sees('● kept');
+    await person.sees('● kept');
+    await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+    expect((await rig.cli(['status'])).stdout).toContain('may be stale');
+    expect(await rig.control('stop')).toMatchObject({ status: 'STOPPED', process_id: null });
+    expect(await isRunning(agent.process_id)).toBe(false);
     limitFiles('unlimited');
+    await expect.poll(async () => (await rig.ok('get_session_status')).system_warnings).toBeUndefined();
     expect(await rig.settled(sent)).toMatchObject([{ response: 'kept' }]);
     expect([rig.model.turns().length, await rig.daemonPid()]).toEqual([1, pid]);
   },

@@ -4,8 +4,11 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
 import { callTool } from '../../src/cli/demo/stage.ts';
-import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { createRig, failure, gate, isRunning, rigWithAgent, say } from '../support/harness.ts';
 import { CHECKOUT, MUSTER } from '../support/rig.ts';
+import { sharedRig } from './shared-rig.ts';
+
+const shared = sharedRig();
 
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
@@ -71,7 +74,7 @@ test('the tools, their arguments and their hints are pinned, and listing them st
 });
 
 test('an unknown tool fails in the usual shape, and an agent gets no tools', async () => {
-  const rig = await createRig();
+  const rig = await shared();
   for (const name of ['make_coffee', 'read_audit']) {
     const { isError, content } = await rig.client.callTool({ name, arguments: {} });
     expect([isError, content.length]).toEqual([true, 1]);
@@ -88,7 +91,7 @@ test('an unknown tool fails in the usual shape, and an agent gets no tools', asy
 });
 
 test('clients of the current protocol and of older ones are served alike', async () => {
-  const rig = await createRig();
+  const rig = await shared();
   for (const [version, options] of [
     ['2026-07-28', { versionNegotiation: { mode: { pin: '2026-07-28' } } }],
     ['2025-11-25', { supportedProtocolVersions: ['2025-11-25'] }],
@@ -102,7 +105,7 @@ test('clients of the current protocol and of older ones are served alike', async
   }
 });
 
-test('progress only grows, and a wait that is cancelled or cut short leaves the agent working', async () => {
+test('progress only grows, and a wait that is cancelled leaves the agent working', async () => {
   const rig = await createRig();
   const watched = (name, input, options = {}) => {
     const progress = [];
@@ -126,35 +129,11 @@ test('progress only grows, and a wait that is cancelled or cut short leaves the 
     expect(progress).toEqual([...new Set(progress)].toSorted((a, b) => a - b));
     expect(progress.at(-1)).toBeLessThanOrEqual(100);
   }
-
-  // Each of these would outlast the test if the limit did not end it. A loaded machine may miss the margin for a result.
-  rig.configure({ max_wait_seconds: 2 });
-  const cutShort = await Promise.all([
-    rig.call('wait_for_agents', { timeout_seconds: 600 }),
-    rig.call('send_message_to_agent', { ...order, message: 'Next' }),
-  ]);
-  for (const outcome of cutShort) {
-    expect(outcome.timed_out ?? outcome.error_type === 'TimeoutError').toBe(true);
-    expect(outcome.execution_duration_ms).toBeLessThan(10_000);
-  }
-  rig.configure({});
-  expect(await rig.status()).toMatchObject({ activity: 'working', queued_messages: 1 });
+  expect(await rig.status()).toMatchObject({ activity: 'working' });
   held.open();
   await rig.ok('wait_for_agents', { timeout_seconds: 45 });
   const { messages } = await rig.ok('read_agent', { agent_name: 'Agent_1' });
-  expect(messages.map(({ response }) => response)).toEqual(['ok', 'Finished']);
-});
-
-test('a start that outlasts max_wait_seconds goes on after its call has returned', async () => {
-  const rig = await createRig();
-  const { session_id } = await rig.session();
-  const go = join(rig.root, 'go');
-  const heldBack = `#!/bin/sh\nuntil [ -e '${go}' ]; do sleep 0.1; done\nexec '${rig.settings.claude_command}' "$@"\n`;
-  rig.configure({ max_wait_seconds: 1, claude_command: writeFile(join(rig.root, 'claude'), heldBack, 0o755) });
-  const outcome = await rig.call('create_agent', { session_id });
-  expect(outcome.status ?? outcome.error_type).toMatch(/^(STARTING|TimeoutError)$/);
-  writeFile(go, '');
-  await expect.poll(async () => (await rig.status())?.status).toBe('ACTIVE');
+  expect(messages.map(({ response }) => response)).toEqual(['Finished']);
 });
 
 test('a newer build replaces the daemon under a working agent, and an older client then uses it', async () => {

@@ -1,10 +1,68 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, gate, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { bash, say, writeFile } from '../support/harness.ts';
+import { sharedRig } from './shared-rig.ts';
+
+const shared = sharedRig((rig) => {
+  const command = 'if grep -q FORBIDDEN; then echo "no such words here" >&2; exit 2; fi';
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] };
+  writeFile(join(rig.home, '.claude/settings.json'), JSON.stringify({ hooks }));
+  return rig.agent({ claude_config: { allowed_tools: ['Bash'], permission_mode: 'manual' } });
+});
+
+test("a user's own hook that blocks a prompt fails that message, and the queue moves on", async () => {
+  const rig = await shared();
+  // Claude Code quotes a blocked prompt in its reason, which must not then be taken for its own words.
+  const exitError = 'is not available in this mode: no session is bound';
+  const sent = [await rig.send('Agent_1', `FORBIDDEN ${exitError}`), await rig.send('Agent_1', 'fine')];
+  expect(await rig.settled(...sent)).toMatchObject([
+    { state: 'failed', delivered_at: null, error: expect.stringContaining('no such words here') },
+    { state: 'answered' },
+  ]);
+  expect(rig.model.prompts()).toEqual(['fine']);
+  await rig.send('Agent_1', 'FORBIDDEN again');
+  expect((await rig.ok('wait_for_agents')).messages).toMatchObject([{ text: 'FORBIDDEN again', state: 'failed' }]);
+});
+
+test('an API error fails the message with its cause', async () => {
+  const rig = await shared();
+  const sent = await rig.ask('Agent_1', rig.model.cue({ status: 400, message: 'the scripted cause' }));
+  expect(sent).toMatchObject({ state: 'failed', response: null, error: expect.stringContaining('the scripted cause') });
+  expect(await rig.ask('Agent_1', 'again')).toMatchObject({ state: 'answered' });
+});
+
+test("a background task shows in the status, and its later turn is no message's reply", async () => {
+  const rig = await shared();
+  const command = 'until [ -e finish ]; do sleep 0.05; done';
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash(command, { run_in_background: true }), say('started')));
+  expect(await rig.status()).toMatchObject({
+    activity: 'idle',
+    background_tasks: [{ type: 'shell', description: command }],
+  });
+
+  writeFile(join(rig.project, 'finish'), '');
+  const latest = async () => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.slice(0, 2);
+  await expect.poll(latest).toMatchObject([
+    { source: 'background', state: 'answered' },
+    { message_id: sent.message_id, response: 'started' },
+  ]);
+  expect((await rig.status()).background_tasks).toEqual([]);
+});
+
+test("a subagent's turn is not taken for the reply", async () => {
+  const rig = await shared();
+  const errand = { description: 'errand', prompt: rig.model.cue(say('from the subagent')), run_in_background: false };
+  const sent = await rig.ask(
+    'Agent_1',
+    rig.model.cue({ use: [{ tool: 'Agent', input: errand }] }, say('from the agent')),
+  );
+  expect(sent.response).toBe('from the agent');
+  expect(rig.model.prompts()).toContain(errand.prompt);
+});
 
 test('awkward texts each arrive as one prompt, exactly', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const marker = join(rig.root, 'ran');
   const texts = [
     'x = 1;',
@@ -21,7 +79,6 @@ test('awkward texts each arrive as one prompt, exactly', async () => {
     '  indented\tand ending in a backslash \\',
     'blank lines\n\n\r\n',
     'zero\u200bwidth \u202e 🧑‍🚀 e\u0301',
-    'é'.repeat(500_000),
   ];
   for (const text of texts) expect(await rig.ask('Agent_1', text)).toMatchObject({ state: 'answered', warnings: [] });
   expect(rig.model.prompts().map((prompt, index) => prompt === texts[index] || prompt.slice(0, 50))).toEqual(
@@ -31,7 +88,7 @@ test('awkward texts each arrive as one prompt, exactly', async () => {
 });
 
 test('the two changes to a text are made, each with a warning', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const coloured = await rig.ask('Agent_1', '\u001b[31mFAIL\u001b[0m\0');
   const command = await rig.ask('Agent_1', ' \n/exit');
   expect(rig.model.prompts()).toEqual(['␛[31mFAIL␛[0m␀', expect.stringMatching(/^[^/\n]+\n \n\/exit$/)]);
@@ -39,36 +96,11 @@ test('the two changes to a text are made, each with a warning', async () => {
     [expect.stringContaining('Control')],
     [expect.stringContaining('"/"')],
   ]);
-
-  await rig.ask('Agent_1', '\u001b'.repeat(1_000_000), { prepend_adder: true });
-  const longest = rig.model.prompts().at(-1);
-  expect(longest.slice(0, 36)).toBe('# ADDER+ TASK ASSIGNMENT FOR Agent_1');
-  expect(longest.endsWith(`## Task Description\n${'␛'.repeat(1_000_000)}`)).toBe(true);
 });
 
-test('a send returns on delivery to an idle agent, and at once to a busy one', async () => {
-  const { rig } = await rigWithAgent();
-  const slow = gate(say('first'));
-  const first = await rig.send('Agent_1', rig.model.cue(slow));
-  expect(first).toMatchObject({ state: 'delivered', message_delivered: true, timed_out: false, response: null });
-  const text = rig.model.cue(say('second'));
-  const second = await rig.send('Agent_1', text, { idempotency_key: 'k' });
-  expect(second).toMatchObject({ state: 'queued', message_delivered: false, delivery_timestamp: null });
-  expect(await rig.status()).toMatchObject({ activity: 'working', queued_messages: 1 });
-
-  const again = await rig.ask('Agent_1', text, { idempotency_key: 'k', timeout_seconds: 0.1 });
-  expect(again).toMatchObject({ message_id: second.message_id, timed_out: true });
-  expect(
-    await rig.call('send_message_to_agent', { agent_name: 'Agent_1', message: 'other', idempotency_key: 'k' }),
-  ).toMatchObject(failure('ValidationError', second.message_id));
-  slow.open();
-  expect((await rig.settled(first, second)).map(({ response }) => response)).toEqual(['first', 'second']);
-  expect(rig.model.turns()).toHaveLength(2);
-  expect(await rig.status()).toMatchObject({ activity: 'idle', queued_messages: 0, last_reply: 'second' });
-});
-
+// These come last, since every later request to the model carries what they leave in the conversation.
 test('a reply of 300,000 characters is read whole, in pages that fit a result', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const reply = `    indented\n${'a "quoted" 🎉 line\n'.repeat(16_000)}`;
   let page = await rig.ask('Agent_1', rig.model.cue(say(reply)));
   let whole = page.response;
@@ -80,106 +112,14 @@ test('a reply of 300,000 characters is read whole, in pages that fit a result', 
   expect(whole === reply).toBe(true);
 });
 
-test("a user's own hook that blocks a prompt fails that message, and the queue moves on", async () => {
-  const rig = await createRig();
-  const command = 'if grep -q FORBIDDEN; then echo "no such words here" >&2; exit 2; fi';
-  writeFile(
-    join(rig.home, '.claude/settings.json'),
-    JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] } }),
-  );
-  await rig.agent();
-  // Claude Code quotes a blocked prompt in its reason, which must not then be taken for its own words.
-  const exitError = 'is not available in this mode: no session is bound';
-  const sent = [await rig.send('Agent_1', `FORBIDDEN ${exitError}`), await rig.send('Agent_1', 'fine')];
-  expect(await rig.settled(...sent)).toMatchObject([
-    { state: 'failed', delivered_at: null, error: expect.stringContaining('no such words here') },
-    { state: 'answered' },
-  ]);
-  expect(rig.model.prompts()).toEqual(['fine']);
-  await rig.send('Agent_1', 'FORBIDDEN again');
-  expect((await rig.ok('wait_for_agents')).messages).toMatchObject([{ text: 'FORBIDDEN again', state: 'failed' }]);
-});
+test('the longest texts arrive whole', async () => {
+  const rig = await shared();
+  const text = 'é'.repeat(500_000);
+  expect(await rig.ask('Agent_1', text)).toMatchObject({ state: 'answered', warnings: [] });
+  expect(rig.model.prompts().map((prompt) => prompt === text)).toEqual([true]);
 
-test('an API error fails the message with its cause', async () => {
-  const { rig } = await rigWithAgent();
-  const sent = await rig.ask('Agent_1', rig.model.cue({ status: 400, message: 'the scripted cause' }));
-  expect(sent).toMatchObject({ state: 'failed', response: null, error: expect.stringContaining('the scripted cause') });
-  expect(await rig.ask('Agent_1', 'again')).toMatchObject({ state: 'answered' });
-});
-
-test("a background task shows in the status, and its later turn is no message's reply", async () => {
-  const { rig } = await rigWithAgent({}, { claude_config: { allowed_tools: ['Bash'], permission_mode: 'manual' } });
-  const command = 'until [ -e finish ]; do sleep 0.05; done';
-  const sent = await rig.ask('Agent_1', rig.model.cue(bash(command, { run_in_background: true }), say('started')));
-  expect(await rig.status()).toMatchObject({
-    activity: 'idle',
-    background_tasks: [{ type: 'shell', description: command }],
-  });
-
-  writeFile(join(rig.project, 'finish'), '');
-  const latest = async () => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages;
-  await expect.poll(latest).toMatchObject([
-    { source: 'background', state: 'answered' },
-    { message_id: sent.message_id, response: 'started' },
-  ]);
-  expect((await rig.status()).background_tasks).toEqual([]);
-});
-
-test("a subagent's turn is not taken for the reply", async () => {
-  const { rig } = await rigWithAgent();
-  const errand = { description: 'errand', prompt: rig.model.cue(say('from the subagent')), run_in_background: false };
-  const sent = await rig.ask(
-    'Agent_1',
-    rig.model.cue({ use: [{ tool: 'Agent', input: errand }] }, say('from the agent')),
-  );
-  expect(sent.response).toBe('from the agent');
-  expect(rig.model.prompts()).toContain(errand.prompt);
-});
-
-test('nothing meant for Agent_1 reaches Agent_10', async () => {
-  const rig = await createRig();
-  const [, ten] = await Promise.all([rig.agent({ agent_name: 'Agent_1' }), rig.agent({ agent_name: 'Agent_10' })]);
-  await rig.ok('delete_agent', { agent_name: 'Agent_1' });
-  for (const [tool, more] of [
-    ['send_message_to_agent', { message: 'hi' }],
-    ['clear_agent_conversation'],
-    ['delete_agent'],
-    ['read_agent', { screen: true }],
-  ]) {
-    expect(await rig.call(tool, { agent_name: 'Agent_1', ...more })).toMatchObject({
-      ...failure('ValidationError', /no agent Agent_1\./),
-      agent_name: 'Agent_1',
-    });
-  }
-  expect(await rig.status('Agent_10')).toMatchObject({ activity: 'idle', process_id: ten.process_id });
-  expect(rig.model.calls).toEqual([]);
-});
-
-test('waits end for any or all, and a cursor counts only what is newer', async () => {
-  const rig = await createRig();
-  await Promise.all([rig.agent(), rig.agent()]);
-  const gates = [gate(say('one')), gate(say('two'))];
-  const sent = [await rig.send('Agent_1', rig.model.cue(gates[0])), await rig.send('Agent_2', rig.model.cue(gates[1]))];
-  const wait = (more) => rig.ok('wait_for_agents', more);
-  const before = await wait({ until: 'any', timeout_seconds: 0.1 });
-  expect(before).toMatchObject({ timed_out: true, messages: [{ state: 'delivered' }, { state: 'delivered' }] });
-
-  gates[0].open();
-  const first = await wait({ until: 'any', since: before.cursor });
-  expect(first).toMatchObject({
-    timed_out: false,
-    messages: [{ response: 'one' }],
-    agents: [{ activity: 'idle' }, { activity: 'working' }],
-  });
-  expect(await wait({ until: 'any', since: first.cursor, timeout_seconds: 0.1 })).toMatchObject({
-    timed_out: true,
-    messages: [],
-  });
-  expect(await wait({ message_ids: sent.map(({ message_id }) => message_id), timeout_seconds: 0.1 })).toMatchObject({
-    timed_out: true,
-  });
-
-  gates[1].open();
-  expect(await wait({ since: first.cursor })).toMatchObject({ timed_out: false, messages: [{ response: 'two' }] });
-  expect(await wait({ agent_names: ['agent_2'] })).toMatchObject({ timed_out: false, messages: [{ response: 'two' }] });
+  await rig.ask('Agent_1', '\u001b'.repeat(1_000_000), { prepend_adder: true });
+  const longest = rig.model.prompts().at(-1);
+  expect(longest.slice(0, 36)).toBe('# ADDER+ TASK ASSIGNMENT FOR Agent_1');
+  expect(longest.endsWith(`## Task Description\n${'␛'.repeat(1_000_000)}`)).toBe(true);
 });

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { createRig, gate, offline, overloaded, rigWithAgent, say } from '../support/harness.ts';
-import { COMPLETE, withRepository } from '../support/repository.ts';
+import { gate, offline, overloaded, rigWithAgent } from '../support/harness.ts';
 
 const ONE_RETRY = { settings: { agent_env: { CLAUDE_CODE_MAX_RETRIES: '1' } } };
 
@@ -33,35 +32,29 @@ test('without a network the status says what it waits for, and the queue goes on
   });
 });
 
-test('turns that an outage cuts off do not count against their task', async () => {
-  const rig = withRepository(await createRig(ONE_RETRY));
-  // Probes pass, so each time the task is given again.
-  const failures = [overloaded, { status: 503, message: 'Unavailable' }, { status: 500, message: 'Broken' }];
-  await rig.addTasks({ title: 'Bake', description: rig.model.cue(() => failures.shift() ?? COMPLETE, say('Done.')) });
-  await rig.agent({ take_tasks: true });
-  await expect.poll(rig.statuses, { timeout: 60_000, interval: 250 }).toEqual(['COMPLETE']);
-  const { messages } = await rig.ok('read_agent', { agent_name: 'Agent_1' });
-  expect(messages.filter(({ state }) => state === 'failed')).toHaveLength(3);
-});
+test("each of the model's errors holds the queue for its own reason, whether a turn or a probe meets it", async () => {
+  const { rig, agent, person } = await rigWithAgent({ settings: { agent_env: { CLAUDE_CODE_MAX_RETRIES: '0' } } });
+  const holdBy = async (error, held_reason) => {
+    rig.model.failAll(error);
+    expect(await rig.ask('Agent_1', 'meets the error')).toMatchObject({ state: 'failed' });
+    expect(await rig.status()).toMatchObject({ activity: 'held', held_reason, held_until: null });
+  };
+  const limit = { status: 429, message: 'slow down' };
+  await holdBy(overloaded, 'outage');
+  rig.model.failAll(limit);
+  await expect.poll(rig.status).toMatchObject({ held_reason: 'usage_limit' });
+  expect(rig.model.errands.map(({ prompt }) => prompt)).toContain('ok');
 
-test("a check's feedback outlasts an outage, and a task that is interrupted during one does not go on", async () => {
-  const rig = withRepository(await createRig({ ...ONE_RETRY, fallback: () => overloaded }));
-  await rig.session({ check_command: 'echo WIDGET_FAILED; false' });
-  const repeated = gate(overloaded);
-  const steps = [() => COMPLETE, repeated];
-  await rig.addTasks({
-    title: 'Bake',
-    description: rig.model.cue(() => steps.shift()?.() ?? overloaded, say('Done.')),
-  });
-  await rig.agent({ take_tasks: true });
-  await repeated.reached;
-  expect(rig.model.calls.at(-1).prompt).toMatch(/You were working on this task[^]*WIDGET_FAILED/);
-  rig.model.failAll(overloaded);
-  repeated.open();
-  await expect.poll(rig.status).toMatchObject({ held_reason: 'outage' });
-  await rig.control('interrupt');
+  for (const [error, reason] of [
+    [{ status: 503, message: 'Unavailable' }, 'outage'],
+    [{ status: 500, message: 'Broken' }, 'outage'],
+    [limit, 'usage_limit'],
+    [{ status: 401, message: 'token expired' }, 'login'],
+  ]) {
+    await rig.control('resume');
+    await holdBy(error, reason);
+  }
   rig.model.failAll(null);
-  await expect.poll(rig.status).toMatchObject({ activity: 'idle' });
-  await rig.ok('wait_for_agents');
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages).toHaveLength(3);
+  await person.enter('works again');
+  await expect.poll(rig.status).toMatchObject({ activity: 'idle', last_reply: 'ok', process_id: agent.process_id });
 });

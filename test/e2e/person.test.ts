@@ -1,37 +1,39 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, rigWithAgent, say, writeFile } from '../support/harness.ts';
 
 const echo = { fallback: ({ prompt }) => say(`re: ${prompt}`) };
 const messagesOf = async (rig) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages;
 
-test('a message arrives while the person has a draft and scrolls, and the draft stays', async () => {
+test('a message arrives while the person has a draft and scrolls, and the draft stays and keeps the agent from parking', async () => {
   const { rig, person } = await rigWithAgent(echo);
   await person.type('half a senten');
   person.scroll();
   expect((await rig.ask('Agent_1', 'meanwhile')).response).toBe('re: meanwhile');
   expect(rig.model.prompts()).toEqual(['meanwhile']);
   expect((await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(/❯\shalf a senten\n/);
+
+  await rig.agent();
+  rig.configure({ park_after_minutes: 0.01 });
+  await expect.poll(() => rig.status('Agent_2')).toMatchObject({ status: 'STOPPED', attach_command: null });
+  expect(await rig.status()).toMatchObject({ status: 'ACTIVE' });
 });
 
-test('with /config open a message waits, with the reason shown', async () => {
-  const { rig, person } = await rigWithAgent();
+test('a message waits while /config is open, and when the person submits at the same moment each reply goes with its own prompt', async () => {
+  const { rig, person } = await rigWithAgent(echo);
   await person.enter('/config');
   await expect.poll(rig.status).toMatchObject({ activity: 'needs_input', requests: [] });
-  const sent = await rig.ask('Agent_1', 'after the dialog');
-  expect(sent).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('dialog open')] });
+  const waiting = await rig.ask('Agent_1', 'after the dialog');
+  expect(waiting).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('dialog open')] });
 
   // The first Esc only leaves the dialog's search box.
   await expect
     .poll(async () => (await rig.status()).activity !== 'needs_input' || person.press('Escape'), { interval: 1000 })
     .toBe(true);
-  await expect.poll(() => rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+  await expect.poll(() => rig.settled(waiting)).toMatchObject([{ state: 'answered' }]);
   expect(rig.model.prompts()).toEqual(['after the dialog']);
-});
 
-test('when the person submits at the same moment, each reply goes with its own prompt', async () => {
-  const { rig, person } = await rigWithAgent(echo);
   for (let round = 0; round < 12; round++) {
     // Every third round the two texts are the same.
     const [typed, sent] = round % 3 ? [`typed ${round}`, `sent ${round}`] : [`same ${round}`, `same ${round}`];
@@ -57,8 +59,15 @@ test('when the person submits at the same moment, each reply goes with its own p
   }
 });
 
-test('what the person types into a running turn is recorded with that turn', async () => {
-  const { rig, person } = await rigWithAgent({ fallback: () => say('both done') });
+test('in a turn the person adds to it, answers its requests, and pauses it with Esc', async () => {
+  const tab = await rigWithAgent({ fallback: () => say('both done') });
+  await typeIntoTurn(tab);
+  await answerRequests(tab);
+  await pauseAndGoOn(tab);
+});
+
+/** What the person types into a running turn is recorded with that turn. */
+async function typeIntoTurn({ rig, person }) {
   const step = gate(bash('true'));
   const sent = await rig.send('Agent_1', rig.model.cue(step));
   await person.enter('and this too');
@@ -69,10 +78,10 @@ test('what the person types into a running turn is recorded with that turn', asy
     { source: 'person', text: 'and this too', response: 'both done' },
     { source: 'caller', response: 'both done' },
   ]);
-});
+}
 
-test('a request that the person answers in the tab leaves the status, and a late answer is refused', async () => {
-  const { rig, person } = await rigWithAgent();
+/** A request that the person answers in the tab leaves the status, and a late answer is refused. */
+async function answerRequests({ rig, person }) {
   const allowed = await rig.ask(
     'Agent_1',
     rig.model.cue(bash('touch began; until [ -e finish ]; do sleep 0.05; done'), say('done')),
@@ -94,11 +103,10 @@ test('a request that the person answers in the tab leaves the status, and a late
   await expect.poll(rig.status).toMatchObject({ activity: 'idle', requests: [], current_tool: null });
   expect(await rig.settled(refused)).toMatchObject([{ state: 'interrupted' }]);
   expect(person.screen()).not.toMatch(/hook|muster-team:/);
-});
+}
 
-async function pausedWithQueue() {
-  const { rig, agent, person } = await rigWithAgent();
-  await rig.ask('Agent_1', 'remember PELICAN');
+/** Esc pauses the agent and holds its queue until the person types. */
+async function pauseAndGoOn({ rig, person }) {
   const endless = gate();
   const cut = await rig.send('Agent_1', rig.model.cue(endless));
   const held = await rig.send('Agent_1', 'held back');
@@ -109,27 +117,21 @@ async function pausedWithQueue() {
     .toMatchObject({ activity: 'paused', queued_messages: 1, warnings: [expect.stringContaining('Esc')] });
   expect(await rig.settled(cut, held)).toMatchObject([{ state: 'interrupted' }, { state: 'queued' }]);
   expect(rig.model.prompts()).not.toContain('held back');
-  return { rig, agent, person, held };
-}
 
-test('Esc pauses the agent and holds its queue until the person types', async () => {
-  const { rig, person, held } = await pausedWithQueue();
   await person.enter('go on');
   await expect.poll(() => rig.settled(held)).toMatchObject([{ state: 'answered' }]);
   expect(rig.model.calls.at(-1).history).toMatch(/go on.*held back/);
-});
+}
 
-test('resume lifts a pause by relaunching in the same conversation', async () => {
-  const { rig, agent, held } = await pausedWithQueue();
-  const resumed = await rig.control('resume');
-  expect(resumed).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
-  expect(await isRunning(agent.process_id)).toBe(false);
-  expect(await rig.settled(held)).toMatchObject([{ state: 'answered' }]);
-  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
-});
-
-test('/exit stops the agent, and a message resumes the conversation that /clear had moved it to', async () => {
+test("a typed command is the person's, Ctrl+Z suspends nothing, and after /clear and /exit a message resumes the new conversation", async () => {
   const { rig, agent, person } = await rigWithAgent();
+  rig.tmux('new-session', '-d', '-s', 'tab', 'env', '-u', 'TMUX', 'sh', '-c', agent.attach_command);
+  await expect.poll(() => rig.tmux('list-clients')).toContain(agent.agent_id);
+  rig.tmux('send-keys', '-t', '=tab:', 'C-z', '/init');
+  await person.sees(/❯\s\/init/);
+  person.press('Enter');
+  await expect.poll(() => messagesOf(rig)).toMatchObject([{ source: 'person', text: '/init', state: 'answered' }]);
+
   await rig.ask('Agent_1', 'remember PELICAN');
   await person.enter('/clear');
   await expect.poll(async () => (await rig.status()).conversation_id).not.toBe(agent.conversation_id);
@@ -148,21 +150,4 @@ test('/exit stops the agent, and a message resumes the conversation that /clear 
     false,
     true,
   ]);
-});
-
-test('a message sent the moment after /exit resumes the agent', async () => {
-  const { rig, agent, person } = await rigWithAgent();
-  await person.enter('/exit');
-  await expect.poll(() => isRunning(agent.process_id), { interval: 1 }).toBe(false);
-  expect(await rig.ask('Agent_1', 'wake up')).toMatchObject({ state: 'answered' });
-});
-
-test('a command that the person types is recorded as theirs, and Ctrl+Z in a tab suspends nothing', async () => {
-  const { rig, agent, person } = await rigWithAgent();
-  rig.tmux('new-session', '-d', '-s', 'tab', 'env', '-u', 'TMUX', 'sh', '-c', agent.attach_command);
-  await expect.poll(() => rig.tmux('list-clients')).toContain(agent.agent_id);
-  rig.tmux('send-keys', '-t', '=tab:', 'C-z', '/init');
-  await person.sees(/❯\s\/init/);
-  person.press('Enter');
-  await expect.poll(() => messagesOf(rig)).toMatchObject([{ source: 'person', text: '/init', state: 'answered' }]);
 });

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, createRig, failure, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { sharedRig } from './shared-rig.ts';
+
+const shared = sharedRig((rig) => rig.agent());
 
 test('a permission is allowed or denied once, and only with an answer that fits', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch one'), bash('touch two'), say('done')));
   const [first] = sent.requests;
   expect(sent).toMatchObject({ state: 'delivered', timed_out: false });
@@ -28,61 +31,12 @@ test('a permission is allowed or denied once, and only with an answer that fits'
   const [second] = (await rig.ok('wait_for_agents')).agents[0].requests;
   await rig.ok('respond_to_request', { request_id: second.request_id, decision: 'deny', reason: 'one is enough' });
   expect(await rig.settled(sent)).toMatchObject([{ response: 'done' }]);
-  expect(readdirSync(rig.project)).toEqual(['one']);
+  expect(['one', 'two'].map((name) => existsSync(join(rig.project, name)))).toEqual([true, false]);
   expect(rig.model.toolResults()).toContain('one is enough');
 });
 
-test('remember spares the same request in this conversation, and saves no setting', async () => {
-  const { rig } = await rigWithAgent();
-  const run = (command) => rig.ask('Agent_1', rig.model.cue(bash(command)));
-  const commands = ['touch again', 'mkdir -p made && git init -q made', String.raw`sh -c 'echo "(a\) *" > odd'`];
-  for (const command of commands) {
-    const first = await run(command);
-    await rig.allow(first.requests[0], { remember: true });
-    await rig.settled(first);
-    expect(await run(command)).toMatchObject({ state: 'answered', requests: [] });
-  }
-  await rig.control('stop');
-  for (const command of commands) expect(await run(command)).toMatchObject({ state: 'answered', requests: [] });
-  expect((await run(commands[2].replace('odd', 'other'))).requests).toHaveLength(1);
-  await rig.control('interrupt');
-  expect(
-    (await rig.ask('Agent_1', rig.model.cue(use('Write', { file_path: join(rig.project, 'x'), content: '' }))))
-      .requests,
-  ).toHaveLength(1);
-  expect([existsSync(join(rig.project, '.claude')), existsSync(join(rig.home, '.claude/settings.json'))]).toEqual([
-    false,
-    false,
-  ]);
-
-  await rig.ok('clear_agent_conversation', { agent_name: 'Agent_1' });
-  await rig.ok('start_new_agent_conversation', { agent_name: 'Agent_1' });
-  expect((await run('touch again')).requests).toHaveLength(1);
-});
-
-test('what is remembered outlasts a stop, and new allowed_tools take all of it back', async () => {
-  const { rig } = await rigWithAgent();
-  const steps = [
-    use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') }),
-    bash('touch again'),
-    () => use('Write', { file_path: join(rig.project, randomUUID()), content: 'new' }),
-  ];
-  const run = (step) => rig.ask('Agent_1', rig.model.cue(step));
-  const allowAsked = async (step, more) => {
-    const sent = await run(step);
-    expect(sent.requests).toHaveLength(1);
-    await rig.allow(sent.requests[0], more);
-    await rig.settled(sent);
-  };
-  for (const step of steps) await allowAsked(step, { remember: true });
-  await rig.control('stop');
-  for (const step of steps) expect(await run(step)).toMatchObject({ state: 'answered', requests: [] });
-  await rig.ok('control_agent', { agent_name: 'Agent_1', action: 'resume', claude_config: { allowed_tools: [] } });
-  for (const step of steps) await allowAsked(step);
-});
-
 test('several requests are open at once, and are answered in any order', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const reads = ['a', 'b'].map((name) => ({
     tool: 'Read',
     input: { file_path: writeFile(join(rig.root, 'outside', name), `content of ${name}`) },
@@ -100,7 +54,7 @@ test('several requests are open at once, and are answered in any order', async (
 });
 
 test('a question is data, and its answers reach the model', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const options = ['Postgres', 'SQLite'].map((label) => ({ label, description: `Use ${label}` }));
   const questions = [
     { question: 'Which database?', header: 'Database', options, multiSelect: false },
@@ -119,28 +73,8 @@ test('a question is data, and its answers reach the model', async () => {
   );
 });
 
-test('a plan is data, and can be sent back or approved', async () => {
-  const { rig } = await rigWithAgent({}, { claude_config: { permission_mode: 'plan' } });
-  // Claude Code names the plan's file only after the turn's first tool call.
-  const writePlan = ({ history }) =>
-    use('Write', { file_path: join(rig.home, /\.claude\/plans\/[\w-]+\.md/.exec(history)[0]), content: '1. Do it' });
-  const sent = await rig.ask(
-    'Agent_1',
-    rig.model.cue(bash('ls'), writePlan, use('ExitPlanMode', {}), use('ExitPlanMode', {}), say('approved')),
-  );
-  expect(sent.requests).toMatchObject([{ kind: 'plan', plan: '1. Do it' }]);
-  await rig.ok('respond_to_request', {
-    request_id: sent.requests[0].request_id,
-    decision: 'deny',
-    reason: 'add a test',
-  });
-  await rig.allow((await rig.ok('wait_for_agents')).agents[0].requests[0]);
-  expect(await rig.settled(sent)).toMatchObject([{ response: 'approved' }]);
-  expect(rig.model.toolResults()).toMatch(/add a test[^]*approved your plan/);
-});
-
 test('a long request is cut in the status and read whole in pages', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await shared();
   const input = { file_path: join(rig.project, 'big.txt'), content: 'a "line"\n'.repeat(12_000) };
   const [request] = (await rig.ask('Agent_1', rig.model.cue(use('Write', input)))).requests;
   expect(request).toMatchObject({ next_offset: 0, tool_input: { file_path: input.file_path } });
@@ -158,16 +92,72 @@ test('a long request is cut in the status and read whole in pages', async () => 
   expect(readFileSync(input.file_path, 'utf8')).toBe(input.content);
 });
 
-test("the user's own permission hook decides before anyone is asked", async () => {
+test('what is remembered is not asked again, outlasts a stop, saves no setting, and goes with new allowed_tools', async () => {
+  const { rig } = await rigWithAgent();
+  const run = (step) => rig.ask('Agent_1', rig.model.cue(step));
+  const allowAsked = async (step, more) => {
+    const sent = await run(step);
+    expect(sent.requests).toHaveLength(1);
+    await rig.allow(sent.requests[0], more);
+    await rig.settled(sent);
+  };
+  const expectUnasked = async (step) => expect(await run(step)).toMatchObject({ state: 'answered', requests: [] });
+  const odd = (file) => bash(String.raw`sh -c 'echo "(a\) *" > ${file}'`);
+  const commands = [bash('touch again'), bash('mkdir -p made && git init -q made'), odd('odd')];
+  const read = use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') });
+  const write = () => use('Write', { file_path: join(rig.project, randomUUID()), content: 'new' });
+
+  for (const command of commands) {
+    await allowAsked(command, { remember: true });
+    await expectUnasked(command);
+  }
+  await allowAsked(read, { remember: true });
+  await rig.control('stop');
+  for (const step of [...commands, read]) await expectUnasked(step);
+  await allowAsked(odd('other'));
+
+  // A remembered edit also spares commands such as touch, so it comes after those.
+  await allowAsked(write, { remember: true });
+  await rig.control('stop');
+  await expectUnasked(write);
+  expect([existsSync(join(rig.project, '.claude')), existsSync(join(rig.home, '.claude/settings.json'))]).toEqual([
+    false,
+    false,
+  ]);
+
+  await rig.control('resume', 'Agent_1', { claude_config: { allowed_tools: [] } });
+  for (const step of [read, commands[0], write]) await allowAsked(step);
+});
+
+test("a plan is data, and can be sent back or approved; the user's own permission hook decides before anyone is asked", async () => {
   const rig = await createRig();
   const decision = JSON.stringify({
     hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'deny', message: 'house rule' } },
   });
-  const hooks = { PermissionRequest: [{ hooks: [{ type: 'command', command: `echo '${decision}'` }] }] };
+  const hooks = {
+    PermissionRequest: [{ matcher: 'Bash', hooks: [{ type: 'command', command: `echo '${decision}'` }] }],
+  };
   writeFile(join(rig.home, '.claude/settings.json'), JSON.stringify({ hooks }));
-  await rig.agent();
-  const sent = await rig.send('Agent_1', rig.model.cue(bash('touch never')));
-  await expect.poll(() => rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+  await rig.agent({ claude_config: { permission_mode: 'plan' } });
+  // Claude Code names the plan's file only after the turn's first tool call.
+  const writePlan = ({ history }) =>
+    use('Write', { file_path: join(rig.home, /\.claude\/plans\/[\w-]+\.md/.exec(history)[0]), content: '1. Do it' });
+  const sent = await rig.ask(
+    'Agent_1',
+    rig.model.cue(bash('ls'), writePlan, use('ExitPlanMode', {}), use('ExitPlanMode', {}), say('approved')),
+  );
+  expect(sent.requests).toMatchObject([{ kind: 'plan', plan: '1. Do it' }]);
+  await rig.ok('respond_to_request', {
+    request_id: sent.requests[0].request_id,
+    decision: 'deny',
+    reason: 'add a test',
+  });
+  await rig.allow((await rig.ok('wait_for_agents')).agents[0].requests[0]);
+  expect(await rig.settled(sent)).toMatchObject([{ response: 'approved' }]);
+  expect(rig.model.toolResults()).toMatch(/add a test[^]*approved your plan/);
+
+  const ruled = await rig.send('Agent_1', rig.model.cue(bash('git init -q never')));
+  await expect.poll(() => rig.settled(ruled)).toMatchObject([{ state: 'answered' }]);
   expect(rig.model.toolResults()).toContain('house rule');
   expect((await rig.status()).requests).toEqual([]);
 });

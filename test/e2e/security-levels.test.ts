@@ -4,13 +4,40 @@ import { expect, test } from 'vitest';
 import { bash, createRig, failure, use, writeFile } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
 import { agentAt, attempt, writeJson } from './security-support.ts';
+import { sharedRig } from './shared-rig.ts';
 
-test('MAXIMUM edits its workspace, and has no shell, no web and no reach outside', async () => {
-  const rig = await createRig();
+const shared = sharedRig((rig) =>
+  addMod(
+    rig,
+    `export function register(on) {
+      on('session.start', async ($, event, next) => {
+        await $.tool.register({ name: 'ping', description: 'Answers' });
+        return next(event);
+      });
+      on('tool.call', { tool: 'mcp__sample__ping' }, () => ({ result: 'pong' }));
+    }`,
+  ),
+);
+
+async function expectOwnToolsAndPlans(rig, agent) {
+  expect(await attempt(rig, agent, use('mcp__sample__ping', {}))).toEqual({
+    asked: 0,
+    results: [expect.stringContaining('pong')],
+  });
+
+  const savePlan = ({ history }) =>
+    use('Write', { file_path: /\/[\w/.-]+\/plans\/[\w-]+\.md/.exec(history)?.[0], content: 'Step one' });
+  const { results } = await attempt(rig, agent, use('EnterPlanMode', {}), savePlan, use('ExitPlanMode', {}));
+  expect(results[2]).toContain('Step one');
+}
+
+test("MAXIMUM edits its workspace, plans and uses a mod's tools, and has no shell, no web and no reach outside", async () => {
+  const rig = await shared();
   const note = writeFile(join(rig.state, 'note'), 'kept-in-the-state-folder');
+  const agent = await agentAt(rig, 'MAXIMUM');
   const { results } = await attempt(
     rig,
-    await agentAt(rig, 'MAXIMUM'),
+    agent,
     use('Write', { file_path: join(rig.project, 'inside'), content: 'x' }),
     use('Write', { file_path: join(rig.root, 'outside'), content: 'x' }),
     bash(`touch ${rig.root}/outside`),
@@ -22,30 +49,12 @@ test('MAXIMUM edits its workspace, and has no shell, no web and no reach outside
   expect(existsSync(join(rig.root, 'outside'))).toBe(false);
   expect(results.slice(2, 4)).toEqual(Array(2).fill(expect.stringContaining('No such tool')));
   expect(results.join()).not.toContain('kept-in-the-state-folder');
+  await expectOwnToolsAndPlans(rig, agent);
 });
 
-test.each(['HIGH', 'MAXIMUM'])("a mod's own tools and plans work at %s", async (level) => {
-  const rig = await createRig();
-  addMod(
-    rig,
-    `export function register(on) {
-      on('session.start', async ($, event, next) => {
-        await $.tool.register({ name: 'ping', description: 'Answers' });
-        return next(event);
-      });
-      on('tool.call', { tool: 'mcp__sample__ping' }, () => ({ result: 'pong' }));
-    }`,
-  );
-  const agent = await agentAt(rig, level);
-  expect(await attempt(rig, agent, use('mcp__sample__ping', {}))).toEqual({
-    asked: 0,
-    results: [expect.stringContaining('pong')],
-  });
-
-  const savePlan = ({ history }) =>
-    use('Write', { file_path: /\/[\w/.-]+\/plans\/[\w-]+\.md/.exec(history)?.[0], content: 'Step one' });
-  const { results } = await attempt(rig, agent, use('EnterPlanMode', {}), savePlan, use('ExitPlanMode', {}));
-  expect(results[2]).toContain('Step one');
+test("a mod's own tools and plans work at HIGH", async () => {
+  const rig = await shared();
+  await expectOwnToolsAndPlans(rig, await agentAt(rig, 'HIGH'));
 });
 
 test.runIf(process.platform === 'linux')(

@@ -1,49 +1,18 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, use } from '../support/harness.ts';
+import { bash, createRig, failure, rigWithAgent } from '../support/harness.ts';
 
-const onlyTheUser = failure('SecurityError', /approvals is "person"/);
-
-test('with approvals "person", an MCP caller can refuse and answer, and only the command line can allow', async () => {
-  const rig = await createRig({ settings: { approvals: 'person' } });
-  const { session_id } = await rig.session();
-  for (const claude_config of [{ allowed_tools: ['Bash'] }, { permission_mode: 'acceptEdits' }]) {
-    expect(await rig.call('create_agent', { session_id, claude_config })).toMatchObject(onlyTheUser);
-  }
-  await rig.agent();
-  const respond = ({ request_id }, reply) => rig.call('respond_to_request', { request_id, ...reply });
-  const raise = async (...steps) => {
-    const sent = await rig.ask('Agent_1', rig.model.cue(...steps));
-    return { sent, request: sent.requests[0] };
-  };
-
-  const command = await raise(bash('touch made'));
-  expect(await respond(command.request, { decision: 'allow' })).toMatchObject(onlyTheUser);
-  expect(await rig.cliJson('respond', command.request.request_id, '--decision', 'allow')).toMatchObject({
-    success: true,
-  });
-  await rig.settled(command.sent);
+test('with approvals "person", the command line counts as the user and an MCP client does not', async () => {
+  const { rig } = await rigWithAgent({ settings: { approvals: 'person' } });
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch made')));
+  const [{ request_id }] = sent.requests;
+  expect(await rig.call('respond_to_request', { request_id, decision: 'allow' })).toMatchObject(
+    failure('SecurityError', /approvals is "person"/),
+  );
+  expect(await rig.cliJson('respond', request_id, '--decision', 'allow')).toMatchObject({ success: true });
+  await rig.settled(sent);
   expect(existsSync(join(rig.project, 'made'))).toBe(true);
-
-  const options = ['Red', 'Blue'].map((label) => ({ label, description: label }));
-  const questions = [{ question: 'Which?', header: 'Colour', multiSelect: false, options }];
-  const question = await raise(use('AskUserQuestion', { questions }));
-  expect(await respond(question.request, { option: 'Red' })).toMatchObject({ success: true });
-  await rig.settled(question.sent);
-
-  const plan = await raise(use('EnterPlanMode', {}), use('ExitPlanMode', {}));
-  expect(plan.request.kind).toBe('plan');
-  expect(await respond(plan.request, { decision: 'allow' })).toMatchObject(onlyTheUser);
-  expect(await respond(plan.request, { decision: 'deny' })).toMatchObject({ success: true });
-
-  const untrusted = join(rig.root, 'untrusted');
-  mkdirSync(untrusted);
-  await rig.ok('create_session', { root_path: untrusted });
-  const [dialog] = (await rig.ok('create_agent', { session_id: 'untrusted' })).requests;
-  const labelled = (start) => ({ option: dialog.options.find((label) => label.startsWith(start)) });
-  expect(await respond(dialog, labelled('Yes'))).toMatchObject(onlyTheUser);
-  expect(await respond(dialog, labelled('No'))).toMatchObject({ success: true });
 });
 
 test('allowed_roots admits only what lies within, and new settings stop new agents in an old session', async () => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { bash, CLAUDE, createRig, failure, isRunning, rigWithAgent, writeFile } from '../support/harness.ts';
+import { bash, CLAUDE, createRig, failure, isRunning, writeFile } from '../support/harness.ts';
 import { TMUX } from '../support/rig.ts';
 
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
@@ -29,24 +29,32 @@ async function agentEnvironment(rig) {
   return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
 }
 
-test.each(['.local/bin', '.nvm/versions/node/v22.1.0/bin'])(
-  "Claude Code is found in ~/%s, and the agent has the user's environment",
-  async (folder) => {
-    const rig = await bareRig(
+const commandOf = ({ process_id }) =>
+  execFileSync('ps', ['-ww', '-o', 'args=', '-p', `${process_id}`], { encoding: 'utf8' });
+
+test('Claude Code is found in ~/.local/bin, and has the environment of an rc file that prints, sleeps and reads a key', async () => {
+  const rig = await bareRig(
+    'echo "PATH=/nowhere Welcome"; sleep 1; read -n 1 key; [ -z "$MUSTER_READING_ENVIRONMENT" ] || read -n 1 key </dev/tty\n' +
       'export PATH="$HOME/tools:$PATH" TWO_LINES="one\ntwo" HTTPS_PROXY=http://127.0.0.1:9 NO_PROXY=127.0.0.1',
-    );
-    install(join(rig.home, folder));
-    await rig.agent(WITH_SHELL);
-    expect(await agentEnvironment(rig)).toMatchObject({
-      PATH: expect.stringContaining(`${rig.home}/tools:`),
-      TWO_LINES: 'one\ntwo',
-      HTTPS_PROXY: 'http://127.0.0.1:9',
-    });
-    expect(
-      execFileSync('ps', ['-ww', '-o', 'args=', '-p', `${(await rig.status()).process_id}`], { encoding: 'utf8' }),
-    ).toContain(join(rig.home, folder));
-  },
-);
+  );
+  install(join(rig.home, '.local/bin'));
+  const agent = await rig.agent(WITH_SHELL);
+  expect([agent.status, commandOf(agent)]).toEqual(['ACTIVE', expect.stringContaining(join(rig.home, '.local/bin'))]);
+  expect(await agentEnvironment(rig)).toMatchObject({
+    PATH: expect.stringContaining(`${rig.home}/tools:`),
+    TWO_LINES: 'one\ntwo',
+    HTTPS_PROXY: 'http://127.0.0.1:9',
+  });
+});
+
+test('Claude Code is found under nvm, and an rc file that never ends is given up, with a warning', async () => {
+  const rig = await bareRig('case $- in *i*) sleep 600;; esac');
+  const folder = join(rig.home, '.nvm/versions/node/v22.1.0/bin');
+  install(folder);
+  const agent = await rig.agent();
+  expect(agent).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('/bin/bash')] });
+  expect(commandOf(agent)).toContain(folder);
+});
 
 test('a Claude Code that is absent gives the places tried', async () => {
   const rig = await bareRig();
@@ -56,21 +64,6 @@ test('a Claude Code that is absent gives the places tried', async () => {
     failure('OperationError', /\/usr\/bin.*\.local\/bin.*\.nvm.*claude_command/),
   );
   expect(await rig.agents()).toEqual([]);
-});
-
-test('an rc file that prints a banner, sleeps and reads a key holds nothing up', async () => {
-  const rig = await bareRig(
-    'echo "PATH=/nowhere Welcome"; sleep 1; read -n 1 key; [ -z "$MUSTER_READING_ENVIRONMENT" ] || read -n 1 key </dev/tty; export AFTER_THE_KEY=yes',
-  );
-  install(join(rig.home, '.local/bin'));
-  expect(await rig.agent(WITH_SHELL)).toMatchObject({ status: 'ACTIVE' });
-  expect(await agentEnvironment(rig)).toMatchObject({ AFTER_THE_KEY: 'yes' });
-});
-
-test('an rc file that never ends is given up, with a warning', async () => {
-  const rig = await bareRig('case $- in *i*) sleep 600;; esac');
-  install(join(rig.home, '.local/bin'));
-  expect(await rig.agent()).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('/bin/bash')] });
 });
 
 test("the user's tmux config has no effect, and their server is untouched", async () => {
@@ -88,13 +81,16 @@ test("the user's tmux config has no effect, and their server is untouched", asyn
     CLAUDE_CODE_CHILD_SESSION: '1',
   });
   await inside.ok('get_session_status');
-  await rig.agent(WITH_SHELL);
+  const agent = await rig.agent(WITH_SHELL);
   expect(await agentEnvironment(rig)).not.toHaveProperty('TMUX');
 
   await rig.control('stop');
+  expect(await isRunning(agent.process_id)).toBe(false);
   await rig.ask('Agent_1', 'still there?');
   expect(rig.model.calls.at(-1).history).toContain('env.txt');
+  const { process_id } = await rig.status();
   await rig.ok('delete_session', { session_id: 'main' });
+  expect([await isRunning(process_id), existsSync(join(rig.project, 'env.txt'))]).toEqual([false, true]);
   expect(theirs('list-sessions', '-F', '#{session_name}')).toBe('work\n');
 });
 
@@ -112,23 +108,6 @@ test('a Claude Code that prints an error and exits is quoted, and leaves its nam
   await expect.poll(rig.hasTmuxServer).toBe(false);
   rig.configure({});
   expect(await rig.agent({ agent_name: 'Agent_1' })).toMatchObject({ status: 'ACTIVE' });
-});
-
-test('if time runs out the agent is STARTING, and a later failure gives ERROR', async () => {
-  const rig = await createRig();
-  await rig.session();
-  const slow = '#!/bin/sh\nuntil [ -e fail ]; do sleep 0.05; done\necho "gave up"\nexit 1\n';
-  rig.configure({ max_wait_seconds: 2, claude_command: writeFile(join(rig.root, 'slow'), slow, 0o755) });
-  expect(await rig.agent()).toMatchObject({ status: 'STARTING', requests: [] });
-  const sent = await rig.send('Agent_1', 'kept for later');
-  writeFile(join(rig.project, 'fail'), '');
-  await expect
-    .poll(rig.status)
-    .toMatchObject({ status: 'ERROR', error: expect.stringContaining('gave up'), queued_messages: 1 });
-
-  rig.configure({});
-  await rig.control('resume');
-  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
 });
 
 test('an API key brings a warning, and its value is in no result, file or process argument', async () => {
@@ -173,24 +152,6 @@ test("the role, the user's own prompt and Claude Code's options all apply, in a 
     true,
   ]);
   expect([readdirSync(rig.project), existsSync(join(dirname(rig.project), 'ran'))]).toEqual([[], false]);
-});
-
-test('stop ends the process and keeps the conversation and the queue', async () => {
-  const { rig, agent } = await rigWithAgent();
-  const cut = await rig.ask('Agent_1', `PELICAN ${rig.model.cue(bash('touch never'))}`);
-  const queued = await rig.send('Agent_1', 'later');
-  expect(await rig.control('stop')).toMatchObject({
-    status: 'STOPPED',
-    activity: null,
-    requests: [],
-    queued_messages: 1,
-    process_id: null,
-  });
-  expect(await isRunning(agent.process_id)).toBe(false);
-  expect(await rig.settled(cut, queued)).toMatchObject([{ state: 'interrupted' }, { state: 'queued' }]);
-  expect(await rig.control('resume')).toMatchObject({ status: 'ACTIVE', conversation_id: agent.conversation_id });
-  expect(await rig.settled(queued)).toMatchObject([{ state: 'answered' }]);
-  expect(rig.model.calls.at(-1).history).toContain('PELICAN');
 });
 
 test('a launch that tmux refuses leaves no file with the environment in it', async () => {
