@@ -7,6 +7,8 @@ set -g mouse on
 set -g history-limit 10000
 set -g default-size 160x48
 set -g remain-on-exit on
+# Before 3.4, the server dies if it has to report focus to a program that was killed while it asked for that.
+set-hook -g pane-died { if -F '#{&&:#{<:#{version},3.4},#{==:#{pane_dead_status},}}' 'send-keys -R' }
 set -g set-titles on
 set -g set-titles-string '#{@label}'
 set -g update-environment ''
