@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { removeAtOnce } from '../support/files.ts';
 import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
 
 test('a state folder that is deleted in mid-turn comes back whole, and the agent never notices', async () => {
@@ -10,7 +11,7 @@ test('a state folder that is deleted in mid-turn comes back whole, and the agent
   const kept = ['config.json', `agents/${agent.agent_id}/settings.json`].map((name) => join(rig.state, name));
   const [before, daemon] = [kept.map((path) => readFileSync(path, 'utf8')), await rig.daemonPid()];
 
-  rmSync(rig.state, { recursive: true });
+  removeAtOnce(rig.state);
   // This call finds no socket, and starts a second daemon before the first has noticed anything.
   expect(await rig.ok('get_session_status')).toMatchObject({
     sessions: [{ agents: [{ status: 'ACTIVE', activity: 'working', process_id: agent.process_id }] }],
@@ -25,7 +26,7 @@ test('a state folder that is deleted in mid-turn comes back whole, and the agent
   await expect.poll(rig.countDaemons).toBe(1);
   await rig.cli(['daemon', 'stop']);
   await expect.poll(rig.countDaemons).toBe(0);
-  rmSync(rig.state, { recursive: true });
+  removeAtOnce(rig.state);
   expect(await rig.ok('get_session_status')).toMatchObject({
     sessions: [],
     system_warnings: [expect.stringMatching(`no record of .* process ${agent.process_id}.*=${agent.agent_id}`)],

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { localHost } from '../../src/host/local-host.ts';
@@ -13,4 +13,11 @@ export function writeFile(path, content, mode = 0o644) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, content, { mode });
   return path;
+}
+
+/** For a folder that a running program writes in. `rm -r` alone fails if a file appears before it has finished. */
+export function removeAtOnce(folder) {
+  const moved = `${folder}-removed`;
+  renameSync(folder, moved);
+  rmSync(moved, { recursive: true });
 }
