@@ -49,8 +49,14 @@ export function unlessDiskFull(write: () => void): void {
 }
 
 function applyAndStore(records: Records, before: Agent, event: AgentEvent): Agent {
-  const { store, backlog, changes, polls, clock, uuid } = records;
-  const moment = { now: clock.now(), lastTick: store.lastTick(), seed: uuid(), openPolls: polls.instancesFor(before) };
+  const { store, backlog, changes, polls, clock, uuid, rules } = records;
+  const moment = {
+    now: clock.now(),
+    lastTick: store.lastTick(),
+    program: rules.words,
+    seed: uuid(),
+    openPolls: polls.instancesFor(before),
+  };
   const { agent, writes, lastTick } = apply(before, event, moment);
   if (!store.agents.save(agent) && writes.length === 0) return agent;
   if (lastTick !== moment.lastTick) store.setLastTick(lastTick);

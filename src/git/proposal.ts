@@ -4,7 +4,7 @@ import { compareWithBase, strandedWork } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { requireNoWorkElsewhere } from './elsewhere.ts';
 import { maySign } from './environment.ts';
-import { branchRef } from './git.ts';
+import { branchRef, Git } from './git.ts';
 import { commitTree, type Tip } from './refs.ts';
 import { advancedSubmodules, repositoriesWithWork, requirePublishedGitlinks } from './submodules.ts';
 import { requireNoSuspects } from './suspects.ts';
@@ -39,7 +39,7 @@ export async function propose(
   if (!files && task && (task.isUnattended || !difference)) throw missingCheckout(worktree);
   if (!difference) {
     await requireNothingApart(work);
-    const landedAs = task ? await findLanded(work, options.message, task.takenAt) : null;
+    const landedAs = task ? await findLanded(work.repository.git, base.commit, options.message, task.takenAt) : null;
     if (task && !landedAs) await requireNoWorkElsewhere(work, task, { isEmpty: true });
     return { base: base.commit, landedAs };
   }
@@ -68,11 +68,11 @@ function commitResult(work: Work, tree: string, { strategy, message }: ProposalO
 }
 
 /** A daemon can die between landing a task and recording that. */
-async function findLanded({ repository, base }: Work, message: string, since: number): Promise<string | null> {
+export async function findLanded(git: Git, base: string, message: string, since: number): Promise<string | null> {
   const subject = message.trim().split('\n', 1)[0];
   const options = ['--first-parent', '--no-commit-header', '--format=%H %s', `--max-age=${Math.floor(since / 1000)}`];
-  const lines = (await repository.git.run(['rev-list', ...options, base.commit, '--'])).split('\n');
-  return lines.find((line) => line.slice(base.commit.length + 1) === subject)?.slice(0, base.commit.length) ?? null;
+  const lines = (await git.run(['rev-list', ...options, base, '--'])).split('\n');
+  return lines.find((line) => line.slice(line.indexOf(' ') + 1) === subject)?.split(' ', 1)[0] ?? null;
 }
 
 async function requireNothingApart(work: Work): Promise<void> {

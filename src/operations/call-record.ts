@@ -1,4 +1,5 @@
 import type { Records } from '../engine/context.ts';
+import { unlessDiskFull } from '../engine/transitions.ts';
 import type { AuditEntry } from '../store/audit.ts';
 
 /** Lets a call take effect once and be audited once, however often a client or an agent sends it again. */
@@ -15,7 +16,8 @@ export class CallRecord {
   renew(): void {
     const { store, clock } = this.records;
     const earlier = store.calls.get(this.id);
-    if (earlier) store.calls.save({ ...earlier, time: clock.now() });
+    // On a full disk the call must still be answered: it has taken effect, and a failure would invite a repeat.
+    if (earlier) unlessDiskFull(() => store.calls.save({ ...earlier, time: clock.now() }));
   }
 
   effect(): string | undefined {

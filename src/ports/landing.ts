@@ -79,6 +79,8 @@ export interface Landing {
   habits(worktree: Worktree): Promise<string[]>;
   /** Throws a MusterError, whose details are `Findings`, if the work cannot be proposed or the base cannot move. */
   merge(worktree: Worktree, options: MergeOptions): Promise<MergeResult>;
+  /** The commit with this message that has landed on the base since that time, if any. The worktree may be gone. */
+  findLanded(worktree: Worktree, message: string, since: number): Promise<string | null>;
   review(worktree: Worktree, options: { path?: string | undefined }): Promise<Review>;
   changedFiles(worktree: Worktree): Promise<string[]>;
   /** A phrase for what the base lacks, or null if removing the worktree would lose nothing. */

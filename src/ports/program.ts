@@ -1,5 +1,6 @@
 // The agent's program. All that is particular to one program, such as its flags, errors and screens, is behind this.
 import type { Agent } from '../core/agent/agent.ts';
+import type { ProgramWords } from '../core/agent/draft.ts';
 import type { Exit, NewOptions, Observations } from '../core/agent/events.ts';
 import type { ProgramOptions, Remembered, SwitchedOptions } from '../core/agent/options.ts';
 import type { Answer, Request, RequestSubject, ScreenRequest } from '../core/agent/request.ts';
@@ -9,6 +10,7 @@ import type { SecurityLevel } from '../core/security.ts';
 
 /** What the program's options, requests and answers mean. None of it touches a machine. */
 export interface ProgramRules {
+  readonly words: ProgramWords;
   /** Throws if a session at this level may not have these options. */
   checkOptions(options: ProgramOptions, level: SecurityLevel): void;
   /** What in these options lets an agent act without asking, beyond what the level gives anyway. */

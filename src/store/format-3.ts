@@ -100,7 +100,7 @@ function wantedOf({ step, status, error, parked, wanted }: OldAgent) {
   if (step?.type === 'clear' || status === 'CONVERSATION_CLEARED')
     return { type: 'cleared', preserve: step?.preserve ?? true };
   if (step?.type === 'stop' || status === 'STOPPED' || status === 'UNKNOWN')
-    return { type: parked ? 'parked' : 'stopped', thenResume: wanted };
+    return { type: parked ? 'parked' : 'stopped', thenResume: wanted && status !== 'UNKNOWN' };
   return { type: 'running', isNewConversation: status === 'CONVERSATION_STARTING' };
 }
 

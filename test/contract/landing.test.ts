@@ -47,11 +47,14 @@ describe.each([
   });
 
   test('work that landed just before its daemon died does not land again', async () => {
-    const { merge, onBase, unmerged } = await withWork();
+    const { landing, wait, worktree, merge, onBase, unmerged } = await withWork();
+    const findLanded = (since) => wait(landing.findLanded(worktree, 'Land it', since));
+    expect(await findLanded(0)).toBeNull();
     await expect(merge({ whileIdle: () => Promise.reject(new Error('killed')) })).rejects.toThrow('killed');
     expect([onBase('b.txt'), await unmerged()]).toEqual(['mine\n', null]);
     expect((await merge({ task: { takenAt: 0, isUnattended: true, wasAsked: false } })).outcome).toBe('merged');
-    expect((await merge()).outcome).toBe('nothing');
+    const { outcome, commit } = await merge();
+    expect([outcome, await findLanded(0), await findLanded(Date.UTC(2090, 0))]).toEqual(['nothing', commit, null]);
   });
 
   test('a conflict changes nothing, and the work can be shelved', async () => {

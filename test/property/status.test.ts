@@ -10,7 +10,7 @@ import { MusterError } from '../../src/core/errors.ts';
 import { agentRecord, live } from '../support/records.ts';
 import { seeded } from './seeded.ts';
 
-const MOMENT = { now: 0, lastTick: 0, seed: '0'.repeat(32), openPolls: [] };
+const MOMENT = { now: 0, lastTick: 0, program: { name: 'It' }, seed: '0'.repeat(32), openPolls: [] };
 const LATER = 1e9;
 
 const RESULTS = {

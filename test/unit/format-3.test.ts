@@ -63,6 +63,12 @@ test.each([
   ],
   ['being deleted', { step: { type: 'delete' } }, 'STOPPED', 'remove'],
   ['failed', { status: 'ERROR', error: 'why', attachCommand: ['attach'] }, 'ERROR', null],
+  [
+    'stuck, with a message that came during its stop',
+    { ...RUNNING, status: 'UNKNOWN', error: 'why', wanted: true },
+    'UNKNOWN',
+    null,
+  ],
   ['stuck', { ...RUNNING, status: 'UNKNOWN', error: 'why' }, 'UNKNOWN', null],
 ])('an agent that was %s keeps its status, and goes on where it was', (_, fields, status, action) => {
   const { agent } = migrated(fields);

@@ -33,7 +33,7 @@ export function interruptAnyTurn(draft: Draft): void {
 
 /** An interrupt that the program has not fetched yet was not meant for a turn that the person began later. */
 export function dropStaleInterrupt(draft: Draft, run: Run, promptedAt: number): void {
-  const hasEarlierWork = isInTurn(draft.agent) || run.live.backgroundTasks.some(({ type }) => type === 'subagent');
+  const hasEarlierWork = isInTurn(draft.agent) || run.live.hasSubagent;
   if (!hasEarlierWork && !draft.isListening && promptedAt >= (run.interruptAskedAt ?? 0)) dropControl(run, 'interrupt');
 }
 

@@ -77,7 +77,7 @@ export function markRefused(draft: Draft, commandId: string, reason: string | nu
   const message = handedAs(draft, commandId);
   if (!message) return;
   if (reason === null) requeue(draft, message);
-  else endMessage(draft, message, 'failed', `Claude Code refused the message: ${reason}`);
+  else endMessage(draft, message, 'failed', `${draft.program.name} refused the message: ${reason}`);
 }
 
 /** Puts back in the queue what an exiting program never got. True if there was any. */

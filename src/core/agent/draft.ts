@@ -6,10 +6,20 @@ import type { PreservedState } from './preserved-state.ts';
 import type { Request, RequestSubject } from './request.ts';
 import { isListening, type Run } from './run.ts';
 
+/** How messages to the user speak of the agent's program. */
+export interface ProgramWords {
+  name: string;
+  /** A sentence that says that a new reporter has taken the old one's place. */
+  reporterReplaced: string;
+  /** Why a run that lives on is no longer in its conversation. It follows the word "because". */
+  conversationMoved: string;
+}
+
 /** All that a transition may know of the world outside its agent. */
 export interface Moment {
   now: number;
   lastTick: number;
+  program: ProgramWords;
   /** A fresh UUID, from which the transition derives any ids that it needs. */
   seed: string;
   /** The instances of the agent's run that are waiting for a command. */
@@ -37,6 +47,7 @@ export class Draft {
   readonly agent: AgentFields;
   readonly writes: Write[] = [];
   readonly now: number;
+  readonly program: ProgramWords;
   lastTick: number;
   #ids = 0;
 
@@ -47,6 +58,7 @@ export class Draft {
     // A queue can be long, so messages and requests are replaced whole and never copied.
     this.agent = { ...structuredClone(rest), inbox, requests };
     this.now = moment.now;
+    this.program = moment.program;
     this.lastTick = moment.lastTick;
   }
 

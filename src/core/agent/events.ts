@@ -42,6 +42,8 @@ export interface Results {
   port_assigned: { port: number };
   launch_begun: { runId: string; isResumed: boolean };
   launched: { runId: string; pid: number; attachCommand: string[]; warnings: string[] };
+  /** `until` ends the sentence "It starts when …". */
+  launch_postponed: { until: string };
   launch_failed: { error: string };
   ended: { wasForced: boolean };
   shutdown_failed: { error: string };
@@ -69,7 +71,7 @@ export interface Observations {
   startup_dialog_gone: { runId: string };
   dialog_seen: { runId: string; request: ScreenRequest };
   answer_entered: { requestId: string; outcome: 'answered' | 'elsewhere' | 'failed' };
-  conversation_left: { runId: string; cause: string };
+  conversation_left: { runId: string };
 }
 
 /** Changes to what surrounds the process: its tab, its worktree and its work. */

@@ -32,7 +32,7 @@ export function noteExit(draft: Draft, run: Run, exit: Exit | null): void {
   // If the program could neither send nor leave word of the person's leaving, the exit code is all that tells.
   const byPerson = run.exiting?.byPerson ?? (agent.seen.phase === 'live' && exit?.code === 0);
   if (!exit) return stayStopped(draft, run, "The agent's tmux session ended, as it does at a reboot.", false);
-  if (byPerson) return stayStopped(draft, run, 'The person ended Claude Code in its tab.', true);
+  if (byPerson) return stayStopped(draft, run, `The person ended ${draft.program.name} in its tab.`, true);
   // It was told to end, so its end is no crash.
   if (agent.seen.phase === 'stuck') return stayStopped(draft, run, 'The agent was ended.', true);
   noteCrash(draft, run, exit);
@@ -54,7 +54,7 @@ function noteCrash(draft: Draft, run: Run, exit: Exit): void {
   const cause =
     exit.cause === 'setup_failed' && agent.worktree?.readyAt === null
       ? 'Its setup_command failed.'
-      : `Claude Code ${how}${wasStarting ? ' while starting' : ''}.`;
+      : `${draft.program.name} ${how}${wasStarting ? ' while starting' : ''}.`;
   if (wasStarting && agent.conversation?.id && exit.cause === 'nothing_to_resume') {
     closeRun(draft, { phase: 'exited', restartAt: now, failure: null }, cause);
     return startFresh(draft);

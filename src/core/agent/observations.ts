@@ -67,7 +67,7 @@ export const OBSERVATIONS: Handlers<Observations> = {
   answer_entered: (draft, { requestId, outcome }) =>
     changeRequest(draft, requestId, outcome === 'failed' ? { answer: null } : { settled: outcome }),
 
-  conversation_left(draft, { runId, cause }) {
-    if (draft.run?.id === runId) returnToOwnConversation(draft, cause);
+  conversation_left(draft, { runId }) {
+    if (draft.run?.id === runId) returnToOwnConversation(draft, draft.program.conversationMoved);
   },
 };

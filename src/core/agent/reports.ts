@@ -18,8 +18,6 @@ import type { NumberedReport, Report } from './report.ts';
 import { hasLeftScreen } from './request.ts';
 import { QUIET, type Run } from './run.ts';
 
-export const MOVED_TO_AGENT_VIEW = "its conversation was moved to Claude Code's agent view";
-
 /** Applies what a program reported, except what is on record already. */
 export function applyReports(draft: Draft, { runId, instance, reports }: Observations['reported']): void {
   const { agent, run } = draft;
@@ -29,7 +27,7 @@ export function applyReports(draft: Draft, { runId, instance, reports }: Observa
     const isCopy = reports.some(
       (report) => report.type === 'hello' && report.conversationId !== agent.conversation?.id,
     );
-    if (run.reporter && isCopy) return returnToOwnConversation(draft, MOVED_TO_AGENT_VIEW);
+    if (run.reporter && isCopy) return returnToOwnConversation(draft, draft.program.conversationMoved);
     if (run.reporter) forgetOldReporter(draft, run);
     run.reporter = { instance, seq: 0 };
   }
@@ -59,7 +57,7 @@ function applyReport(draft: Draft, run: Run, report: NumberedReport): void {
     case 'no_tools':
       return draft.warn(
         'tools',
-        `Claude Code refused the team's tools, so ${agent.name} cannot complete tasks or write to teammates (${startOf(report.reason, 300)}). Once that is mended, stop and resume it.`,
+        `${draft.program.name} refused the team's tools, so ${agent.name} cannot complete tasks or write to teammates (${startOf(report.reason, 300)}). Once that is mended, stop and resume it.`,
       );
     case 'live':
       run.live = report.state;
@@ -115,7 +113,7 @@ const isPauseOverruled = ({ agent: { wanted, seen } }: Draft): boolean =>
 
 /** A new reporter remembers nothing, so what the old one held can be neither followed nor offered again. */
 function forgetOldReporter(draft: Draft, run: Run): void {
-  abandonInFlight(draft, "Claude Code reloaded Muster's mod.");
+  abandonInFlight(draft, draft.program.reporterReplaced);
   settleRequests(draft, 'elsewhere');
   run.live = QUIET;
   run.controls = [];

@@ -16,8 +16,6 @@ const CAUSES: Record<Wanted['type'], string> = {
   deleted: 'The agent was deleted.',
 };
 
-const KILLED = 'Claude Code did not end when asked, so it was killed. Its transcript may lack the last turn.';
-
 /** An action takes time, and what is wanted may have changed by the time that its result comes. */
 export const RESULTS: Handlers<Results> = {
   woken({ agent }) {
@@ -30,6 +28,7 @@ export const RESULTS: Handlers<Results> = {
     const { agent } = draft;
     if (agent.wanted.type !== 'running') return;
     agent.seen = { phase: 'launching', run: newRun(runId, draft.now) };
+    draft.warn('removal', null);
     if (!isResumed) startFresh(draft);
   },
 
@@ -43,7 +42,13 @@ export const RESULTS: Handlers<Results> = {
     draft.warn('postponed', null);
   },
 
-  launch_failed: (draft, { error }) => failLaunch(draft, error),
+  launch_postponed(draft, { until }) {
+    const { name, wanted } = draft.agent;
+    if (wanted.type === 'running')
+      draft.warn('postponed', `${name} could not be launched yet, and starts by itself when ${until}.`);
+  },
+
+  launch_failed: failLaunch,
 
   ended(draft, { wasForced }) {
     const { agent, run } = draft;
@@ -52,12 +57,12 @@ export const RESULTS: Handlers<Results> = {
     const next =
       failure === null ? { phase: 'ended' as const, restartAt } : { phase: 'failed' as const, error: failure };
     closeRun(draft, next, CAUSES[agent.wanted.type], { onPurpose: true });
-    if (run || agent.wanted.type !== 'running') draft.warn('ending', wasForced ? KILLED : null);
+    const killed = `${draft.program.name} did not end when asked, so it was killed. Its transcript may lack the last turn.`;
+    if (run || agent.wanted.type !== 'running') draft.warn('ending', wasForced ? killed : null);
   },
 
   shutdown_failed(draft, { error }) {
     const { agent, run } = draft;
-    if (agent.wanted.type === 'running') return failLaunch(draft, error);
     const problem = `${agent.name}'s terminal would not close: ${error.replace(/\.$/, '')}. Repeat the call to try again.`;
     agent.seen = { phase: 'stuck', run, error: problem, isRetried: false };
     agent.wanted = { type: 'stopped', thenResume: false };
@@ -111,7 +116,7 @@ export const RESULTS: Handlers<Results> = {
   },
 };
 
-function failLaunch(draft: Draft, error: string): void {
+function failLaunch(draft: Draft, { error }: Results['launch_failed']): void {
   const { agent, now } = draft;
   const cause = 'The agent could not be launched.';
   draft.warn('postponed', null);

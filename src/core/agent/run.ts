@@ -33,6 +33,8 @@ export interface LiveState {
   retries?: number;
   tool: { name: string; detail: string; since: number } | null;
   backgroundTasks: BackgroundTask[];
+  /** One of those tasks asks the model, so an interrupt would end it. */
+  hasSubagent?: boolean;
 }
 
 /** One launch of an agent's program. */

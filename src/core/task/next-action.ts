@@ -29,6 +29,8 @@ export function planWork(facts: WorkFacts, now: number): NextAction | null {
   const { agent, task, submission } = facts;
   if (agent.wanted.type === 'deleted' || agent.contact.type !== 'in_touch') return null;
   if (agent.worktree?.isUpdating) return { type: 'mend' };
+  // What a crashed agent had started may still be writing its files.
+  if (agent.seen.phase === 'exited') return null;
   if (submission?.state === 'checking') return { type: 'land', submission };
   if (task?.status === 'REVIEW') return task.awaitsCheck && !isInTurn(agent) ? { type: 'verify', task } : null;
   if (!isFree(agent)) return null;

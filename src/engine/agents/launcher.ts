@@ -35,8 +35,7 @@ export class Launcher {
       // A first launch is refused instead, since its caller is waiting and nothing is lost.
       const awaited = agent.conversation?.id ? remedyFor(error) : null;
       if (awaited) {
-        const warning = `${name} could not be launched yet, and starts by itself when ${awaited}.`;
-        changeAgent(context, id, { type: 'warned', topic: 'postponed', warning });
+        changeAgent(context, id, { type: 'launch_postponed', until: awaited });
         throw error;
       }
       context.log(`${name} could not be launched`, error);

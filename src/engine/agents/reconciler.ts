@@ -27,8 +27,12 @@ export class AgentReconciler {
     this.queue = new WorkQueue(context.clock, {
       reconcile: (id) => this.#reconcile(id),
       backoff: { firstMs: 1000, longestMs: 15_000 },
-      onFailure: (id, error) =>
-        error instanceof Unreachable || context.log(`A step of ${context.store.agents.get(id)?.name} failed`, error),
+      onFailure(id, error) {
+        if (!(error instanceof Unreachable))
+          context.log(`A step of ${context.store.agents.get(id)?.name} failed`, error);
+        // No record changes, and a call that is waiting for this step has to learn that it will not come soon.
+        if (isDiskFull(error)) context.changes.announce(id);
+      },
     });
     this.#launcher = new Launcher(context);
     this.#pace = new LaunchPace(context, launchesAtOnce, (id) => this.queue.wake(id));

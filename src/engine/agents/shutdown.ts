@@ -13,6 +13,7 @@ import { agentWithId, findSession } from '../lookups.ts';
 import { recordUnsent } from '../reports.ts';
 import { changeAgent, changeSubmission } from '../transitions.ts';
 import { releaseTasksOf } from '../work/board.ts';
+import { recordIfLanded } from '../work/submissions.ts';
 import { putAwayWorktree } from '../work/worktrees.ts';
 
 const isPassing = (error: unknown): boolean => error instanceof Unreachable || isDiskFull(error);
@@ -124,6 +125,7 @@ export async function remove(context: Context, agent: Agent): Promise<void> {
   try {
     if (findSession(context, agent.sessionId).checkCommand) await context.sites.at(agent).place.endChecks(agent.id);
     remains = await putAwayWorktree(context, agent);
+    await recordIfLanded(context, agent);
   } catch (error) {
     if (error instanceof Unreachable || error instanceof DiskFull) throw error;
     return void changeAgent(context, agent.id, { type: 'removal_failed', error: messageOf(error) });

@@ -1,5 +1,4 @@
 import { runOf, type Agent } from '../../core/agent/agent.ts';
-import { MOVED_TO_AGENT_VIEW } from '../../core/agent/reports.ts';
 import type { Request, ScreenRequest } from '../../core/agent/request.ts';
 import { activityOf, hasMessageAt, isOutOfContact, isServing } from '../../core/agent/state.ts';
 import type { Context } from '../context.ts';
@@ -84,7 +83,7 @@ export class DialogReader {
     const agent = context.store.agents.get(before.id);
     const runId = runOf(before)?.id;
     if (hasLeft && agent && runId && mayHaveLeft(agent))
-      tellAgent(context, agent.id, { type: 'conversation_left', runId, cause: MOVED_TO_AGENT_VIEW });
+      tellAgent(context, agent.id, { type: 'conversation_left', runId });
     return UNTAKEN_MS;
   }
 }

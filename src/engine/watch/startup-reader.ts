@@ -52,7 +52,7 @@ export class StartupReader {
     }
     const error =
       view.kind === 'blank'
-        ? `Claude Code showed nothing for ${STEADY_MS.blank / 1000} s. Run \`muster doctor\`.`
+        ? `${context.rules.words.name} showed nothing for ${STEADY_MS.blank / 1000} s. Run \`muster doctor\`.`
         : ((await this.#whySilent(agent)) ?? (steadyMs > SILENT_PROMPT_MS ? program.silenceAdvice : null));
     if (error) tellAgent(context, agent.id, { type: 'start_failed', runId, error });
   }

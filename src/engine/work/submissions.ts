@@ -30,6 +30,30 @@ export function submit(
   return saveSubmission(records, newSubmission({ ...identity, ...order }, clock.now()));
 }
 
+const commitMessage = (agent: Agent, task: Task | undefined): string =>
+  task
+    ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n')
+    : `Merge ${agent.name}'s work from ${worktreeOf(agent).branch}`;
+
+/**
+ * For an agent that is being deleted, once its worktree is gone. Its work may have landed without that being
+ * recorded, and its task must then not be done again.
+ */
+export async function recordIfLanded(context: Context, agent: Agent): Promise<void> {
+  const { store } = context;
+  const submission = store.submissions.latest(agent.id);
+  if (submission?.state !== 'checking') return;
+  const task = store.tasks.heldBy(agent.id);
+  const commit = await landingOf(context, agent).findLanded(
+    worktreeOf(agent),
+    commitMessage(agent, task),
+    submission.at,
+  );
+  if (commit === null || store.submissions.latest(agent.id)?.state !== 'checking') return;
+  const attempt = { task, found: {}, retry: { failures: 0, passedTree: null } };
+  store.transaction(() => record(context, submission, { state: 'merged', commit, wasEmpty: false }, attempt));
+}
+
 /** What one attempt learns. It is added to as the attempt goes, so that it holds even if the attempt throws. */
 interface Attempt {
   task: Task | undefined;
@@ -86,9 +110,7 @@ async function merge(context: Context, agent: Agent, submission: Submission, att
   const isWorking = () => isInTurn(context.store.agents.get(id) ?? agent);
   const result = await landingOf(context, agent).merge(worktree, {
     strategy: submission.strategy,
-    message: task
-      ? [`${task.id}: ${task.title}`, task.summary].filter(Boolean).join('\n\n')
-      : `Merge ${name}'s work from ${worktree.branch}`,
+    message: commitMessage(agent, task),
     task:
       task?.status === 'REVIEW'
         ? {

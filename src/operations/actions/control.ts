@@ -58,7 +58,7 @@ export async function resumeAgent(team: Team, call: Call, name: string, { budget
   };
   await call.deadline.race(resume());
   const agent = await awaitStart(team, call, id);
-  if (statusOf(agent) === 'ERROR') throw operationError(`${agent.name} could not be resumed. ${errorOf(agent)}`);
+  if (errorOf(agent) !== null) throw operationError(`${agent.name} could not be resumed. ${errorOf(agent)}`);
   if (isLaunchPending(agent) && agent.warnings.postponed) throw resourceError(agent.warnings.postponed);
   return agent;
 }

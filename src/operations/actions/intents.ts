@@ -28,7 +28,7 @@ export async function recordIntent(
   const agent = team.store.agents.get(id);
   if (agent && !call.effect() && !team.sites.isRemoved(agent)) {
     await team.engine.links.reach(agent);
-    while (isBusy(team, id)) await stepOnce(team, id);
+    while (isBusy(team, id)) await team.engine.agents.queue.step(id);
   }
   call.once(() => changeAgent(team, id, intent(agentWithId(team, id))).id);
   team.engine.agents.queue.hurry(id);
@@ -67,8 +67,9 @@ export async function awaitStart(team: Team, call: Call, id: AgentId): Promise<A
   call.progress(50, 'Waiting for Claude Code');
   const outcome = () => {
     const agent = agentWithId(team, id);
-    if (agent.contact.type === 'unreachable' || agent.requests.length > 0) return agent;
-    if (isLaunchPending(agent) && agent.warnings.postponed) return agent;
+    if (agent.contact.type === 'unreachable' || team.store.isFull()) return agent;
+    // Until the launch, any request is one of the run that is being replaced.
+    if (isLaunchPending(agent) ? agent.warnings.postponed : agent.requests.length > 0) return agent;
     // A start that has failed is over once what it left behind has been ended.
     return !isStarting(statusOf(agent)) && !(errorOf(agent) !== null && isInTransition(agent)) && agent;
   };

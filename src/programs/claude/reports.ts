@@ -67,8 +67,11 @@ function reportFrom(event: BridgeEvent, agent: Reporter): Report {
       return switchOf(event, agent);
     case 'usage':
       return { ...event, limitResetsAt: Date.parse(event.limitResetsAt ?? '') || null };
+    case 'live': {
+      const hasSubagent = event.state.backgroundTasks.some(({ type }) => type === 'subagent');
+      return { ...event, state: { ...event.state, hasSubagent } };
+    }
     case 'no_tools':
-    case 'live':
     case 'refused':
     case 'request_closed':
     case 'progress':

@@ -11,6 +11,11 @@ import {
 import { grantsOf, withRemembered } from './requests.ts';
 
 export const CLAUDE_RULES: ProgramRules = {
+  words: {
+    name: 'Claude Code',
+    reporterReplaced: "Claude Code reloaded Muster's mod.",
+    conversationMoved: "its conversation was moved to Claude Code's agent view",
+  },
   checkOptions,
   grantIn,
   liftsRestriction,

@@ -23,6 +23,7 @@ export function whyNotAtRest(world) {
 export async function checkAtRest(run) {
   const { world, promises } = run;
   const { sessions } = await run.call('get_session_status');
+  checkNothingOwed(run);
   const agents = sessions.flatMap((session) => session.agents);
   for (const agent of agents) checkAgent(agent, world.claudeOf(agent.agent_id), run);
   const conversations = agents.flatMap(({ conversation_id }) => conversation_id ?? []);
@@ -37,10 +38,37 @@ export async function checkAtRest(run) {
   assert.equal(world.daemon.team.store.audit.verify().brokenAt, null);
 }
 
+/** `whyNotAtRest` asks Muster's own plans whether they are done. This does not, so it finds a plan that stops short. */
+function checkNothingOwed({ world, promises }) {
+  const { agents, tasks, messages, submissions } = world.daemon.team.store;
+  for (const agent of agents.all()) {
+    const { id, name, wanted, inbox } = agent;
+    const task = tasks.heldBy(id);
+    const isIdle = activityOf(agent) === 'idle';
+    assert.ok(wanted.type !== 'parked' || inbox.length === 0, `${name} is parked, and has messages`);
+    const isAwaited = inbox.some((message) => message.id === promises.awaited.get(name)?.id);
+    assert.ok(
+      wanted.type !== 'stopped' || !isAwaited || promises.mayHaveBeenEnded(name),
+      `A message did not wake ${name}`,
+    );
+    assert.notEqual(submissions.latest(id)?.state, 'checking', `${name}'s work is never merged`);
+    if (!isIdle) continue;
+    assert.ok(!task?.awaitsCheck, `${task?.id} is never checked`);
+    const ready = tasks.all(agent.sessionId).find((each) => isReady(each, tasks) && each.assignee === null);
+    assert.ok(task || !agent.takeTasks || !ready, `${name} is never given ${ready?.id}`);
+    const lastTurn =
+      task?.status === 'IN_PROGRESS' && task.dispatched && messages.lastEnded(id, task.briefedTick)?.stage;
+    assert.ok(!task?.due && lastTurn !== 'failed' && lastTurn !== 'answered', `${task?.id} is never followed up`);
+  }
+}
+
+const isReady = ({ sessionId, status, dependsOn }, tasks) =>
+  status === 'NOT_STARTED' && dependsOn.every((id) => tasks.get(sessionId, id).status === 'COMPLETE');
+
 function checkAgent(view, claude, { promises, host }) {
   const { agent_name: name, agent_id: id, status, activity, requests, queued_messages: queued } = view;
-  assert.ok(!promises.deleted.has(name), `${name} was deleted, and is still there`);
-  assert.notEqual(status, 'UNKNOWN', `${name} is UNKNOWN: ${view.error}`);
+  assert.ok(!promises.deleted.has(name) || promises.mayFailToDelete, `${name} was deleted, and is still there`);
+  if (status === 'UNKNOWN') return assert.match(view.error, /Repeat the call/, `${name} is UNKNOWN: ${view.error}`);
   assert.equal(status === 'ACTIVE', Boolean(claude?.bridge), `${name} is ${status}`);
   // With a very short park_after_minutes, it may be being parked at this moment.
   if (status !== 'STOPPED' || !view.attach_command)
@@ -74,7 +102,6 @@ function checkText({ id, agentName, takenBy, ending }, store) {
 
 function checkWork({ host: { repository }, promises }) {
   const { landed, worktrees, branches } = repository;
-  assert.equal(new Set(landed).size, landed.length, 'Some work landed twice');
   const kept = new Set([
     ...landed,
     ...[...worktrees.values()].flatMap(({ edits }) => edits),

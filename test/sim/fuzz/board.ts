@@ -7,6 +7,7 @@ export class BoardWatch {
   /** The tasks that a caller has changed, which may make any move. */
   changedByCaller = new Set();
   #before = new Map();
+  #handedInAt = new Map();
 
   constructor(world) {
     this.world = world;
@@ -24,9 +25,18 @@ export class BoardWatch {
         this.world.note(`${task.id} is ${task.status}, with ${task.assignee}`);
         if (before?.status === 'COMPLETE' && !this.changedByCaller.has(task.id))
           throw new Error(`${task.id} was complete, and is ${task.status}`);
+        if (task.status === 'REVIEW') this.#handedInAt.set(task.id, this.world.time.now());
+        if (task.status === 'NOT_STARTED' && before?.status === 'REVIEW') this.#checkNotLanded(session, before);
         if (task.status === 'COMPLETE') this.#checkLanded(session, task);
       }
     }
+  }
+
+  /** A task that goes back on the board is done again, so its work would land twice. */
+  #checkNotLanded(session, { id }) {
+    const { commits } = this.world.hosts.get(session.host).repository;
+    const hasLanded = commits.some(({ message, at }) => message.startsWith(`${id}:`) && at >= this.#handedInAt.get(id));
+    if (hasLanded && !this.changedByCaller.has(id)) throw new Error(`${id} has landed, and is to be done again`);
   }
 
   /** What its last holder wrote for it must be on the base, unless Muster has put that on a branch and said so. */

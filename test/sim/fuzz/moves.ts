@@ -130,6 +130,17 @@ const FAULTS = [
     world.areSettingsBroken = true;
     return () => (world.areSettingsBroken = false);
   }),
+  spell('a process that will not end', 0.4, 10_000, ({ host, promises }) => {
+    promises.mayFailToDelete = true;
+    host.stopError = operationError('Some of its processes would not end');
+    return () => (host.stopError = null);
+  }),
+  spell('a locked repository', 0.7, 10_000, ({ host, promises, random }) => {
+    const step = random.pick(['refresh', 'land', 'remove']);
+    promises.mayFailToDelete ||= step === 'remove';
+    host.repository.errors[step] = operationError('index.lock exists.');
+    return () => delete host.repository.errors[step];
+  }),
   spell('a missing program', 0.3, 5000, ({ world }) => {
     world.launchError = operationError('Claude Code was not found.');
     return () => (world.launchError = null);

@@ -8,6 +8,8 @@ const TOKEN = /<text (\d+)>/;
 const ENDS_PROCESS = /^(stop|clear_agent_conversation|delete_agent)$/;
 const MAY_WAKE = /^(resume|send_message_to_agent|start_new_agent_conversation|clear_agent_conversation)$/;
 
+const MAY_OVERRULE = /^(stop|cancel_queued|clear_agent_conversation|delete_agent|delete_session)$/;
+
 export class Promises {
   /** By number: whom each text is for, and what became of it. */
   texts = [];
@@ -15,7 +17,12 @@ export class Promises {
   deleted = new Set();
   /** The names of the agents whose stop a caller was told of, and that no later call has woken. */
   #stopped = new Set();
+  /** A fault has occurred that makes a delete fail for good, even one that was on record. */
+  mayFailToDelete = false;
+  /** By agent name: a caller's last message, which nobody has asked to stop the agent since. */
+  awaited = new Map();
   #calls = new Set();
+  #personLeft = new Set();
   #changed = new Set();
   #hasBoardChanged = false;
   #lastLines = new Map();
@@ -34,6 +41,8 @@ export class Promises {
     on('turn_ended', (ending) => {
       for (const text of ending.texts) Object.assign(this.#textIn(text) ?? {}, { ending });
     });
+    on('typed', ({ claude }) => claude.isExiting && this.#personLeft.add(claude.launch.name));
+    on('rebooted', () => this.#personLeft.add('all'));
     on('ended', ({ claude }) => world.note(`${claude.launch.name}'s process ${claude.pid} ends`));
   }
 
@@ -65,6 +74,14 @@ export class Promises {
       call.isContested ||= MAY_WAKE.test(other.act);
     }
     if (MAY_WAKE.test(act)) this.#stopped.delete(name);
+    if (MAY_OVERRULE.test(act)) {
+      if (name) this.awaited.delete(name);
+      else this.awaited.clear();
+    }
+    for (const other of this.#calls) {
+      other.mayBeOverruled ||= MAY_OVERRULE.test(act);
+      call.mayBeOverruled ||= MAY_OVERRULE.test(other.act);
+    }
     this.#calls.add(call);
     return call;
   }
@@ -83,14 +100,24 @@ export class Promises {
     const isOnRecord = success && !outcome.system_warnings;
     if (isOnRecord) this.pauses.recorded(call);
     if (act === 'stop' && isOnRecord && !call.isContested) this.#stopped.add(name);
-    // "This is recorded" may also speak of an earlier stop, which a delete has to wait for.
-    const isPostponed = error.includes('This is recorded') && this.#recordOf(name)?.wanted.type === 'deleted';
+    const isPostponed = error.includes('This is recorded') && !this.mayFailToDelete;
     if (act === 'delete_agent' && (success || isPostponed)) this.deleted.add(name);
     if (act !== 'send_message_to_agent') return;
     const text = this.#textIn(input.message);
     if (text.id && outcome.message_id && text.id !== outcome.message_id)
       throw new Error(`${input.message} has two ids`);
     text.id ??= outcome.message_id;
+    if (success && !input.idempotency_key && !call.mayBeOverruled) this.awaited.set(name, text);
+  }
+
+  /** Whether the agent can have been stopped by anything but a call. */
+  mayHaveBeenEnded(name) {
+    return (
+      this.#personLeft.has(name) ||
+      this.#personLeft.has('all') ||
+      this.world.settings.park_after_minutes ||
+      this.mayFailToDelete
+    );
   }
 
   #recordOf(name) {
@@ -137,7 +164,8 @@ export class Promises {
     const line = `${name} is ${activity ?? status} (wanted ${wanted.type}, seen ${seen.phase})`;
     if (this.#lastLines.get(name) !== line) this.world.note(line);
     this.#lastLines.set(name, line);
-    if (this.deleted.has(name) && wanted.type !== 'deleted') throw new Error(`${name} was deleted, and is back`);
+    if (this.deleted.has(name) && wanted.type !== 'deleted' && !this.mayFailToDelete)
+      throw new Error(`${name} was deleted, and is back`);
     if (claude && /STOPPED|CLEARED/.test(status)) throw new Error(`${name} is ${status}, and its process runs`);
     if (claude && status === 'ERROR' && !isInTransition(agent))
       throw new Error(`${name} runs, with: ${errorOf(agent) ?? ''}`);

@@ -8,6 +8,8 @@ export const GRACE_MS = 3000;
 export class Host {
   isReachable = true;
   trustsProject = true;
+  /** What ending a running process fails with, if anything. */
+  stopError = null;
   /** By agent id. A terminal is the Claude Code that last ran in it, with its `exit` once it has ended. */
   terminals = new Map();
   launchFiles = new Map();
@@ -48,6 +50,7 @@ export class Host {
     const { time, random } = this.world;
     const claude = this.running(id);
     if (!claude) return { wasForced: false };
+    if (this.stopError) throw this.stopError;
     const wasForced = claude.isFrozen;
     await (wasForced ? time.sleep(GRACE_MS) : claude.leave({ byPerson: false }));
     claude.kill();

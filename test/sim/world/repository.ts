@@ -2,7 +2,7 @@ import { operationError } from '../../../src/core/errors.ts';
 
 /** Git, reduced to what the engine depends on. An edit is `{file, content}`, and a branch is a list of edits. */
 export class Repository {
-  /** The base's commits, oldest first, as `{message, edits}`. */
+  /** The base's commits, oldest first, as `{message, edits, at}`. */
   commits = [];
   /** By path, as `{edits, seen}`. `seen` is how many of the base's commits it has. */
   worktrees = new Map();
@@ -10,7 +10,7 @@ export class Repository {
   branches = new Map();
   /** The merge that has the base, if its daemon is alive. */
   merging = null;
-  /** What `refresh`, `mend` and the last step of a merge (`land`) fail with, if anything. */
+  /** What `refresh`, `mend`, `remove` and the last step of a merge (`land`) fail with, if anything. */
   errors = {};
 
   attempt(step) {
@@ -19,6 +19,14 @@ export class Repository {
 
   get landed() {
     return this.commits.flatMap(({ edits }) => edits);
+  }
+
+  findLanded(message, since) {
+    const subject = (text) => text.split('\n')[0];
+    const place = this.commits.findLastIndex(
+      (commit) => commit.at >= since && subject(commit.message) === subject(message),
+    );
+    return place < 0 ? null : `c${place + 1}`;
   }
 
   read(file) {
@@ -102,6 +110,7 @@ export function landingOver(link) {
         return { shelvedOn, warning: null };
       }),
     merge: (worktree, options) => inTurn(link, () => merge(link, worktree, options, present)),
+    findLanded: (_, message, since) => link.run(() => repository.findLanded(message, since)),
     review: (worktree) =>
       link.run(() => ({
         commits: [],
@@ -115,6 +124,7 @@ export function landingOver(link) {
     unmerged: (worktree) => link.run(() => (filesOf(worktree).length > 0 ? 'unmerged changes' : null)),
     remove: ({ path, branch }, { discard }) =>
       link.run(() => {
+        repository.attempt('remove');
         const edits = repository.unmerged(path);
         if (edits.length > 0 && !discard) repository.keep(branch, edits);
         repository.worktrees.delete(path);
@@ -149,11 +159,8 @@ async function merge(link, worktree, options, present) {
     if (conflicts.length > 0) return { outcome: 'conflict', conflicts };
     if (edits.length === 0) {
       await follow();
-      const subject = (message) => message.split('\n')[0];
-      const landedAs =
-        options.task &&
-        repository.commits.findLastIndex(({ message }) => subject(message) === subject(options.message)) + 1;
-      return { outcome: landedAs ? 'merged' : 'nothing', commit: `c${landedAs || height}` };
+      const landedAs = options.task && repository.findLanded(options.message, options.task.takenAt);
+      return { outcome: landedAs ? 'merged' : 'nothing', commit: landedAs ?? `c${height}` };
     }
     const tree = JSON.stringify([height, edits]);
     if (options.check && tree !== options.retry?.passedTree) {
@@ -165,7 +172,7 @@ async function merge(link, worktree, options, present) {
     const commit = await link.run(() => {
       repository.attempt('land');
       if (repository.commits.length !== height || !repository.worktrees.has(path)) return null;
-      repository.commits.push({ message: options.message, edits });
+      repository.commits.push({ message: options.message, edits, at: link.world.time.now() });
       return `c${height + 1}`;
     });
     if (commit) return follow().then(() => ({ outcome: 'merged', commit }));
