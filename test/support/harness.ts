@@ -35,7 +35,7 @@ export async function rigWithAgent(options = {}, agentOptions = {}) {
 }
 
 /** What someone at the agent's tab can do. */
-function personAt({ tmux }, { agent_id }) {
+export function personAt({ tmux }, { agent_id }) {
   const target = ['-t', `=${agent_id}:`];
   const screen = () => tmux('capture-pane', '-p', ...target);
   const sees = (text) => expect.poll(screen).toMatch(text);

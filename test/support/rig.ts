@@ -1,7 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { connect as connectSocket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { callTool } from '../../src/cli/demo/stage.ts';
 import { createThrowawayUser } from '../../src/cli/demo/throwaway-user.ts';
+import { readLines } from '../../src/client/lines.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { findMarked, listProcesses } from '../../src/host/processes.ts';
 import { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile } from './files.ts';
@@ -12,7 +15,30 @@ import { refuseUnlessIsolated, subscribe } from './subscriber.ts';
 
 export { CHECKOUT, CLAUDE, MUSTER, TMUX, writeFile };
 
-export const isRunning = async (pid) => (await listProcesses(localHost, [pid])).length > 0;
+/** A zombie does not count. Tests poll this, so on Linux it starts no `ps`. */
+export async function isRunning(pid) {
+  if (process.platform !== 'linux' || !(pid > 0)) return (await listProcesses(localHost, [pid])).length > 0;
+  try {
+    return !/^State:\s+[ZX]/m.test(await readFile(`/proc/${pid}/status`, 'utf8'));
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return false;
+    throw error;
+  }
+}
+
+/** Asks as `muster daemon status` does, without the cost of starting it. Null if no daemon answers. */
+const pidOfDaemon = (state) =>
+  new Promise((resolve) => {
+    const socket = connectSocket(join(state, 'daemon.sock'));
+    socket.setTimeout(30_000, () => socket.destroy());
+    socket.on('error', () => {}).on('close', () => resolve(null));
+    readLines(socket, (text) => {
+      const { type, pid } = JSON.parse(text);
+      resolve(type === 'status' ? pid : null);
+      socket.destroy();
+    });
+    socket.write(`${JSON.stringify({ type: 'status' })}\n`);
+  });
 
 function toolsOf({ client, pid }, sessionDefaults) {
   return { client, serverPid: pid, ...shortForms((name, input) => callTool(client, name, input), sessionDefaults) };
@@ -102,7 +128,9 @@ export async function startRig({
     /** Those that are still waiting for the lock count too. */
     countDaemons: async () => (await commandLines()).filter((args) => args.endsWith('daemon.js')).length,
     session,
-    daemonPid: async () => (await cliJson('daemon', 'status')).pid,
+    /** For a test that has deleted the session "main", and wants another. */
+    forgetSession: () => (mainSession = undefined),
+    daemonPid: async () => (muster === MUSTER ? pidOfDaemon(user.state) : (await cliJson('daemon', 'status')).pid),
     /** An agent in the session "main", which asks before it acts. */
     async agent(more = {}) {
       const { session_id } = await session();
