@@ -2,8 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { removeAtOnce } from '../support/files.ts';
-import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { reusedRig } from './shared-rig.ts';
+import { standIn } from './stand-in.ts';
 
+const reuse = reusedRig();
 test('a state folder that is deleted in mid-turn comes back whole, and the agent never notices', async () => {
   const { rig, agent } = await rigWithAgent({ settings: { max_agents: 7 } });
   const reply = gate(say('kept'));
@@ -37,7 +40,8 @@ test('a state folder that is deleted in mid-turn comes back whole, and the agent
 });
 
 test('an empty config.json lowers no security level, even for the next daemon', async () => {
-  const rig = await createRig({ settings: { min_security_level: 'HIGH' } });
+  const rig = await reuse();
+  rig.configure({ min_security_level: 'HIGH' });
   const create = () => rig.call('create_session', { root_path: rig.project });
   await rig.ok('get_session_status');
   writeFile(join(rig.state, 'config.json'), '');
@@ -51,15 +55,14 @@ test('an empty config.json lowers no security level, even for the next daemon', 
 });
 
 test('a create_agent that is refused or undone uses up no name', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   await rig.session();
   const create = (more) => rig.call('create_agent', { session_id: 'main', ...more });
   expect(await create({ worktree: true })).toMatchObject(failure('ValidationError', /git/));
   rig.configure({ claude_command: 'not-installed' });
   expect(await create()).toMatchObject(failure('OperationError', /^Agent_1 could not start/));
 
-  const atDialog = '#!/bin/sh\necho "Press Enter to continue"\nexec sleep 600\n';
-  rig.configure({ claude_command: writeFile(join(rig.root, 'at-dialog'), atDialog, 0o755) });
+  rig.configure({ claude_command: standIn(rig) });
   expect(await create()).toMatchObject({ agent_name: 'Agent_1' });
   await rig.ok('delete_agent', { agent_name: 'Agent_1' });
 

@@ -1,13 +1,15 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, isRunning, say, use, writeFile } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
-import { sharedRig } from './shared-rig.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 const control = (rig, action, more = {}) => rig.call('control_agent', { agent_name: 'Agent_1', action, ...more });
-const shared = sharedRig((rig) => rig.agent(WITH_SHELL));
+const shellAgent = (rig) => rig.agent(WITH_SHELL);
+const shared = () => reuse(shellAgent);
 const latest = async (rig, count) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages.slice(0, count);
 const sees = (rig, text) =>
   expect.poll(async () => (await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(text);
@@ -92,8 +94,24 @@ test('an interrupt ends a subagent in the background, and news of that starts no
   ]);
 });
 
+test('status shows the tool in use and for how long, the memory of the whole tree, context use and cost', async () => {
+  const rig = await shared();
+  const costBefore = (await rig.status()).cost_usd ?? 0;
+  const hog = `'${process.execPath}' -e 'globalThis.kept = Buffer.alloc(1e9, 1); setTimeout(() => {}, 6e5)'`;
+  await rig.send('Agent_1', rig.model.cue({ ...bash(hog), inputTokens: 100_000 }));
+  await expect.poll(rig.status).toMatchObject({
+    current_tool: 'Bash',
+    current_tool_detail: expect.stringContaining(process.execPath),
+    current_tool_seconds: expect.toSatisfy((seconds) => seconds >= 1),
+    memory_mb: expect.toSatisfy((megabytes) => megabytes > 1000),
+    context_percent: expect.toSatisfy((percent) => percent >= 10),
+    cost_usd: expect.toSatisfy((usd) => usd > costBefore + 0.1),
+  });
+  await rig.control('interrupt');
+});
+
 test('resume with a claude_config restarts the same conversation with those options, and compact shortens it', async () => {
-  const { rig, agent } = await rigWithAgent();
+  const { rig, agent } = await withAgent(await reuse());
   expect(await control(rig, 'compact')).toMatchObject(failure('OperationError', /compact failed/));
   await rig.ask('Agent_1', 'remember PELICAN');
   await rig.control('resume', 'Agent_1', { claude_config: { model: 'haiku', permission_mode: 'acceptEdits' } });
@@ -137,16 +155,16 @@ const holdingMod = (joining) => `let held, release;
     });
   }`;
 
-const sharedWithMod = sharedRig((rig) => {
+function agentWithMod(rig) {
   addMod(rig, holdingMod(join(rig.root, 'joining')));
   return rig.agent();
-});
+}
 
 test.each([
   ['before the abort has returned', 'abort'],
   ['seconds later', 'submit'],
 ])("an interrupt ends a steered message's own turn that starts %s", async (_, held) => {
-  const rig = await sharedWithMod();
+  const rig = await reuse(agentWithMod);
   const step = gate();
   const sent = await rig.send('Agent_1', `hold:${held} ${rig.model.cue(step)}`);
   await step.reached;
@@ -156,7 +174,7 @@ test.each([
 });
 
 test('a steered message that an interrupt meets as it joins the turn does not run afterwards', async () => {
-  const rig = await sharedWithMod();
+  const rig = await reuse(agentWithMod);
   const step = gate(use('Glob', { pattern: '*' }));
   const first = await rig.send('Agent_1', `hold:append ${rig.model.cue(step, gate())}`);
   await step.reached;

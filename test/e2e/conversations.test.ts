@@ -1,13 +1,15 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, failure, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { failure, gate, isRunning, say, use, writeFile } from '../support/harness.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const AGENT = { agent_name: 'Agent_1' };
 const clear = (rig, more = {}) => rig.ok('clear_agent_conversation', { ...AGENT, ...more });
 const start = (rig, more = {}) => rig.ok('start_new_agent_conversation', { ...AGENT, ...more });
 
 test('clearing an active agent interrupts it, cancels its queue and preserves its state for a new conversation', async () => {
-  const { rig, agent } = await rigWithAgent();
+  const { rig, agent } = await withAgent(await reuse());
   const notes = writeFile(join(rig.project, 'docs/notes.md'), 'notes');
   await rig.ask(
     'Agent_1',
@@ -65,7 +67,7 @@ test('clearing an active agent interrupts it, cancels its queue and preserves it
 });
 
 test('a process that will not end is killed, with a warning', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const deaf = '#!/bin/sh\ntrap "" TERM HUP\necho "Press Enter to continue"\nread line\n';
   rig.configure({ claude_command: writeFile(join(rig.root, 'deaf'), deaf, 0o755) });
   const { process_id } = await rig.agent();

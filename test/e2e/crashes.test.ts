@@ -2,9 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, CLAUDE, createRig, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { bash, CLAUDE, gate, isRunning, say, use, writeFile } from '../support/harness.ts';
 import { TMUX } from '../support/rig.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const IS_LINUX = process.platform === 'linux';
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 
@@ -30,7 +32,7 @@ async function restarted(rig, { process_id }) {
 
 test('after SIGKILL or SIGTERM the agent is back in its conversation, the cut-off message fails, and the queue goes on', async () => {
   const claude_config = { permission_mode: 'acceptEdits', model: 'haiku' };
-  const { rig, agent } = await rigWithAgent({}, { specialization: 'seabirds', claude_config });
+  const { rig, agent } = await withAgent(await reuse(), { specialization: 'seabirds', claude_config });
   await rig.ask('Agent_1', rig.model.cue(say('I saw a PELICAN')));
   await saved(rig, 'I saw a PELICAN');
   for (const signal of ['SIGKILL', 'SIGTERM']) {
@@ -61,7 +63,7 @@ test('after SIGKILL or SIGTERM the agent is back in its conversation, the cut-of
 });
 
 test("an idle agent's death is noticed, and what the person had chosen outlasts it and a stop", async () => {
-  const { rig, agent, person } = await rigWithAgent();
+  const { rig, agent, person } = await withAgent(await reuse());
   await person.enter('/clear');
   await expect.poll(async () => (await rig.status()).conversation_id).not.toBe(agent.conversation_id);
   await person.enter('/model haiku');
@@ -98,6 +100,19 @@ test("an idle agent's death is noticed, and what the person had chosen outlasts 
   await person.sees(/plan mode/);
 });
 
+test.runIf(IS_LINUX)("a crash at level HIGH leaves neither a process nor the sandbox's placeholders", async () => {
+  const rig = await reuse();
+  execFileSync('git', ['init', '-q'], { cwd: rig.project, env: rig.env });
+  await rig.session({ security_level: 'HIGH' });
+  const agent = await rig.agent({ claude_config: {} });
+  await rig.send('Agent_1', rig.model.cue(bash('touch began; tail -f began')));
+  const present = () => ['began', '.bashrc', '.git/config.lock'].filter((name) => existsSync(join(rig.project, name)));
+  await expect.poll(present).toHaveLength(3);
+  process.kill(agent.process_id, 'SIGKILL');
+  await restarted(rig, agent);
+  expect([present(), (await rig.strays()).filter((args) => args.includes('tail -f'))]).toEqual([['began'], []]);
+});
+
 /** Leaves running a detached, a nohup and a background child, and on Linux one with no environment. Gives their ids. */
 async function startChildren(rig) {
   const child = (name) => `sh -c 'trap "" TERM HUP; echo $$ > ${name}.pid; exec sleep 600'`;
@@ -120,8 +135,9 @@ async function startChildren(rig) {
   return pids();
 }
 
+// This comes last, since the user's own Claude Code goes on running.
 test("a crash and a delete leave none of the agent's processes, and touch neither another agent's nor the user's own", async () => {
-  const { rig, agent } = await rigWithAgent({}, WITH_SHELL);
+  const { rig, agent } = await withAgent(await reuse(), WITH_SHELL);
   const neighbour = await rig.agent();
   const theirs = (...args) =>
     execFileSync(TMUX, ['-S', join(rig.root, 'theirs.sock'), ...args], {
@@ -145,31 +161,4 @@ test("a crash and a delete leave none of the agent's processes, and touch neithe
   await rig.ok('delete_agent', { agent_name: 'Agent_2' });
   await expect.poll(async () => (await rig.strays()).filter((args) => !args.endsWith('--name Agent_1'))).toEqual([]);
   expect([await isRunning(pid), readdirSync(join(rig.state, 'agents'))]).toEqual([true, []]);
-});
-
-test('status shows the tool in use and for how long, the memory of the whole tree, context use and cost', async () => {
-  const { rig } = await rigWithAgent({}, WITH_SHELL);
-  const hog = `'${process.execPath}' -e 'globalThis.kept = Buffer.alloc(1e9, 1); setTimeout(() => {}, 6e5)'`;
-  await rig.send('Agent_1', rig.model.cue({ ...bash(hog), inputTokens: 100_000 }));
-  await expect.poll(rig.status).toMatchObject({
-    current_tool: 'Bash',
-    current_tool_detail: expect.stringContaining(process.execPath),
-    current_tool_seconds: expect.toSatisfy((seconds) => seconds >= 1),
-    memory_mb: expect.toSatisfy((megabytes) => megabytes > 1000),
-    context_percent: expect.toSatisfy((percent) => percent >= 10),
-    cost_usd: expect.toSatisfy((usd) => usd > 0.1),
-  });
-});
-
-test.runIf(IS_LINUX)("a crash at level HIGH leaves neither a process nor the sandbox's placeholders", async () => {
-  const rig = await createRig();
-  execFileSync('git', ['init', '-q'], { cwd: rig.project, env: rig.env });
-  await rig.session({ security_level: 'HIGH' });
-  const agent = await rig.agent({ claude_config: {} });
-  await rig.send('Agent_1', rig.model.cue(bash('touch began; tail -f began')));
-  const present = () => ['began', '.bashrc', '.git/config.lock'].filter((name) => existsSync(join(rig.project, name)));
-  await expect.poll(present).toHaveLength(3);
-  process.kill(agent.process_id, 'SIGKILL');
-  await restarted(rig, agent);
-  expect([present(), (await rig.strays()).filter((args) => args.includes('tail -f'))]).toEqual([['began'], []]);
 });

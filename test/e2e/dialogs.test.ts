@@ -1,13 +1,16 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { CLAUDE, createRig, failure, untrustedRig, writeFile } from '../support/harness.ts';
+import { CLAUDE, failure, writeFile } from '../support/harness.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const choose = (rig, { request_id }, option) => rig.call('respond_to_request', { request_id, option });
 const nextState = async (rig) => (await rig.ok('wait_for_agents')).agents[0];
 
 test('dialogs are put to the caller one after another, while a message waits', async () => {
-  const rig = await untrustedRig();
+  const rig = await reuse();
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
   writeFile(join(rig.project, '.mcp.json'), JSON.stringify({ mcpServers: { extra: { command: 'true' } } }));
   const agent = await rig.agent();
   const [trust] = agent.requests;
@@ -36,7 +39,7 @@ test('dialogs are put to the caller one after another, while a message waits', a
 });
 
 test('a Claude Code that has never been run is reported with its screen and one remedy, and a refusal to trust the folder holds', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   rmSync(join(rig.home, '.claude.json'));
   const agent = await rig.agent();
   expect(agent.requests).toMatchObject([
@@ -64,7 +67,7 @@ test('a Claude Code that has never been run is reported with its screen and one 
 });
 
 test('an unknown start-up screen is reported with its text, and nothing is pressed', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const wrapper = `#!/bin/sh\nprintf "One-time code: "\nread code\nexec '${CLAUDE}' "$@"\n`;
   rig.configure({ claude_command: writeFile(join(rig.root, 'wrapper'), wrapper, 0o755) });
   const agent = await rig.agent();
@@ -81,7 +84,7 @@ test.each([
   ["the user's", (rig) => rig.home],
   ["the project's", (rig) => rig.project],
 ])('with mods off in %s settings, create_agent says so and names the fix', async (_, folderOf) => {
-  const rig = await createRig();
+  const rig = await reuse();
   writeFile(join(folderOf(rig), '.claude/settings.json'), JSON.stringify({ disableAllHooks: true }));
   await rig.session();
   expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(

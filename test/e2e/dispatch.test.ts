@@ -1,26 +1,25 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, say } from '../support/harness.ts';
+import { say } from '../support/harness.ts';
 import { COMPLETE, runScript, withRepository } from '../support/repository.ts';
+import { reusedRig } from './shared-rig.ts';
 
-const repoRig = async (options = {}) => withRepository(await createRig(options));
-/** Plays these steps for a turn that no cue steers, if its prompt says this. */
-const onFeedback =
-  (scripts) =>
-  ({ prompt, step }) =>
-    Object.entries(scripts()).find(([words]) => prompt.includes(words))?.[1][step] ?? say('ok');
+/** The steps for a turn that no cue steers, under words that its prompt has. */
+let onFeedback;
+const fallback = ({ prompt, step }) =>
+  Object.entries(onFeedback).find(([words]) => prompt.includes(words))?.[1][step] ?? say('ok');
+const reuse = reusedRig({ fallback });
 
 test('two agents take dependent tasks to the base branch, past a conflict, a nested repository and a failed check', async () => {
   const resolve =
     'git add -A; git commit -qm work; git merge main; printf "first\\none\\ntwo\\n" > shared.txt; git commit -qam resolve';
-  const rig = await repoRig({
-    fallback: onFeedback(() => ({
-      'conflicts with main': [runScript(rig, resolve), COMPLETE],
-      'repository of its own': [runScript(rig, 'rm -rf app/.git'), COMPLETE],
-      'check failed': [runScript(rig, 'rm BROKEN'), COMPLETE],
-    })),
-  });
+  const rig = withRepository(await reuse());
+  onFeedback = {
+    'conflicts with main': [runScript(rig, resolve), COMPLETE],
+    'repository of its own': [runScript(rig, 'rm -rf app/.git'), COMPLETE],
+    'check failed': [runScript(rig, 'rm BROKEN'), COMPLETE],
+  };
   await rig.session({ check_command: '! ls BROKEN', auto_merge: true });
   // Neither of the first two is handed in until both have started from the same base.
   const meet = (number) =>
@@ -43,7 +42,8 @@ test('two agents take dependent tasks to the base branch, past a conflict, a nes
 });
 
 test('without a worktree the check runs in the project, and its log goes back to the agent', async () => {
-  const rig = await repoRig({ fallback: onFeedback(() => ({ 'found FLAW': [runScript(rig, 'rm FLAW'), COMPLETE] })) });
+  const rig = withRepository(await reuse());
+  onFeedback = { 'found FLAW': [runScript(rig, 'rm FLAW'), COMPLETE] };
   await rig.session({ check_command: 'if [ -e FLAW ]; then echo found $(ls FLAW); exit 1; fi' });
   await rig.addTasks(rig.task('mendable', 'touch FLAW'));
   await rig.worker({ worktree: false, take_tasks: true });

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, failure } from '../support/harness.ts';
+import { failure } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const AGENT = { agent_name: 'Agent_1' };
 
 /** Keeps the daemon's first message from the bridge. */
@@ -19,7 +21,7 @@ const holdTools = (hold) => `on('tool.register', ($, event, next) => ${hold}.the
  * user's takes up all the time that Claude Code allows, so that Muster's never runs. Otherwise it is never let go.
  */
 async function heldUntilExit(holder, { slow }) {
-  const rig = await createRig();
+  const rig = await reuse();
   const [held, exiting] = ['held', 'exiting'].map((name) => join(rig.root, name));
   const shell = (script) => `$.process.run(['sh', '-c', '${script}'])`;
   const wait = slow ? `until [ -e ${exiting} ]; do sleep 0.02; done` : 'sleep 60';

@@ -1,23 +1,22 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { SshHost } from '../../src/host/ssh-host.ts';
-import { bash, createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, isRunning, say, writeFile } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { runScript, withRepository } from '../support/repository.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
+import { standIn } from './stand-in.ts';
 
-const REMOTE = { remote: true };
+const iterm = await startIterm2StandIn();
+afterAll(() => iterm.stop());
+const reuse = reusedRig({ remote: true, path: [iterm.binDir] });
 const LONG = { timeout: 60_000 };
 const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 
-async function localAgent(rig) {
-  await rig.ok('create_session', { root_path: join(rig.root, 'project'), session_name: 'here', host: null });
-  return rig.agent({ session_id: 'here', ...WITH_SHELL });
-}
-
 test('frozen links lose nothing and leave no connection behind, whether the daemon dies or notices', async () => {
-  const rig = await createRig(REMOTE);
+  const rig = await reuse();
   const [asker, leaver] = await Promise.all(['Agent_1', 'Agent_2'].map((agent_name) => rig.agent({ agent_name })));
   const reply = gate(say('finished meanwhile'));
   const asking = await rig.ask('Agent_1', rig.model.cue(bash('echo once >> log'), say('allowed')));
@@ -57,7 +56,7 @@ test('frozen links lose nothing and leave no connection behind, whether the daem
 });
 
 test("a remote agent outlasts the daemon, and a cut link in a crash's clean-up, and leaves nothing at its end", async () => {
-  const { rig, agent } = await rigWithAgent(REMOTE, WITH_SHELL);
+  const { rig, agent } = await withAgent(await reuse(), WITH_SHELL);
   // It outlives the first request to end, and not the second.
   const stubborn = writeFile(
     join(rig.root, 'stubborn.sh'),
@@ -88,23 +87,8 @@ test("a remote agent outlasts the daemon, and a cut link in a crash's clean-up, 
   await expect.poll(async () => [await rig.strays(), rig.sshd.openLinks()]).toEqual([[], 0]);
 });
 
-test('a tab attaches through ssh -t, and again after a lost link', async () => {
-  const iterm = await startIterm2StandIn();
-  onTestFinished(() => iterm.stop());
-  const titles = () => iterm.windows().flatMap(({ tabs }) => tabs.map(({ title }) => title));
-  const { rig, agent } = await rigWithAgent({ ...REMOTE, settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
-  expect(agent.attach_command).toMatch(/^ssh -t .*attach-session/);
-  await expect.poll(titles).toEqual(['Agent_1 · idle']);
-  rig.sshd.cut();
-  await expect.poll(titles).toEqual(['Agent_1 · unknown']);
-  rig.sshd.restore();
-  await expect.poll(titles).toEqual(['Agent_1 · idle']);
-  await rig.ok('delete_agent', { agent_name: 'Agent_1' });
-  expect([titles(), readdirSync(join(rig.state, 'tabs'))]).toEqual([[], []]);
-});
-
 test('long commands leave room for others, and one that runs out of time is ended there', async () => {
-  const rig = await createRig(REMOTE);
+  const rig = await reuse();
   const host = new SshHost('box', rig.root, 'control');
   await host.connect(rig.sshd.entry(), rig.env, 'test');
   onTestFinished(() => host.disconnect());
@@ -118,39 +102,62 @@ test('long commands leave room for others, and one that runs out of time is ende
   expect((await Promise.all(long)).map(({ code }) => code)).toEqual(Array(8).fill(0));
 });
 
-test("tasks are dispatched, checked and merged on the host, whose socket speaks only for that host's agents", async () => {
-  const rig = withRepository(await createRig(REMOTE));
+test("tasks are dispatched, checked and merged on the host, whose socket speaks only for that host's agents, and a tab attaches there", async () => {
+  const rig = withRepository(await reuse());
+  rig.configure({ tabs: 'iterm2' });
   await rig.session({ check_command: 'test "$HOME" != "${HOME#*\\$}"', auto_merge: true });
   await rig.addTasks(
-    rig.task('first', 'echo a > a.txt'),
+    rig.task('first', `echo a > a.txt; ${saveRun(rig, 'there')}`),
     rig.task('second', 'cp a.txt b.txt', { depends_on: ['first'] }),
   );
   const agent = await rig.worker({ take_tasks: true });
-  await localAgent(rig);
+  await expect.poll(async () => (await rig.ok('wait_for_agents')).timed_out, LONG).toBe(false);
   await expect.poll(rig.statuses, LONG).toEqual(['COMPLETE', 'COMPLETE']);
   expect([rig.read('b.txt'), agent.working_directory.startsWith(rig.home)]).toEqual(['a\n', true]);
 
-  const statusFor = async (name, socketPath) => {
-    await rig.ask(name, rig.model.cue(runScript(rig, `printf %s "$MUSTER_RUN_ID" > ${rig.root}/run`)));
-    const body = {
-      runId: readFileSync(join(rig.root, 'run'), 'utf8'),
-      instance: Date.now(),
-      callId: 'c',
-      name: 'list_team',
-      input: {},
-    };
+  await expectTabToAttachAgain(rig, agent);
+  await expectSocketOnlyForItsHost(rig);
+  await rig.ok('delete_agent', { agent_name: 'Agent_1' });
+  expect([titles(), readdirSync(join(rig.state, 'tabs'))]).toEqual([[], []]);
+});
+
+const saveRun = (rig, file) => `printf %s "$MUSTER_RUN_ID" > ${rig.root}/${file}`;
+const titles = () => iterm.windows().flatMap(({ tabs }) => tabs.map(({ title }) => title));
+
+/** A tab attaches through ssh -t, and again after a lost link. */
+async function expectTabToAttachAgain(rig, agent) {
+  expect(agent.attach_command).toMatch(/^ssh -t .*attach-session/);
+  await expect.poll(titles).toEqual(['Agent_1 · idle']);
+  rig.sshd.cut();
+  await expect.poll(titles).toEqual(['Agent_1 · unknown']);
+  rig.sshd.restore();
+  await expect.poll(titles).toEqual(['Agent_1 · idle']);
+}
+
+async function expectSocketOnlyForItsHost(rig) {
+  // The answer comes through the host's socket, so that is forwarded again.
+  expect(await rig.ask('Agent_1', 'still there?')).toMatchObject({ state: 'answered' });
+  rig.configure({ tabs: 'iterm2', claude_command: standIn(rig, saveRun(rig, 'here')) });
+  await rig.ok('create_session', { root_path: join(rig.root, 'project'), session_name: 'here', host: null });
+  await rig.agent({ session_id: 'here' });
+  const statusFor = (file, state) => {
+    const runId = readFileSync(join(rig.root, file), 'utf8');
+    const body = { runId, instance: Date.now(), callId: 'c', name: 'list_team', input: {} };
     return new Promise((resolve) =>
-      request({ socketPath, method: 'POST', path: '/tool', agent: false }, (response) =>
+      request({ socketPath: join(state, 'bridge.sock'), method: 'POST', path: '/tool', agent: false }, (response) =>
         resolve(response.resume().statusCode),
       ).end(JSON.stringify(body)),
     );
   };
-  const onHost = join(rig.agentsState(), 'bridge.sock');
-  expect([await statusFor('Agent_1', onHost), await statusFor('Agent_2', onHost)]).toEqual([200, 410]);
-});
+  const onHost = rig.agentsState();
+  expect([await statusFor('there', onHost), await statusFor('here', onHost)]).toEqual([200, 410]);
+  expect(await statusFor('here', rig.state)).toBe(200);
+  await rig.ok('delete_agent', { agent_name: 'Agent_2' });
+}
 
+// This comes last, since it leaves the host out of reach.
 test('each fault of a host has its own message, in a call and in muster doctor', async () => {
-  const rig = await createRig(REMOTE);
+  const rig = await reuse();
   await rig.session();
   const { entry, strangerKey } = rig.sshd;
   const hosts = {

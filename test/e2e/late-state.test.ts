@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, failure } from '../support/harness.ts';
+import { failure } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const compact = (rig) => rig.call('control_agent', { agent_name: 'Agent_1', action: 'compact' });
 
 /** The bridge hears the first `busy` only after the work is over, and the `idle` that follows `idleAfterMs` later. */
 async function agentThatSaysBusyLate(idleAfterMs) {
-  const rig = await createRig();
+  const rig = await reuse();
   const told = join(rig.root, 'told');
   addMod(
     rig,

@@ -5,7 +5,10 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
 import { expect, test } from 'vitest';
-import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { createRig, failure, gate, isRunning, say, writeFile } from '../support/harness.ts';
+import { sharedRig } from './shared-rig.ts';
+
+const shared = sharedRig((rig) => rig.agent());
 
 const post = (rig, path, body, method = 'POST') =>
   new Promise((resolve, reject) => {
@@ -17,7 +20,8 @@ const post = (rig, path, body, method = 'POST') =>
   });
 
 test("the daemon's endpoints refuse malformed and oversized bodies, and stay up", async () => {
-  const { rig, agent } = await rigWithAgent();
+  const rig = await shared();
+  const agent = await rig.status();
   const pid = await rig.daemonPid();
   const paused = { type: 'paused', seq: 1, at: 0 };
   const cases = [
@@ -43,7 +47,7 @@ test("the daemon's endpoints refuse malformed and oversized bodies, and stay up"
     }
   }
   expect(await rig.ask('Agent_1', 'still here?')).toMatchObject({ state: 'answered' });
-  expect(await rig.daemonPid()).toBe(pid);
+  expect(await rig.cliJson('daemon', 'status')).toMatchObject({ running: true, pid });
 });
 
 test('a database that is damaged, or from a newer version, gives a clear error and is not overwritten', async () => {
@@ -67,7 +71,8 @@ test('a database that is damaged, or from a newer version, gives a clear error a
 test.runIf(process.platform === 'linux')(
   'when writes fail, calls say so, stop works, and a reply that came meanwhile is not lost',
   async () => {
-    const { rig, agent, person } = await rigWithAgent();
+    const rig = await shared();
+    const agent = await rig.status();
     const step = gate(say('kept'));
     const sent = await rig.send('Agent_1', rig.model.cue(step));
     const pid = await rig.daemonPid();
@@ -77,7 +82,7 @@ test.runIf(process.platform === 'linux')(
       failure('ResourceError', /disk is full/),
     );
     step.open();
-    await person.sees('● kept');
+    await rig.person(agent).sees('● kept');
     await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
     expect((await rig.cli(['status'])).stdout).toContain('may be stale');
     expect(await rig.control('stop')).toMatchObject({ status: 'STOPPED', process_id: null });

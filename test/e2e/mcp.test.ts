@@ -4,11 +4,13 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
 import { callTool } from '../../src/cli/demo/stage.ts';
-import { createRig, failure, gate, isRunning, rigWithAgent, say } from '../support/harness.ts';
+import { failure, gate, isRunning, say } from '../support/harness.ts';
 import { CHECKOUT, MUSTER } from '../support/rig.ts';
-import { sharedRig } from './shared-rig.ts';
+import { reusedRig } from './shared-rig.ts';
 
-const shared = sharedRig();
+const reuse = reusedRig();
+const nothing = () => {};
+const shared = () => reuse(nothing);
 
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
@@ -57,7 +59,7 @@ function newerBuild({ root }) {
 }
 
 test('the tools, their arguments and their hints are pinned, and listing them starts no daemon', async () => {
-  const rig = await createRig();
+  const rig = await shared();
   const listed = await rig.client.listTools();
   expect(listed.tools.map(({ name }) => name).toSorted()).toEqual(Object.keys(TOOLS).toSorted());
   for (const { name, inputSchema, ...rest } of listed.tools) {
@@ -105,20 +107,24 @@ test('clients of the current protocol and of older ones are served alike', async
   }
 });
 
-test('progress only grows, and a wait that is cancelled leaves the agent working', async () => {
-  const rig = await createRig();
-  const watched = (name, input, options = {}) => {
-    const progress = [];
-    const onprogress = (step) => progress.push(step.progress);
-    return { progress, result: rig.client.callTool({ name, arguments: input }, { onprogress, ...options }) };
-  };
-  const creating = watched('create_agent', { session_id: (await rig.session()).session_id });
-  await creating.result;
+function watched(rig, name, input, options = {}) {
+  const progress = [];
+  const onprogress = (step) => progress.push(step.progress);
+  return { progress, result: rig.client.callTool({ name, arguments: input }, { onprogress, ...options }) };
+}
 
+let creating;
+async function watchedAgent(rig) {
+  creating = watched(rig, 'create_agent', { session_id: (await rig.session()).session_id });
+  await creating.result;
+}
+
+test('progress only grows, and a wait that is cancelled leaves the agent working', async () => {
+  const rig = await reuse(watchedAgent);
   const held = gate(say('Finished'));
   const cancel = new AbortController();
   const order = { agent_name: 'Agent_1', message: rig.model.cue(held), wait_for_response: true, timeout_seconds: 600 };
-  const sending = watched('send_message_to_agent', order, { signal: cancel.signal });
+  const sending = watched(rig, 'send_message_to_agent', order, { signal: cancel.signal });
   await held.reached;
   // The third is a heartbeat, which keeps a client's own time limit from running out.
   await expect.poll(() => sending.progress.length).toBeGreaterThan(2);
@@ -137,7 +143,8 @@ test('progress only grows, and a wait that is cancelled leaves the agent working
 });
 
 test('a newer build replaces the daemon under a working agent, and an older client then uses it', async () => {
-  const { rig, agent } = await rigWithAgent();
+  const rig = await reuse(watchedAgent);
+  const agent = await rig.status();
   const held = gate(say('Across the upgrade'));
   const waiting = rig.ask('Agent_1', rig.model.cue(held));
   await held.reached;

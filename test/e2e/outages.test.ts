@@ -1,10 +1,17 @@
 import { expect, test } from 'vitest';
-import { gate, offline, overloaded, rigWithAgent } from '../support/harness.ts';
+import { gate, offline, overloaded } from '../support/harness.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
-const ONE_RETRY = { settings: { agent_env: { CLAUDE_CODE_MAX_RETRIES: '1' } } };
+const reuse = reusedRig();
+
+async function agentWithRetries(count) {
+  const rig = await reuse();
+  rig.configure({ agent_env: { CLAUDE_CODE_MAX_RETRIES: `${count}` } });
+  return withAgent(rig);
+}
 
 test('without a network the status says what it waits for, and the queue goes on afterwards', async () => {
-  const { rig } = await rigWithAgent(ONE_RETRY);
+  const { rig } = await agentWithRetries(1);
   const retry = gate(offline);
   const tries = [offline];
   rig.model.failAll(() => tries.shift() ?? retry());
@@ -33,7 +40,7 @@ test('without a network the status says what it waits for, and the queue goes on
 });
 
 test("each of the model's errors holds the queue for its own reason, whether a turn or a probe meets it", async () => {
-  const { rig, agent, person } = await rigWithAgent({ settings: { agent_env: { CLAUDE_CODE_MAX_RETRIES: '0' } } });
+  const { rig, agent, person } = await agentWithRetries(0);
   const holdBy = async (error, held_reason) => {
     rig.model.failAll(error);
     expect(await rig.ask('Agent_1', 'meets the error')).toMatchObject({ state: 'failed' });

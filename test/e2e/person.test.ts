@@ -1,66 +1,26 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, failure, gate, rigWithAgent, say, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, say, writeFile } from '../support/harness.ts';
+import { sharedRig } from './shared-rig.ts';
 
-const echo = { fallback: ({ prompt }) => say(`re: ${prompt}`) };
-const messagesOf = async (rig) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages;
+const echo = ({ prompt }) => say(`re: ${prompt}`);
+let reply, earlier;
+const shared = sharedRig((rig) => rig.agent(), { fallback: (call) => reply(call) });
+const allMessages = async (rig) => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages;
+/** Those of the running test. */
+const messagesOf = async (rig) => (await allMessages(rig)).filter(({ message_id }) => !earlier.has(message_id));
 
-test('a message arrives while the person has a draft and scrolls, and the draft stays and keeps the agent from parking', async () => {
-  const { rig, person } = await rigWithAgent(echo);
-  await person.type('half a senten');
-  person.scroll();
-  expect((await rig.ask('Agent_1', 'meanwhile')).response).toBe('re: meanwhile');
-  expect(rig.model.prompts()).toEqual(['meanwhile']);
-  expect((await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(/❯\shalf a senten\n/);
-
-  await rig.agent();
-  rig.configure({ park_after_minutes: 0.01 });
-  await expect.poll(() => rig.status('Agent_2')).toMatchObject({ status: 'STOPPED', attach_command: null });
-  expect(await rig.status()).toMatchObject({ status: 'ACTIVE' });
-});
-
-test('a message waits while /config is open, and when the person submits at the same moment each reply goes with its own prompt', async () => {
-  const { rig, person } = await rigWithAgent(echo);
-  await person.enter('/config');
-  await expect.poll(rig.status).toMatchObject({ activity: 'needs_input', requests: [] });
-  const waiting = await rig.ask('Agent_1', 'after the dialog');
-  expect(waiting).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('dialog open')] });
-
-  // The first Esc only leaves the dialog's search box.
-  await expect
-    .poll(async () => (await rig.status()).activity !== 'needs_input' || person.press('Escape'), { interval: 1000 })
-    .toBe(true);
-  await expect.poll(() => rig.settled(waiting)).toMatchObject([{ state: 'answered' }]);
-  expect(rig.model.prompts()).toEqual(['after the dialog']);
-
-  for (let round = 0; round < 12; round++) {
-    // Every third round the two texts are the same.
-    const [typed, sent] = round % 3 ? [`typed ${round}`, `sent ${round}`] : [`same ${round}`, `same ${round}`];
-    await person.type(typed);
-    const asking = rig.ask('Agent_1', sent);
-    setTimeout(person.press, round * 3, 'Enter');
-    await asking;
-    await expect
-      .poll(async () =>
-        (await messagesOf(rig)).filter(({ text, state }) => text.endsWith(` ${round}`) && state === 'answered'),
-      )
-      .toHaveLength(2);
-
-    const pair = (await messagesOf(rig)).slice(0, 2).toSorted((a, b) => a.source.localeCompare(b.source));
-    expect(pair).toMatchObject([
-      { source: 'caller', text: sent },
-      { source: 'person', text: typed },
-    ]);
-    // Claude Code may take both into one turn, whose one reply they then share.
-    const shareTurn = pair[0].ended_at === pair[1].ended_at;
-    if (!shareTurn) expect(pair.map(({ response }) => response)).toEqual([`re: ${sent}`, `re: ${typed}`]);
-    else expect([`re: ${sent}`, `re: ${typed}`]).toContain(pair[0].response);
-  }
-});
+async function sharedTab(fallback = echo) {
+  reply = fallback;
+  const rig = await shared();
+  earlier = new Set((await allMessages(rig)).map(({ message_id }) => message_id));
+  const agent = await rig.status();
+  return { rig, agent, person: rig.person(agent) };
+}
 
 test('in a turn the person adds to it, answers its requests, and pauses it with Esc', async () => {
-  const tab = await rigWithAgent({ fallback: () => say('both done') });
+  const tab = await sharedTab(() => say('both done'));
   await typeIntoTurn(tab);
   await answerRequests(tab);
   await pauseAndGoOn(tab);
@@ -123,8 +83,47 @@ async function pauseAndGoOn({ rig, person }) {
   expect(rig.model.calls.at(-1).history).toMatch(/go on.*held back/);
 }
 
+test('a message waits while /config is open, and when the person submits at the same moment each reply goes with its own prompt', async () => {
+  const { rig, person } = await sharedTab();
+  await person.enter('/config');
+  await expect.poll(rig.status).toMatchObject({ activity: 'needs_input', requests: [] });
+  const waiting = await rig.ask('Agent_1', 'after the dialog');
+  expect(waiting).toMatchObject({ state: 'queued', warnings: [expect.stringContaining('dialog open')] });
+
+  // The first Esc only leaves the dialog's search box.
+  await expect
+    .poll(async () => (await rig.status()).activity !== 'needs_input' || person.press('Escape'), { interval: 1000 })
+    .toBe(true);
+  await expect.poll(() => rig.settled(waiting)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.prompts()).toEqual(['after the dialog']);
+
+  for (let round = 0; round < 12; round++) {
+    // Every third round the two texts are the same.
+    const [typed, sent] = round % 3 ? [`typed ${round}`, `sent ${round}`] : [`same ${round}`, `same ${round}`];
+    await person.type(typed);
+    const asking = rig.ask('Agent_1', sent);
+    setTimeout(() => person.press('Enter'), round * 3);
+    await asking;
+    await expect
+      .poll(async () =>
+        (await messagesOf(rig)).filter(({ text, state }) => text.endsWith(` ${round}`) && state === 'answered'),
+      )
+      .toHaveLength(2);
+
+    const pair = (await messagesOf(rig)).slice(0, 2).toSorted((a, b) => a.source.localeCompare(b.source));
+    expect(pair).toMatchObject([
+      { source: 'caller', text: sent },
+      { source: 'person', text: typed },
+    ]);
+    // Claude Code may take both into one turn, whose one reply they then share.
+    const shareTurn = pair[0].ended_at === pair[1].ended_at;
+    if (!shareTurn) expect(pair.map(({ response }) => response)).toEqual([`re: ${sent}`, `re: ${typed}`]);
+    else expect([`re: ${sent}`, `re: ${typed}`]).toContain(pair[0].response);
+  }
+});
+
 test("a typed command is the person's, Ctrl+Z suspends nothing, and after /clear and /exit a message resumes the new conversation", async () => {
-  const { rig, agent, person } = await rigWithAgent();
+  const { rig, agent, person } = await sharedTab(() => say('ok'));
   rig.tmux('new-session', '-d', '-s', 'tab', 'env', '-u', 'TMUX', 'sh', '-c', agent.attach_command);
   await expect.poll(() => rig.tmux('list-clients')).toContain(agent.agent_id);
   rig.tmux('send-keys', '-t', '=tab:', 'C-z', '/init');
@@ -150,4 +149,20 @@ test("a typed command is the person's, Ctrl+Z suspends nothing, and after /clear
     false,
     true,
   ]);
+});
+
+// This comes last, since it leaves the draft there.
+test('a message arrives while the person has a draft and scrolls, and the draft stays and keeps the agent from parking', async () => {
+  const { rig, person } = await sharedTab();
+  await expect.poll(() => rig.tmux('list-clients')).toBe('');
+  await person.type('half a senten');
+  person.scroll();
+  expect((await rig.ask('Agent_1', 'meanwhile')).response).toBe('re: meanwhile');
+  expect(rig.model.prompts()).toEqual(['meanwhile']);
+  expect((await rig.ok('read_agent', { agent_name: 'Agent_1', screen: true })).screen).toMatch(/❯\shalf a senten\n/);
+
+  await rig.agent();
+  rig.configure({ park_after_minutes: 0.01 });
+  await expect.poll(() => rig.status('Agent_2')).toMatchObject({ status: 'STOPPED', attach_command: null });
+  expect(await rig.status()).toMatchObject({ status: 'ACTIVE' });
 });

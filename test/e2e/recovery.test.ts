@@ -2,8 +2,10 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, gate, isRunning, rigWithAgent, say } from '../support/harness.ts';
+import { bash, failure, gate, isRunning, rigWithAgent, say } from '../support/harness.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const AGENT = { agent_name: 'Agent_1' };
 const auditOf = async (rig, operation) =>
   (await rig.cliJson('audit')).entries.filter((entry) => entry.operation === operation);
@@ -43,7 +45,7 @@ test('a dead daemon comes back without a call, and all that was under way goes o
 });
 
 test('killed in the middle of a create or a delete, the next daemon finishes the call, once', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   await rig.session();
   const despiteKill = async (tool, input) => {
     const pid = await rig.daemonPid();
@@ -60,8 +62,18 @@ test('killed in the middle of a create or a delete, the next daemon finishes the
     expect(await auditOf(rig, tool)).toMatchObject([{ success: true }]);
 });
 
+test('a call ends on time even when the daemon is frozen', async () => {
+  const rig = await reuse();
+  await rig.agents();
+  rig.configure({ max_wait_seconds: 1 });
+  const pid = await rig.daemonPid();
+  process.kill(pid, 'SIGSTOP');
+  expect(await rig.call('get_session_status')).toMatchObject(failure('TimeoutError', /did not answer in time/));
+  process.kill(pid, 'SIGCONT');
+});
+
 test('a call that a stop cuts off is audited, and after a reboot the agent is back in its conversation, if that is still there', async () => {
-  const { rig, agent } = await rigWithAgent();
+  const { rig, agent } = await withAgent(await reuse());
   await rig.ask('Agent_1', 'remember PELICAN');
   const step = gate();
   const asking = rig.call('send_message_to_agent', { ...AGENT, message: rig.model.cue(step), wait_for_response: true });
@@ -83,14 +95,4 @@ test('a call that a stop cuts off is audited, and after a reboot the agent is ba
   const resumed = await rig.control('resume');
   expect(resumed).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringMatching(/transcript.*is gone.*fresh/)] });
   expect(resumed.conversation_id).not.toBe(agent.conversation_id);
-});
-
-test('a call ends on time even when the daemon is frozen', async () => {
-  const rig = await createRig();
-  await rig.agents();
-  rig.configure({ max_wait_seconds: 1 });
-  const pid = await rig.daemonPid();
-  process.kill(pid, 'SIGSTOP');
-  expect(await rig.call('get_session_status')).toMatchObject(failure('TimeoutError', /did not answer in time/));
-  process.kill(pid, 'SIGCONT');
 });

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { createRig } from '../support/harness.ts';
 import { CHECKOUT } from '../support/rig.ts';
 import { readEverything } from '../support/stored-state.ts';
+import { standIn } from './stand-in.ts';
 
 const FIXTURES = join(CHECKOUT, 'test/fixtures/databases');
 
@@ -31,6 +32,7 @@ test.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.db')))(
     expect(rig.model.calls.at(-1).system).toMatch(/seabirds[^]*GANNET[^]*PELICAN/);
     await rig.ask('Agent_2', 'wake up');
     expect(rig.model.prompts()).toEqual(['what now?', 'still queued', 'wake up']);
+    rig.configure({ claude_command: standIn(rig) });
     expect(await rig.ok('create_agent', { session_id: 'main' })).toMatchObject({ agent_name: 'Agent_4' });
   },
 );

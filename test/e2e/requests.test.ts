@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
-import { sharedRig } from './shared-rig.ts';
+import { bash, failure, say, use, writeFile } from '../support/harness.ts';
+import { reusedRig } from './shared-rig.ts';
 
-const shared = sharedRig((rig) => rig.agent());
+const reuse = reusedRig();
+const plainAgent = (rig) => rig.agent();
+const shared = () => reuse(plainAgent);
 
 test('a permission is allowed or denied once, and only with an answer that fits', async () => {
   const rig = await shared();
@@ -73,6 +75,57 @@ test('a question is data, and its answers reach the model', async () => {
   );
 });
 
+test('with approvals "person", the command line counts as the user and an MCP client does not', async () => {
+  const rig = await shared();
+  rig.configure({ approvals: 'person' });
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch approved')));
+  const [{ request_id }] = sent.requests;
+  expect(await rig.call('respond_to_request', { request_id, decision: 'allow' })).toMatchObject(
+    failure('SecurityError', /approvals is "person"/),
+  );
+  expect(await rig.cliJson('respond', request_id, '--decision', 'allow')).toMatchObject({ success: true });
+  await rig.settled(sent);
+  expect(existsSync(join(rig.project, 'approved'))).toBe(true);
+  rig.configure({});
+});
+
+test('what is remembered is not asked again, outlasts a stop, saves no setting, and goes with new allowed_tools', async () => {
+  const rig = await shared();
+  const run = (...steps) => rig.ask('Agent_1', rig.model.cue(...steps));
+  const allowAsked = async (step, more) => {
+    const sent = await run(step);
+    expect(sent.requests).toHaveLength(1);
+    await rig.allow(sent.requests[0], more);
+    await rig.settled(sent);
+  };
+  const expectUnasked = async (...steps) =>
+    expect(await run(...steps)).toMatchObject({ state: 'answered', requests: [] });
+  const odd = (file) => bash(String.raw`sh -c 'echo "(a\) *" > ${file}'`);
+  const commands = [bash('touch again'), bash('mkdir -p made && git init -q made'), odd('odd')];
+  const read = use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') });
+  const write = () => use('Write', { file_path: join(rig.project, randomUUID()), content: 'new' });
+
+  for (const command of commands) await allowAsked(command, { remember: true });
+  await expectUnasked(...commands);
+  await allowAsked(read, { remember: true });
+  await rig.control('stop');
+  await expectUnasked(...commands, read);
+  await allowAsked(odd('other'));
+
+  // A remembered edit also spares commands such as touch, so it comes after those.
+  await allowAsked(write, { remember: true });
+  await rig.control('stop');
+  await expectUnasked(write);
+  expect([existsSync(join(rig.project, '.claude')), existsSync(join(rig.home, '.claude/settings.json'))]).toEqual([
+    false,
+    false,
+  ]);
+
+  await rig.control('resume', 'Agent_1', { claude_config: { allowed_tools: [] } });
+  for (const step of [read, commands[0], write]) await allowAsked(step);
+});
+
+// Every later request to the model would carry what this leaves in the conversation.
 test('a long request is cut in the status and read whole in pages', async () => {
   const rig = await shared();
   const input = { file_path: join(rig.project, 'big.txt'), content: 'a "line"\n'.repeat(12_000) };
@@ -92,45 +145,8 @@ test('a long request is cut in the status and read whole in pages', async () => 
   expect(readFileSync(input.file_path, 'utf8')).toBe(input.content);
 });
 
-test('what is remembered is not asked again, outlasts a stop, saves no setting, and goes with new allowed_tools', async () => {
-  const { rig } = await rigWithAgent();
-  const run = (step) => rig.ask('Agent_1', rig.model.cue(step));
-  const allowAsked = async (step, more) => {
-    const sent = await run(step);
-    expect(sent.requests).toHaveLength(1);
-    await rig.allow(sent.requests[0], more);
-    await rig.settled(sent);
-  };
-  const expectUnasked = async (step) => expect(await run(step)).toMatchObject({ state: 'answered', requests: [] });
-  const odd = (file) => bash(String.raw`sh -c 'echo "(a\) *" > ${file}'`);
-  const commands = [bash('touch again'), bash('mkdir -p made && git init -q made'), odd('odd')];
-  const read = use('Read', { file_path: writeFile(join(rig.root, 'outside/a'), 'a') });
-  const write = () => use('Write', { file_path: join(rig.project, randomUUID()), content: 'new' });
-
-  for (const command of commands) {
-    await allowAsked(command, { remember: true });
-    await expectUnasked(command);
-  }
-  await allowAsked(read, { remember: true });
-  await rig.control('stop');
-  for (const step of [...commands, read]) await expectUnasked(step);
-  await allowAsked(odd('other'));
-
-  // A remembered edit also spares commands such as touch, so it comes after those.
-  await allowAsked(write, { remember: true });
-  await rig.control('stop');
-  await expectUnasked(write);
-  expect([existsSync(join(rig.project, '.claude')), existsSync(join(rig.home, '.claude/settings.json'))]).toEqual([
-    false,
-    false,
-  ]);
-
-  await rig.control('resume', 'Agent_1', { claude_config: { allowed_tools: [] } });
-  for (const step of [read, commands[0], write]) await allowAsked(step);
-});
-
 test("a plan is data, and can be sent back or approved; the user's own permission hook decides before anyone is asked", async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const decision = JSON.stringify({
     hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'deny', message: 'house rule' } },
   });

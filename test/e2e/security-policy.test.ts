@@ -1,19 +1,7 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, rigWithAgent } from '../support/harness.ts';
-
-test('with approvals "person", the command line counts as the user and an MCP client does not', async () => {
-  const { rig } = await rigWithAgent({ settings: { approvals: 'person' } });
-  const sent = await rig.ask('Agent_1', rig.model.cue(bash('touch made')));
-  const [{ request_id }] = sent.requests;
-  expect(await rig.call('respond_to_request', { request_id, decision: 'allow' })).toMatchObject(
-    failure('SecurityError', /approvals is "person"/),
-  );
-  expect(await rig.cliJson('respond', request_id, '--decision', 'allow')).toMatchObject({ success: true });
-  await rig.settled(sent);
-  expect(existsSync(join(rig.project, 'made'))).toBe(true);
-});
+import { createRig, failure } from '../support/harness.ts';
 
 test('allowed_roots admits only what lies within, and new settings stop new agents in an old session', async () => {
   const rig = await createRig({ settings: { allowed_roots: ['~/work', '/no/such/folder'] } });

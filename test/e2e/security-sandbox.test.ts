@@ -3,10 +3,12 @@ import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { bash, createRig, use, writeFile } from '../support/harness.ts';
+import { bash, use, writeFile } from '../support/harness.ts';
 import { MUSTER } from '../support/rig.ts';
 import { agentAt, attempt, initRepository, writeJson } from './security-support.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const SECRET = 'kept-in-the-state-folder';
 
 async function loopbackServer() {
@@ -31,7 +33,7 @@ if (process.env.HTTP_PROXY) {
 const CONNECT = `require('node:net').connect(process.argv[2], function () { console.log('socket' + ' reached'); this.destroy(); }).on('error', () => {});`;
 
 test('what gets out at MEDIUM does not at HIGH, whatever the settings and the caller allow', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const { project, root, state } = rig;
   const server = await loopbackServer();
   initRepository(rig);
@@ -120,7 +122,7 @@ test('what gets out at MEDIUM does not at HIGH, whatever the settings and the ca
 });
 
 test("ordinary work at HIGH needs no approval, under the user's login, limits and CLAUDE.md", async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const { project, home } = rig;
   writeFile(join(project, 'CLAUDE.md'), 'Indent with three spaces.');
   writeFile(join(project, 'private/plans'), 'a private plan');
@@ -169,7 +171,7 @@ test("ordinary work at HIGH needs no approval, under the user's login, limits an
 });
 
 test('in a worktree, HIGH commits but cannot change what git runs', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   writeFile(join(rig.project, 'tracked-hooks/README'), '');
   const git = initRepository(rig);
   const worktree = `${rig.state}-worktrees/one`;

@@ -32,11 +32,19 @@ async function agentEnvironment(rig) {
 const commandOf = ({ process_id }) =>
   execFileSync('ps', ['-ww', '-o', 'args=', '-p', `${process_id}`], { encoding: 'utf8' });
 
-test('Claude Code is found in ~/.local/bin, and has the environment of an rc file that prints, sleeps and reads a key', async () => {
+test('a Claude Code that is absent gives the places tried; one in ~/.local/bin is found, and has the environment of an rc file that prints, sleeps and reads a key', async () => {
   const rig = await bareRig(
     'echo "PATH=/nowhere Welcome"; sleep 1; read -n 1 key; [ -z "$MUSTER_READING_ENVIRONMENT" ] || read -n 1 key </dev/tty\n' +
       'export PATH="$HOME/tools:$PATH" TWO_LINES="one\ntwo" HTTPS_PROXY=http://127.0.0.1:9 NO_PROXY=127.0.0.1',
   );
+  rig.configure({ claude_command: 'claude-under-another-name' });
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
+    failure('OperationError', /\/usr\/bin.*\.local\/bin.*\.nvm.*claude_command/),
+  );
+  expect(await rig.agents()).toEqual([]);
+
+  rig.configure({ claude_command: undefined });
   install(join(rig.home, '.local/bin'));
   const agent = await rig.agent(WITH_SHELL);
   expect([agent.status, commandOf(agent)]).toEqual(['ACTIVE', expect.stringContaining(join(rig.home, '.local/bin'))]);
@@ -54,16 +62,6 @@ test('Claude Code is found under nvm, and an rc file that never ends is given up
   const agent = await rig.agent();
   expect(agent).toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('/bin/bash')] });
   expect(commandOf(agent)).toContain(folder);
-});
-
-test('a Claude Code that is absent gives the places tried', async () => {
-  const rig = await bareRig();
-  rig.configure({ claude_command: 'claude-under-another-name' });
-  await rig.session();
-  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
-    failure('OperationError', /\/usr\/bin.*\.local\/bin.*\.nvm.*claude_command/),
-  );
-  expect(await rig.agents()).toEqual([]);
 });
 
 test("the user's tmux config has no effect, and their server is untouched", async () => {
@@ -94,22 +92,6 @@ test("the user's tmux config has no effect, and their server is untouched", asyn
   expect(theirs('list-sessions', '-F', '#{session_name}')).toBe('work\n');
 });
 
-test('a Claude Code that prints an error and exits is quoted, and leaves its name free and nothing else', async () => {
-  const rig = await createRig();
-  rig.configure({
-    claude_command: writeFile(join(rig.root, 'broken'), '#!/bin/sh\necho "libfoo.so is missing" >&2\nexit 3\n', 0o755),
-  });
-  await rig.session();
-  expect(await rig.call('create_agent', { session_id: 'main', agent_name: 'Agent_1' })).toMatchObject({
-    ...failure('OperationError', /code 3[^]*libfoo.so is missing/),
-    agent_name: 'Agent_1',
-  });
-  expect(readdirSync(join(rig.state, 'agents'))).toEqual([]);
-  await expect.poll(rig.hasTmuxServer).toBe(false);
-  rig.configure({});
-  expect(await rig.agent({ agent_name: 'Agent_1' })).toMatchObject({ status: 'ACTIVE' });
-});
-
 test('an API key brings a warning, and its value is in no result, file or process argument', async () => {
   const key = 'sk-ant-api03-made-up-for-this-test-0123456789';
   const rig = await createRig({ env: { ANTHROPIC_API_KEY: key } });
@@ -127,17 +109,34 @@ test('an API key brings a warning, and its value is in no result, file or proces
   expect(everything.filter((text) => text.includes(key.slice(-15)))).toEqual([]);
 });
 
-test("the role, the user's own prompt and Claude Code's options all apply, in a folder with an awkward name", async () => {
+/** A Claude Code that prints an error and exits is quoted, and leaves nothing behind. */
+async function failToStart(rig) {
+  rig.configure({
+    claude_command: writeFile(join(rig.root, 'broken'), '#!/bin/sh\necho "libfoo.so is missing" >&2\nexit 3\n', 0o755),
+  });
+  await rig.session();
+  expect(await rig.call('create_agent', { session_id: 'main', agent_name: 'Agent_1' })).toMatchObject({
+    ...failure('OperationError', /code 3[^]*libfoo.so is missing/),
+    agent_name: 'Agent_1',
+  });
+  expect(readdirSync(join(rig.state, 'agents'))).toEqual([]);
+  await expect.poll(rig.hasTmuxServer).toBe(false);
+}
+
+test("a failed start leaves its name free; the role, the user's own prompt and Claude Code's options all apply, in a folder with an awkward name", async () => {
   const rig = await createRig({ projectName: `it's "a" $(touch ran) #{x} é;` });
+  await failToStart(rig);
   rig.configure({ adder_prompt_file: '~/method.md' });
   writeFile(join(rig.home, 'method.md'), '\ufeffMy method for [Agent_Name].\r\nBe [Agent_Name].');
   const claude_config = { model: 'haiku', permission_mode: 'acceptEdits', disallowed_tools: ['WebFetch'] };
   const agent = await rig.agent({
+    agent_name: 'Agent_1',
     specialization: '$(parsers)',
     system_prompt_suffix: "Don't `guess`.",
     claude_config,
   });
   expect(agent).toMatchObject({
+    status: 'ACTIVE',
     working_directory: rig.project,
     specialization: '$(parsers)',
     memory_mb: expect.any(Number),

@@ -1,24 +1,26 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { bash, createRig, failure, isRunning, untrustedRig } from '../support/harness.ts';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { bash, createRig, failure, isRunning, writeFile } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { HAS_XVFB, startXvfb } from '../support/xvfb.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const iterm = await startIterm2StandIn();
+afterAll(() => iterm.stop());
+const reuse = reusedRig({ settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
 const AGENT = { agent_name: 'Agent_1' };
 
-async function rigWithIterm2(create = createRig) {
-  const iterm = await startIterm2StandIn();
-  onTestFinished(() => iterm.stop());
-  const rig = await create({ settings: { tabs: 'iterm2' }, path: [iterm.binDir] });
+async function rigWithIterm2() {
+  const rig = await reuse();
   const tabIds = () => iterm.windows().map(({ tabs }) => tabs.map(({ id }) => id));
   /** A call does not wait long for a tab, so the status has the last word. */
   const tabOf = async (name = 'Agent_1') => {
     await expect.poll(async () => (await rig.status(name)).iterm_tab_id).toEqual(expect.any(String));
     return (await rig.status(name)).iterm_tab_id;
   };
-  return { rig, iterm, tabIds, tabOf };
+  return { rig, tabIds, tabOf };
 }
 
 test('in kitty each agent has a tab in one window, titled with its name and state', async ({ skip }) => {
@@ -45,7 +47,8 @@ test('in kitty each agent has a tab in one window, titled with its name and stat
 });
 
 test('in iTerm2 a tab ignores early keys, has its title and colour, comes back on show, and closes on clear', async () => {
-  const { rig, iterm, tabIds, tabOf } = await rigWithIterm2(untrustedRig);
+  const { rig, tabIds, tabOf } = await rigWithIterm2();
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
   iterm.typeIntoNewTabs('thanks', 'Enter');
   const agent = await rig.agent();
   const first = await tabOf();
@@ -87,7 +90,7 @@ test('in iTerm2 a tab ignores early keys, has its title and colour, comes back o
 });
 
 test('with Automation refused the tab opens from a file, once the user says OK, and has its title and colour', async () => {
-  const { rig, iterm, tabIds, tabOf } = await rigWithIterm2();
+  const { rig, tabIds, tabOf } = await rigWithIterm2();
   iterm.setFault({ kind: 'automation-refused' });
   iterm.askAboutFiles();
   const { attach_command } = await rig.agent();

@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest';
-import { createRig, gate } from '../support/harness.ts';
+import { gate } from '../support/harness.ts';
 import { addMod } from '../support/mods.ts';
 import { teamTool } from '../support/repository.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const teamToolsIn = ({ tools }) => tools.flatMap((name) => /^mcp__muster-team__(.*)/.exec(name)?.[1] ?? []);
 
 test("tools that are slow to register are there for the first message, need no prompt, and mark a teammate's message", async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   addMod(
     rig,
     `export function register(on) {
@@ -37,7 +39,7 @@ test("tools that are slow to register are there for the first message, need no p
 });
 
 test('an agent whose tools are refused takes messages, and says what it lacks', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   addMod(rig, `export function register(on) { on('tool.register', () => ({ deny: 'Not on this machine' })); }`);
   await rig.agent();
   expect(await rig.ask('Agent_1', 'hello')).toMatchObject({ state: 'answered' });
@@ -47,7 +49,7 @@ test('an agent whose tools are refused takes messages, and says what it lacks', 
 });
 
 test('tools that cannot be listed are not reported as refused, and a call waits for a daemon that is away', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   addMod(rig, `export function register(on) { on('tool.list', () => ({ deny: 'No looking' })); }`);
   await rig.agent();
   await rig.ask('Agent_1', 'hello');

@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, failure, gate, isRunning, rigWithAgent, say, untrustedRig, writeFile } from '../support/harness.ts';
+import { bash, failure, gate, isRunning, say, writeFile } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
+import { reusedRig, withAgent } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const AGENT = { agent_name: 'Agent_1' };
 
 function unsent(rig, { agent_id }) {
@@ -12,7 +14,7 @@ function unsent(rig, { agent_id }) {
 }
 
 test('a reply and an Esc that no daemon heard outlast a crash', async () => {
-  const { rig, agent, person } = await rigWithAgent();
+  const { rig, agent, person } = await withAgent(await reuse());
   const [step, endless] = [gate(say('the reply')), gate()];
   const sent = await rig.send('Agent_1', rig.model.cue(step));
   await step.reached;
@@ -32,7 +34,8 @@ test('a reply and an Esc that no daemon heard outlast a crash', async () => {
 });
 
 test('an agent that started and ended unheard keeps its work and its conversation, and is not set up again', async () => {
-  const rig = withRepository(await untrustedRig());
+  const rig = withRepository(await reuse());
+  writeFile(join(rig.home, '.claude.json'), JSON.stringify({ hasCompletedOnboarding: true }));
   writeFile(join(rig.project, '.git/info/exclude'), '.env\nnotes.db\n');
   await rig.session({ setup_command: 'echo template > .env' });
   const agent = await rig.worker();

@@ -1,10 +1,12 @@
 import { mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, failure, writeFile } from '../support/harness.ts';
+import { failure, writeFile } from '../support/harness.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 test('paths are judged as they are on disk, and a call that is too long is refused and audited', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   const cases = [
     ['create_session', { root_path: writeFile(join(rig.root, 'file'), '') }, /not a folder/],
     ['create_session', { root_path: '/tmp\0' }, /not a folder/],
@@ -28,7 +30,7 @@ test('paths are judged as they are on disk, and a call that is too long is refus
 });
 
 test('a folder that has gone, and a broken config.json, are named before anything is made', async () => {
-  const rig = await createRig();
+  const rig = await reuse();
   await rig.session();
   rmSync(rig.project, { recursive: true });
   expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(failure('ValidationError', /is gone/));
@@ -43,5 +45,8 @@ test('a folder that has gone, and a broken config.json, are named before anythin
     config,
     `\ufeff// mine\r\n${JSON.stringify(rig.settings, null, 2).replace(/\n}$/, ',\n}').replaceAll('\n', '\r\n')}`,
   );
-  expect(await rig.agent()).toMatchObject({ agent_name: 'Agent_1', status: 'ACTIVE' });
+  expect(await rig.ok('create_agent', { session_id: 'main' })).toMatchObject({
+    agent_name: 'Agent_1',
+    status: 'ACTIVE',
+  });
 });

@@ -1,20 +1,25 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, isRunning, writeFile } from '../support/harness.ts';
+import { bash, failure, isRunning, writeFile } from '../support/harness.ts';
 import { COMPLETE, runScript, withRepository } from '../support/repository.ts';
+import { reusedRig } from './shared-rig.ts';
 
+const reuse = reusedRig();
 const AGENT = { agent_name: 'Agent_1' };
-const repoRig = async (options = {}) => withRepository(await createRig(options));
+const repoRig = async () => withRepository(await reuse());
 const waitFor = (path) => `until [ -e '${path}' ]; do sleep 0.05; done`;
 
 test('agents have their own branches and ports; review pages a long diff and names overlaps; a conflict changes nothing', async () => {
   const rig = await repoRig();
-  await rig.session({ setup_command: 'echo "$MUSTER_PORT" > "$PWD.port"' });
+  await rig.session({ setup_command: `echo "$MUSTER_PORT" > "${rig.root}/port-$(basename "$PWD")"` });
   const [one, two] = await Promise.all(['Agent_1', 'Agent_2'].map((agent_name) => rig.worker({ agent_name })));
   for (const { agent_name, working_directory } of [one, two]) {
     const { status, port } = await rig.status(agent_name);
-    expect([status, port]).toEqual(['ACTIVE', Number(readFileSync(`${working_directory}.port`, 'utf8'))]);
+    expect([status, port]).toEqual([
+      'ACTIVE',
+      Number(readFileSync(join(rig.root, `port-${basename(working_directory)}`), 'utf8')),
+    ]);
     expect(rig.git(working_directory, 'branch', '--show-current')).toBe(`muster/${agent_name.toLowerCase()}`);
   }
   await rig.ask('Agent_1', 'hello');
@@ -83,13 +88,21 @@ test('messages wait for a slow set-up, which has the included files, outlasts th
   expect(readFileSync(join(rig.root, 'runs'), 'utf8')).toBe('KEY=1\n');
 });
 
-test('a set-up that fails leaves no branch or folder, and a start names the base commit and what was left out', async () => {
+test('a failed set-up leaves nothing, a failed check changes nothing, and a slow check outlasts the daemon', async () => {
   const rig = await repoRig();
+  rig.commit(rig.project, '.gitignore', 'set-up\n');
   rig.git(rig.project, 'switch', '-c', 'feature');
   rig.commit(rig.project, 'feature.txt', '');
   await rig.session({
-    setup_command: 'test -e feature.txt || { touch half-made; echo "no such package" >&2; exit 7; }',
+    setup_command: 'test -e feature.txt || { touch half-made; echo "no such package" >&2; exit 7; }; touch set-up',
+    check_command: `echo $$ >> ${rig.root}/checks; test -e set-up || exit 9; if grep BAD work.txt; then exit 1; fi; ${waitFor(`${rig.root}/go`)}`,
   });
+  await failToSetUp(rig);
+  await checkAndMerge(rig, await startBesideUncommittedWork(rig));
+});
+
+/** A set-up that fails leaves no branch or folder. */
+async function failToSetUp(rig) {
   expect(await rig.call('create_agent', { session_id: 'main', worktree: true, base: 'main' })).toMatchObject(
     failure('OperationError', /setup_command failed[^]*no such package[^]*code 7/),
   );
@@ -100,7 +113,10 @@ test('a set-up that fails leaves no branch or folder, and a start names the base
   expect(await rig.call('create_agent', { session_id: 'main', worktree: true, base: 'nowhere' })).toMatchObject(
     failure('ValidationError', /nowhere/),
   );
+}
 
+/** A start names the base commit and what was left out. */
+async function startBesideUncommittedWork(rig) {
   rig.git(rig.project, 'branch', 'muster/agent_1');
   writeFile(join(rig.project, 'shared.txt'), 'not committed\n');
   const agent = await rig.worker({ agent_name: 'Agent_1' });
@@ -110,14 +126,11 @@ test('a set-up that fails leaves no branch or folder, and a start names the base
     warnings: [expect.stringMatching(/uncommitted/)],
   });
   expect(agent.branch).not.toBe('muster/agent_1');
-});
+  rig.git(rig.project, 'restore', 'shared.txt');
+  return agent;
+}
 
-test('a failed check changes nothing; a slow one outlasts the daemon', async () => {
-  const rig = await repoRig();
-  const check = `echo $$ >> ${rig.root}/checks; test -e set-up || exit 9; if grep BAD work.txt; then exit 1; fi; ${waitFor(`${rig.root}/go`)}`;
-  rig.commit(rig.project, '.gitignore', 'set-up\n');
-  await rig.session({ setup_command: 'touch set-up', check_command: check });
-  const agent = await rig.worker();
+async function checkAndMerge(rig, agent) {
   const before = rig.git(rig.project, 'rev-parse', 'HEAD');
   writeFile(join(agent.working_directory, 'work.txt'), 'BAD idea\n');
   expect(await rig.call('merge_work', AGENT)).toMatchObject({
@@ -136,7 +149,7 @@ test('a failed check changes nothing; a slow one outlasts the daemon', async () 
   writeFile(join(rig.root, 'go'), '');
   expect(await merging).toMatchObject({ state: 'merged', nothing_to_merge: false });
   expect([rig.read('work.txt'), checks().length]).toEqual(['good\n', 3]);
-});
+}
 
 test.runIf(process.platform === 'linux')(
   'at level HIGH a task is done in a worktree and merged, without commands or hooks',
