@@ -6,18 +6,23 @@ import { SshHost } from '../../src/host/ssh-host.ts';
 import { bash, failure, gate, isRunning, say, writeFile } from '../support/harness.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { runScript, withRepository } from '../support/repository.ts';
-import { reusedRig, withAgent } from './shared-rig.ts';
+import { reusedRig } from './shared-rig.ts';
 import { standIn } from './stand-in.ts';
 
 const iterm = await startIterm2StandIn();
 afterAll(() => iterm.stop());
 const reuse = reusedRig({ remote: true, path: [iterm.binDir] });
 const LONG = { timeout: 60_000 };
-const WITH_SHELL = { claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
+
+/** They run scripts unasked, and ask about any other command. */
+const twoAgents = (rig) =>
+  Promise.all(
+    [1, 2].map(() => rig.agent({ claude_config: { permission_mode: 'manual', allowed_tools: ['Bash(sh:*)'] } })),
+  );
 
 test('frozen links lose nothing and leave no connection behind, whether the daemon dies or notices', async () => {
-  const rig = await reuse();
-  const [asker, leaver] = await Promise.all(['Agent_1', 'Agent_2'].map((agent_name) => rig.agent({ agent_name })));
+  const rig = await reuse(twoAgents);
+  const [asker, leaver] = [await rig.status('Agent_1'), await rig.status('Agent_2')];
   const reply = gate(say('finished meanwhile'));
   const asking = await rig.ask('Agent_1', rig.model.cue(bash('echo once >> log'), say('allowed')));
   const working = await rig.send('Agent_2', rig.model.cue(reply));
@@ -56,7 +61,8 @@ test('frozen links lose nothing and leave no connection behind, whether the daem
 });
 
 test("a remote agent outlasts the daemon, and a cut link in a crash's clean-up, and leaves nothing at its end", async () => {
-  const { rig, agent } = await withAgent(await reuse(), WITH_SHELL);
+  const rig = await reuse(twoAgents);
+  const agent = await rig.status();
   // It outlives the first request to end, and not the second.
   const stubborn = writeFile(
     join(rig.root, 'stubborn.sh'),
