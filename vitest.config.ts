@@ -5,7 +5,11 @@ import { overSsh } from './test/support/over-ssh.ts';
 /** These run no other program and need no build. */
 const FAST = 'test/{unit,property,sim}/**/*.test.ts';
 /** These mock nothing, so their files can share a worker, which saves over a second for each. */
-const PRODUCT = 'test/{chaos,contract,dashboard,e2e,git,host,surface,task-files}/*.test.ts';
+const PRODUCT = 'test/{chaos,cli,contract,dashboard,e2e,host,setup,surface,tabs,task-files}/*.test.ts';
+/** Of those, these do mock something, or would leave a shared worker large. */
+const APART = ['test/cli/help.test.ts', 'test/tabs/iterm2-file-tabs.test.ts', 'test/dashboard/page.test.ts'];
+/** These start thousands of programs, and each start copies the page tables of the worker, which must stay small. */
+const GIT = 'test/git/*.test.ts';
 
 export default defineConfig({
   test: {
@@ -16,10 +20,16 @@ export default defineConfig({
     maxWorkers: 4,
     projects: [
       { extends: true, test: { name: 'fast', include: [FAST], isolate: false } },
-      { extends: true, test: { name: 'product', include: [PRODUCT], isolate: false } },
+      { extends: true, test: { name: 'product', include: [PRODUCT], exclude: APART, isolate: false } },
+      { extends: true, test: { name: 'apart', include: APART } },
+      { extends: true, test: { name: 'git', include: [GIT], isolate: false, execArgv: ['--max-semi-space-size=1'] } },
       {
         extends: true,
-        test: { name: 'parts', include: ['test/**/*.test.ts'], exclude: [FAST, PRODUCT, 'test/{slow,subscriber}/**'] },
+        test: {
+          name: 'parts',
+          include: ['test/**/*.test.ts'],
+          exclude: [FAST, PRODUCT, GIT, 'test/{slow,subscriber}/**'],
+        },
       },
       { extends: true, test: { name: 'subscriber', include: ['test/subscriber/**/*.test.ts'], ...loopbackOnly() } },
       overSsh('messages'),
