@@ -1,13 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, gate, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { freezableAgent } from '../support/frozen-agent.ts';
+import { bash, createRig, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
 import { withRepository } from '../support/repository.ts';
 import { useBrowser } from './page.ts';
 
 const openDashboard = useBrowser();
 
-test('requests are shown whole, and answered from the page', async () => {
+test('requests are shown whole and answered from the page, and a hidden tab still learns of one', async () => {
   const { rig } = await rigWithAgent();
   const { page, press, go, sees, isAccessible } = await openDashboard(rig);
   await sees('Nothing needs you');
@@ -64,12 +65,9 @@ test('requests are shown whole, and answered from the page', async () => {
   await go('Timeline');
   await page.locator('.lane .waiting').first().waitFor({ state: 'attached' });
   await isAccessible();
-});
 
-test('a hidden tab holds no connection, and still learns of a request', async () => {
-  const { rig } = await rigWithAgent();
-  const { page, sees } = await openDashboard(rig);
-  await sees('Nothing needs you');
+  // A hidden tab holds no connection.
+  await expect.poll(() => page.title()).toBe('Muster');
   const letGo = page.waitForEvent('requestfailed', (request) => request.url().endsWith('/api/events'));
   await page.evaluate(`
     Object.defineProperty(document, 'hidden', { value: true });
@@ -216,4 +214,40 @@ test('an agent is steered, and its board kept, with the buttons', async () => {
   await press('Delete');
   await press('Delete session');
   await expect.poll(async () => (await rig.ok('get_session_status')).sessions).toEqual([]);
+});
+
+test('an agent that has not reported is shown as a need, and is restarted from its page', async () => {
+  const rig = await createRig();
+  const { claudePid, freeze } = await freezableAgent(rig);
+  freeze();
+  await rig.cli(['daemon', 'stop']);
+  const { page, press, go, sees } = await openDashboard(rig);
+  await sees(/is in an unknown state[^]*has not reported/);
+
+  await go('Agent_1');
+  await press('Restart');
+  await press('Restart agent');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  expect(await rig.ask('Agent_1', 'back again')).toMatchObject({ state: 'answered' });
+  expect(await isRunning(claudePid)).toBe(false);
+});
+
+test('a session is made on a host from the page, and its live terminal outlasts a lost link', async () => {
+  const rig = await createRig({ remote: true });
+  const { page, press, go, sees } = await openDashboard(rig);
+  await press('New session');
+  await page.getByLabel('Machine').selectOption('box');
+  await page.getByLabel('Project folder').fill('~/my project');
+  await press('Create session');
+  await sees(`box:${rig.project}`);
+  const agent = await rig.ok('create_agent', { session_id: 'my project' });
+  await go('Agent_1');
+  await go('Terminal');
+  await sees('Claude Code', '.xterm');
+
+  rig.sshd.cut();
+  await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
+  rig.sshd.restore();
+  await rig.person(agent).type('typed over there');
+  await sees('typed over there', '.xterm');
 });

@@ -1,6 +1,11 @@
-import axe from 'axe-core';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchBrowser } from './browser.ts';
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+/** The schemes differ only in their colours, so the other rules need run in only one of them. */
+const RULES = { dark: { runOnly: ['color-contrast', 'link-in-text-block'] }, light: {} };
 
 /** One browser for the file. The function that it returns opens a rig's dashboard until the test ends. */
 export function useBrowser() {
@@ -31,11 +36,12 @@ export function useBrowser() {
 }
 
 async function seriousViolations(page) {
-  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE);
   const found = [];
-  for (const colorScheme of ['dark', 'light']) {
+  for (const [colorScheme, rules] of Object.entries(RULES)) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"], preload: false })');
+    const options = JSON.stringify({ ...rules, resultTypes: ['violations'], preload: false });
+    const { violations } = await page.evaluate(`axe.run(${options})`);
     for (const { id, impact, nodes } of violations)
       if (impact === 'serious' || impact === 'critical') found.push({ colorScheme, id, html: nodes[0].html });
   }
