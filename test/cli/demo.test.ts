@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { localHost } from '../../src/host/local-host.ts';
 import { findMarked } from '../../src/host/processes.ts';
 import { CLAUDE, createRig } from '../support/harness.ts';
-import { atTerminal, musterLine, printed } from './terminal.ts';
+import { atTerminal, musterLine } from './terminal.ts';
+
+// The whole demo runs in test/setup/package.test.ts.
 
 async function userWithClaude() {
   const rig = await createRig({ path: [dirname(CLAUDE)] });
@@ -20,15 +22,6 @@ async function userWithClaude() {
     },
   };
 }
-
-test('the demo does the main job, says that its model is scripted, and leaves nothing', async () => {
-  const { rig, expectNothingLeft } = await userWithClaude();
-  const output = await printed(rig, 'demo');
-  expect(output).toMatch(
-    /model is scripted.*I am Agent_2.*✓ greet.js is on disk.*✓ The new conversation knows.*✓ Done/s,
-  );
-  await expectNothingLeft(output);
-});
 
 test('Ctrl+C, even twice, leaves nothing', async () => {
   const { rig, expectNothingLeft } = await userWithClaude();

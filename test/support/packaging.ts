@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { localHost } from '../../src/host/local-host.ts';
+import { findMarked } from '../../src/host/processes.ts';
 import { CHECKOUT, CLAUDE, TMUX } from './rig.ts';
 
 /** With an empty cache, a git install first downloads the build's tools. */
@@ -33,13 +34,21 @@ export async function copyWorkingTree() {
   return { root, source };
 }
 
+/** What the demo prints. It must succeed without a complaint, and leave no file or process. */
 export async function demoOf(muster, root) {
-  const [home, bin] = [join(root, 'home'), join(root, 'path')];
-  for (const folder of [home, bin]) mkdirSync(folder);
+  const folders = ['home', 'project', 'temp'].map((name) => join(root, name));
+  const [home, project, temp] = folders;
+  const bin = join(root, 'path');
+  for (const folder of [...folders, bin]) mkdirSync(folder);
   symlinkSync(CLAUDE, join(bin, 'claude'));
   const PATH = [bin, dirname(process.execPath), dirname(TMUX), '/usr/bin', '/bin'].join(':');
-  const output = await run([muster, 'demo'], home, { HOME: home, PATH });
-  expect(output).toContain(`the real Claude Code (${join(bin, 'claude')})`);
-  expect(readdirSync(home)).toEqual([]);
-  return output;
+  const env = { HOME: home, PATH, TMPDIR: temp, XDG_RUNTIME_DIR: temp };
+  const { code, stdout, stderr } = await localHost.run([muster, 'demo'], { cwd: project, env, timeoutMs: INSTALL_MS });
+  expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toContain(`the real Claude Code (${join(bin, 'claude')})`);
+  const [, stage] = /demo, in (\S+)\/project/.exec(stdout);
+  expect(await findMarked(localHost, 'MUSTER_THROWAWAY', stage)).toEqual([]);
+  expect(existsSync(stage)).toBe(false);
+  expect(folders.flatMap((folder) => readdirSync(folder))).toEqual([]);
+  return stdout;
 }
