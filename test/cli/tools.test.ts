@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, createRig, failure, gate, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
+import { sharedRig } from '../e2e/shared-rig.ts';
+import { bash, createRig, failure, gate, say, use, writeFile } from '../support/harness.ts';
 import { complaint, printed } from './terminal.ts';
+
+const rigWithAgent = sharedRig((rig) => rig.agent());
 
 test('every tool has a command that says what happened and what comes next', async () => {
   const rig = await createRig();
@@ -86,7 +89,7 @@ test('--json prints what the tool returns, and a failure or a usage error exits 
 });
 
 test('a message arrives as written, from standard input or starting with a dash', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await rigWithAgent();
   const send = (args, input) => rig.cli(['send', '--no-prepend-adder', 'Agent_1', '--wait', ...args], { input });
   const piped = 'naïve $HOME `id`\n\tsecond line';
   await send(['-'], piped);
@@ -102,8 +105,9 @@ test('a message arrives as written, from standard input or starting with a dash'
   expect(await send(['-'], '')).toMatchObject({ code: 1, stderr: expect.stringMatching(/empty/) });
 });
 
+// It comes last, since it leaves the agent with a very long conversation.
 test('a long reply is printed whole, a slow one can be followed, and a failed one exits with 1', async () => {
-  const { rig } = await rigWithAgent();
+  const rig = await rigWithAgent();
   const long = Array.from({ length: 30_000 }, (_, index) => `w${index}`.padEnd(10, '.')).join('');
   const reply = await printed(rig, 'send', 'Agent_1', rig.model.cue(say(long)), '--wait', '--timeout', '80');
   expect(reply === `${long}\n`).toBe(true);
