@@ -10,8 +10,10 @@ import { kittyRig } from './rigs.ts';
 const test = anywhere.runIf(HAS_XVFB);
 const failure = (text: string) => ({ message: expect.stringContaining(text), permanent: true });
 
+// Where kitty ends or cannot start, the driver lists tabs with the real client: its ways of failing are the point.
+
 test("starts again after its last tab closed, and does not take the old tab's id for the new one", async () => {
-  const { terminal, request } = await kittyRig();
+  const { terminal, request } = await kittyRig(localHost);
   const old = await terminal.open(request('old'));
   await terminal.close(old);
   const current = await terminal.open(request('current', [old]));
@@ -21,7 +23,7 @@ test("starts again after its last tab closed, and does not take the old tab's id
 });
 
 test('replaces the socket that a killed kitty left', async () => {
-  const { terminal, request, kittyPid, socketPath } = await kittyRig();
+  const { terminal, request, kittyPid, socketPath } = await kittyRig(localHost);
   const old = await terminal.open(request('old'));
   process.kill(await kittyPid(), 'SIGKILL');
   await expect.poll(() => terminal.list()).toEqual([]);
@@ -35,7 +37,7 @@ test.each([
   ['its sibling closes', ['bystander']],
   ['kitty exits', []],
 ])('opens the tab although %s at the last moment', async (_, bystanders) => {
-  const { terminal, options, request, endCommand } = await kittyRig();
+  const { terminal, options, request, endCommand } = await kittyRig(localHost);
   const others = await Promise.all(bystanders.map((name) => terminal.open(request(name))));
   const sibling = await terminal.open(request('sibling'));
   const host: Host = {
@@ -75,7 +77,7 @@ test('keeps the focus where it is when a window opens', async () => {
 });
 
 test('takes a first command that ends at once for a tab that opened and closed', async () => {
-  const { terminal, request } = await kittyRig();
+  const { terminal, request } = await kittyRig(localHost);
   await terminal.open({ ...request('brief'), command: ['/usr/bin/env', 'true'] });
   await expect.poll(() => terminal.list()).toEqual([]);
 });
@@ -90,7 +92,7 @@ test('lets no shell read the command, and refuses the words that kitty would rep
 });
 
 test('names the fix when kitty, a display or room for the socket is missing', async () => {
-  const { options, env, stateDir, request } = await kittyRig();
+  const { options, env, stateDir, request } = await kittyRig(localHost);
   const openWith = (change: Partial<typeof options> | { env: Record<string, string> }) =>
     createTerminal('kitty', { ...options, ...change }).open(request('agent'));
   await expect(openWith({ env: { ...options.env, PATH: stateDir } })).rejects.toMatchObject(failure('Install it'));

@@ -8,6 +8,7 @@ import { createTerminal } from '../../src/tabs/choose-terminal.ts';
 import type { TabRequest } from '../../src/tabs/terminal.ts';
 import { startIterm2StandIn } from '../support/iterm2-stand-in.ts';
 import { startXvfb } from '../support/xvfb.ts';
+import { quickListingHost } from './kitty-listing.ts';
 
 /** It notes its tty and arguments beside itself, then runs until the tab closes or the note is removed. */
 const PROGRAM = `
@@ -77,14 +78,14 @@ interface KittyWindow {
   tabs: { title: string; is_active_tab?: boolean; is_active?: boolean; windows: { pid: number }[] }[];
 }
 
-export async function kittyRig() {
+export async function kittyRig(host = quickListingHost) {
   const space = await workspace();
   const xvfb = await startXvfb();
   onTestFinished(() => xvfb.stop());
-  const options = { host: localHost, stateDir: space.stateDir, env: { ...space.env, ...xvfb.env } };
+  const options = { host, stateDir: space.stateDir, env: { ...space.env, ...xvfb.env } };
   const socketPath = join(space.stateDir, 'kitty.sock');
   const output = async (...argv: string[]) => {
-    const ran = await localHost.run(argv, { env: options.env });
+    const ran = await quickListingHost.run(argv, { env: options.env });
     if (ran.code !== 0) throw new Error(`${argv[0]} failed: ${complaintOf(ran)}`);
     return ran.stdout.trim();
   };
