@@ -1,8 +1,9 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import { loopbackOnly } from './test/support/loopback-pool.ts';
 import { overSsh } from './test/support/over-ssh.ts';
 
-/** These run no other program and need no build. */
+/** These need no build, and no program but Node. */
 const FAST = 'test/{unit,property,sim}/**/*.test.ts';
 /** These mock nothing, so their files can share a worker, which saves over a second for each. */
 const PRODUCT = 'test/{chaos,cli,contract,dashboard,e2e,host,setup,surface,tabs,task-files}/*.test.ts';
@@ -17,7 +18,8 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 100 } },
-    maxWorkers: 4,
+    // The suite is bound by the processor, and more workers than this only make each test poll for longer.
+    maxWorkers: Math.min(availableParallelism() + 1, 4),
     projects: [
       { extends: true, test: { name: 'fast', include: [FAST], isolate: false } },
       { extends: true, test: { name: 'product', include: [PRODUCT], exclude: APART, isolate: false } },

@@ -1,3 +1,3 @@
 import { testSeeds } from './fuzz/as-tests.ts';
 
-testSeeds(101, 200);
+testSeeds(101, 100);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { removeAtOnce } from '../support/files.ts';
 import { createRig, failure, gate, isRunning, rigWithAgent, say, writeFile } from '../support/harness.ts';
 
 const REMOTE = { remote: true };
@@ -61,7 +62,7 @@ test('a daemon with no session leaves a deleted state folder deleted', async () 
   const rig = await createRig();
   await rig.ok('get_session_status');
   const pid = await rig.daemonPid();
-  rmSync(rig.state, { recursive: true });
+  removeAtOnce(rig.state);
   await expect.poll(() => isRunning(pid)).toBe(false);
   expect(existsSync(rig.state)).toBe(false);
 });
@@ -69,7 +70,7 @@ test('a daemon with no session leaves a deleted state folder deleted', async () 
 test('a reset with no session is not undone by the next command', async () => {
   const rig = await createRig();
   await rig.ok('get_session_status');
-  rmSync(rig.state, { recursive: true });
+  removeAtOnce(rig.state);
   expect((await rig.ok('get_session_status')).system_warnings).toBeUndefined();
   expect(existsSync(join(rig.state, 'config.json'))).toBe(false);
 });
