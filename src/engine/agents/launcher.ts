@@ -1,4 +1,5 @@
 import { runOf, type Agent } from '../../core/agent/agent.ts';
+import type { AgentEvent } from '../../core/agent/events.ts';
 import { messageOf } from '../../core/errors.ts';
 import { BrokenSettings, isDiskFull, UnfinishedUpdate, Unreachable } from '../../core/passing-errors.ts';
 import { ADDER_PROMPT } from '../../core/prompts/adder-prompt.ts';
@@ -25,29 +26,36 @@ export class Launcher {
 
   /** Returns once the process has been started. Its first report makes the agent ACTIVE. */
   async launch(agent: Agent): Promise<void> {
-    const { context } = this;
-    const { id, name } = agent;
-    const { place } = context.sites.at(agent);
-    try {
-      await this.#start(agent);
-    } catch (error) {
-      if (error instanceof Unreachable) throw error;
-      // A first launch is refused instead, since its caller is waiting and nothing is lost.
-      const awaited = agent.conversation?.id ? remedyFor(error) : null;
-      if (awaited) {
-        changeAgent(context, id, { type: 'launch_postponed', until: awaited });
-        throw error;
-      }
-      context.log(`${name} could not be launched`, error);
-      // It may have got as far as a process. The launch's own error is the one to report.
-      await place.stop(id).catch(() => {});
-      if (!agent.terminal) await place.closeTerminal(id).catch(() => {});
-      await place.removeFiles(id).catch(() => {});
-      changeAgent(context, id, { type: 'launch_failed', error: messageOf(error) });
-    }
+    const outcome = await this.#start(agent).catch((error: unknown) => this.#undo(agent, error));
+    // If this cannot be stored, the run stays `launching`, and its process is ended before the next try.
+    if (outcome) changeAgent(this.context, agent.id, outcome);
   }
 
-  async #start(planned: Agent): Promise<void> {
+  /** Throws if the launch is to be tried again. */
+  async #undo(agent: Agent, error: unknown): Promise<AgentEvent> {
+    const { context } = this;
+    const { id, name } = agent;
+    if (error instanceof Unreachable) throw error;
+    // A first launch is refused instead, since its caller is waiting and nothing is lost.
+    const until = agent.conversation?.id ? remedyFor(error) : null;
+    if (until) {
+      changeAgent(context, id, { type: 'launch_postponed', until });
+      throw error;
+    }
+    context.log(`${name} could not be launched`, error);
+    // Whatever stopped the launch, such as a missing tmux, may stop these too, and its error is the one to report.
+    const overlook = (failure: unknown) => {
+      if (failure instanceof Unreachable) throw failure;
+    };
+    const { place } = context.sites.at(agent);
+    await place.stop(id).catch(overlook);
+    if (!agent.terminal) await place.closeTerminal(id).catch(overlook);
+    await place.removeFiles(id).catch(overlook);
+    return { type: 'launch_failed', error: messageOf(error) };
+  }
+
+  /** Null if the agent is no longer wanted running. */
+  async #start(planned: Agent): Promise<AgentEvent | null> {
     const { context } = this;
     const { id, conversation } = planned;
     const { place, program } = context.sites.at(planned);
@@ -58,10 +66,10 @@ export class Launcher {
     const runId = context.uuid();
     // From here on the record is used, since a caller may have stopped the agent or changed its options meanwhile.
     const agent = changeAgent(context, id, { type: 'launch_begun', runId, isResumed });
-    if (runOf(agent)?.id !== runId) return;
+    if (runOf(agent)?.id !== runId) return null;
     const { command, warnings } = await program.prepare({ ...launchOf(context, agent, method), runId, port });
     const started = await place.start(id, command, { reuse: agent.terminal !== null });
-    changeAgent(context, id, { type: 'launched', runId, warnings, ...started });
+    return { type: 'launched', runId, warnings, ...started };
   }
 
   #assignPort({ id }: Agent): Promise<number> {

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { operationError } from '../../../src/core/errors.ts';
 import { BrokenSettings } from '../../../src/core/passing-errors.ts';
-import { failure, gate, rigWithAgent, say } from '../rig.ts';
+import { createRig, failure, gate, rigWithAgent, say } from '../rig.ts';
 import { COMPLETE, teamRig, write } from '../teamwork.ts';
 
 const AGENT = { agent_name: 'Agent_1' };
@@ -121,4 +121,16 @@ test('a message that was stored just before the daemon died is not reported as f
   const sent = await rig.send('Agent_1', 'once', { timeout_seconds: 0 });
   Object.assign(world.disk, { isFull: false, onCommit() {} });
   expect([await rig.settled(sent), rig.model.prompts()]).toMatchObject([[{ state: 'answered' }], ['once']]);
+});
+
+test('a process whose start could not be recorded is ended before another is started', async () => {
+  const rig = createRig();
+  const { world } = rig;
+  await rig.session();
+  world.once('started', () => (world.disk.isFull = true));
+  expect(await rig.agent()).toMatchObject({ status: 'STARTING' });
+  const [first] = world.claudes;
+  world.disk.isFull = false;
+  await rig.shows({ status: 'ACTIVE' });
+  expect([first.exit, world.claudes.length]).toMatchObject([{ code: 143 }, 1]);
 });
