@@ -51,6 +51,9 @@ export async function finishShutdown(team: Team, id: AgentId): Promise<Agent | u
   while (isBusy(team, id)) await stepOnce(team, id);
   const agent = team.store.agents.get(id);
   if (agent?.seen.phase === 'stuck') throw operationError(agent.seen.error, { status: 'UNKNOWN' });
+  // A call that is sent again may find that its shutdown failed, and that another call has taken over since.
+  if (agent?.seen.phase === 'retiring')
+    throw operationError(`Another call resumed ${agent.name} before this one had finished. See get_session_status.`);
   return agent;
 }
 
