@@ -119,6 +119,8 @@ describe.each([
     const runId = await launch();
     const readStartup = () => wait(program.readStartup(agent.id));
     await until(async () => expect(await readStartup()).toMatchObject({ kind: 'dialog', hasOptions: true }));
+    // A new dialog may be half drawn and ignores keys for a moment, which the engine waits out too.
+    await pass(1000);
     const { request } = await readStartup();
     const enter = (text) => {
       const label = request.subject.options.find((option) => option.startsWith('Yes'));
@@ -126,8 +128,6 @@ describe.each([
       return wait(program.enterAnswer(runId, shown, { type: 'option', label }));
     };
     expect([await enter('Another dialog'), link.reports]).toEqual([false, []]);
-    // It ignores keys for a moment after a dialog appears, which the engine waits out too.
-    await pass(500);
     expect(await enter(request.subject.text)).toBe(true);
     const { conversationId, transcriptPath } = await next('hello');
 

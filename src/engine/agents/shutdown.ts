@@ -125,7 +125,7 @@ export async function remove(context: Context, agent: Agent): Promise<void> {
   try {
     if (findSession(context, agent.sessionId).checkCommand) await context.sites.at(agent).place.endChecks(agent.id);
     remains = await putAwayWorktree(context, agent);
-    await recordIfLanded(context, agent);
+    await recordIfLanded(context, agent, remains);
   } catch (error) {
     if (error instanceof Unreachable || error instanceof DiskFull) throw error;
     return void changeAgent(context, agent.id, { type: 'removal_failed', error: messageOf(error) });

@@ -7,6 +7,7 @@ import { newSubmission, type Retry, type Submission, type Verdict } from '../../
 import { outcomeFor, type Findings } from '../../core/submission/task-outcome.ts';
 import type { Task } from '../../core/task/task.ts';
 import { endOf } from '../../core/text.ts';
+import type { Remains } from '../../core/worktree.ts';
 import type { Context, Records } from '../context.ts';
 import { findSession } from '../lookups.ts';
 import { changeAgent, changeSubmission, changeTask, saveSubmission, tellAgent } from '../transitions.ts';
@@ -39,16 +40,14 @@ const commitMessage = (agent: Agent, task: Task | undefined): string =>
  * For an agent that is being deleted, once its worktree is gone. Its work may have landed without that being
  * recorded, and its task must then not be done again.
  */
-export async function recordIfLanded(context: Context, agent: Agent): Promise<void> {
+export async function recordIfLanded(context: Context, agent: Agent, { keptBranch }: Remains): Promise<void> {
   const { store } = context;
   const submission = store.submissions.latest(agent.id);
   if (submission?.state !== 'checking') return;
   const task = store.tasks.heldBy(agent.id);
-  const commit = await landingOf(context, agent).findLanded(
-    worktreeOf(agent),
-    commitMessage(agent, task),
-    submission.at,
-  );
+  // The host's clock dates the commit, and may be behind. With no work left over, any landing of this task will do.
+  const since = keptBranch === null ? (task?.takenAt ?? submission.at) : submission.at;
+  const commit = await landingOf(context, agent).findLanded(worktreeOf(agent), commitMessage(agent, task), since);
   if (commit === null || store.submissions.latest(agent.id)?.state !== 'checking') return;
   const attempt = { task, found: {}, retry: { failures: 0, passedTree: null } };
   store.transaction(() => record(context, submission, { state: 'merged', commit, wasEmpty: false }, attempt));
@@ -148,7 +147,7 @@ function confirm({ store }: Context, { id, name }: Agent, task: Task | undefined
     throw operationError(`The merge was called off, since ${name} was deleted.`);
   if (task?.status === 'REVIEW' && store.tasks.heldBy(id)?.id !== task.id)
     throw operationError(`The merge was called off, since ${task.id} is no longer ${name}'s.`);
-  if (stage === 'reading' && isInTurn(agent))
+  if (stage === 'reading' && (isInTurn(agent) || agent.seen.phase === 'exited'))
     throw operationError(`${name} began a turn before its work was read. Wait for it, then merge again.`, {
       inTurn: true,
     });

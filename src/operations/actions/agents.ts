@@ -7,7 +7,6 @@ import {
   isInTurn,
   isOutOfContact,
   mayBeWorking,
-  statusOf,
   willResume,
 } from '../../core/agent/state.ts';
 import { operationError, resourceError, validationError } from '../../core/errors.ts';
@@ -43,7 +42,7 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
   call.progress(25, 'Launching Claude Code');
   const agent = await awaitStart(team, call, id);
   call.audit({ agent_name: agent.name, session_id: agent.sessionId });
-  if (statusOf(agent) !== 'ERROR') return agent;
+  if (errorOf(agent) === null) return agent;
   tellAgent(team, id, { type: 'delete_asked', startError: errorOf(agent) });
   await finishDeletion(team, id);
   throw operationError(`${agent.name} could not start, and was not created. ${errorOf(agent)}`);

@@ -30,13 +30,13 @@ export async function startConversation(team: Team, call: Call, name: string, re
   call.progress(25, 'Launching Claude Code');
   await call.deadline.race(recordIntent(team, call, id, () => newConversation(team, id, restore)));
   const agent = await awaitStart(team, call, id);
-  const status = statusOf(agent);
+  const error = errorOf(agent);
   // Cleared, it has been rolled back already: by a daemon that died before it could answer, or by another caller.
-  if (status !== 'ERROR' && !isCleared(status)) return { agent, restored: agent.conversation?.restored ?? false };
-  if (status === 'ERROR') changeAgent(team, id, { type: 'clear_asked', preserve: true });
+  if (error === null && !isCleared(statusOf(agent))) return { agent, restored: agent.conversation?.restored ?? false };
+  if (error !== null) changeAgent(team, id, { type: 'clear_asked', preserve: true });
   await finishShutdown(team, id);
   throw operationError(
-    `${agent.name}'s new conversation could not start. It is still cleared, with its state kept. ${errorOf(agent) ?? 'Try again.'}`,
+    `${agent.name}'s new conversation could not start. It is still cleared, with its state kept. ${error ?? 'Try again.'}`,
   );
 }
 

@@ -134,3 +134,14 @@ test('a process whose start could not be recorded is ended before another is sta
   await rig.shows({ status: 'ACTIVE' });
   expect([first.exit, world.claudes.length]).toMatchObject([{ code: 143 }, 1]);
 });
+
+test('a create whose launch was cut short, and whose process will not end, is no success', async () => {
+  const rig = createRig();
+  const { world, host } = rig;
+  await rig.session();
+  host.stopError = operationError('It would not end');
+  world.once('started', () => world.killDaemon());
+  expect(await rig.call('create_agent', { session_id: 'main' })).toMatchObject(
+    failure('OperationError', /would not end/),
+  );
+});
