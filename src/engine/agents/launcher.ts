@@ -39,6 +39,7 @@ export class Launcher {
     // A first launch is refused instead, since its caller is waiting and nothing is lost.
     const until = agent.conversation?.id ? remedyFor(error) : null;
     if (until) {
+      context.log(`${name} is launched when ${until}`);
       changeAgent(context, id, { type: 'launch_postponed', until });
       throw error;
     }
