@@ -31,5 +31,6 @@ async function olderDaemons(home: string): Promise<number[]> {
     age: Number(elapsed.replaceAll(/\D/g, '')),
   }));
   const ownAge = daemons.find(({ pid }) => pid === process.pid)?.age ?? 0;
-  return daemons.filter(({ age }) => age > ownAge).map(({ pid }) => pid);
+  // `ps` counts whole seconds, so among those of the same age the process id tells which came first.
+  return daemons.filter(({ age, pid }) => age > ownAge || (age === ownAge && pid < process.pid)).map(({ pid }) => pid);
 }
