@@ -1,3 +1,4 @@
+import { teamCalls } from '../support/team-calls.ts';
 import { createRig, say, use } from './rig.ts';
 
 export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
@@ -14,25 +15,16 @@ export const onFeedback =
 export function teamRig(options = {}) {
   const rig = createRig(options);
   const { repository } = rig.host;
-  const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;
   return {
     ...rig,
+    ...teamCalls(rig),
     repository,
-    tasks,
-    statuses: async () => (await tasks()).map(({ status }) => status),
-    addTasks: async (...list) => rig.ok('add_tasks', { session_id: (await rig.session()).session_id, tasks: list }),
     /** A task whose description has the agent take this step and complete it. */
     task: (title, step, more = {}) => ({
       title,
       description: rig.model.cue(step, COMPLETE, say('Handed in.')),
       ...more,
     }),
-    worker: (more = {}) =>
-      rig.agent({
-        worktree: true,
-        claude_config: { permission_mode: 'acceptEdits', allowed_tools: ['Bash'] },
-        ...more,
-      }),
     landedFiles: () => [...new Set(repository.landed.map(({ file }) => file))],
     /** A file as it is in a worktree, or in the checkout in which that worktree's merge is checked. */
     readIn(folder, file) {

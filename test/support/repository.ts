@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bash, say, use } from './model.ts';
 import { writeFile } from './rig.ts';
+import { teamCalls } from './team-calls.ts';
 
 export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
 export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
@@ -19,27 +20,18 @@ export function withRepository(rig, folder = rig.project) {
   writeFile(join(rig.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
   git(folder, 'init', '-b', 'main');
   commit(folder, 'shared.txt', 'first\n');
-  const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;
   return {
     ...rig,
+    ...teamCalls(rig),
     git,
     commit,
-    tasks,
     read: (file) => readFileSync(join(folder, file), 'utf8'),
-    statuses: async () => (await tasks()).map(({ status }) => status),
-    addTasks: async (...list) => rig.ok('add_tasks', { session_id: (await rig.session()).session_id, tasks: list }),
     /** A task whose description has the agent run this script and complete it. */
     task: (title, script, more = {}) => ({
       title,
       description: rig.model.cue(runScript(rig, script), COMPLETE, say('Handed in.')),
       ...more,
     }),
-    worker: (more = {}) =>
-      rig.agent({
-        worktree: true,
-        claude_config: { permission_mode: 'acceptEdits', allowed_tools: ['Bash'] },
-        ...more,
-      }),
   };
 }
 
