@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { loopbackOnly } from './test/support/loopback-pool.ts';
 import { overSsh } from './test/support/over-ssh.ts';
 
@@ -12,6 +13,16 @@ const APART = ['test/cli/help.test.ts', 'test/tabs/iterm2-file-tabs.test.ts', 't
 /** These start thousands of programs, and each start copies the page tables of the worker, which must stay small. */
 const GIT = 'test/git/*.test.ts';
 
+/** Tests that mostly wait come first, and short ones last, so that no core idles at the end. */
+const ORDER = ['subscriber', 'apart', 'ssh', 'product', 'parts', 'fast', 'git'];
+
+class WaitingFirst extends BaseSequencer {
+  async sort(files) {
+    const placeOf = ({ project }) => ORDER.indexOf(project.name);
+    return (await super.sort(files)).toSorted((a, b) => placeOf(a) - placeOf(b));
+  }
+}
+
 export default defineConfig({
   test: {
     // Tests wait for events, so these limits only end a test that has already gone wrong.
@@ -20,6 +31,7 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000, interval: 100 } },
     // The suite is bound by the processor, and more workers than this only make each test poll for longer.
     maxWorkers: Math.min(availableParallelism() + 1, 4),
+    sequence: { sequencer: WaitingFirst },
     projects: [
       { extends: true, test: { name: 'fast', include: [FAST], isolate: false } },
       { extends: true, test: { name: 'product', include: [PRODUCT], exclude: APART, isolate: false } },

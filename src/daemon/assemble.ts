@@ -14,7 +14,7 @@ import type { Log } from '../ports/log.ts';
 import type { Place } from '../ports/place.ts';
 import type { SettingsSource } from '../ports/settings.ts';
 import type { Site } from '../ports/site.ts';
-import { SANDBOX_PLACEHOLDERS } from '../programs/claude/confined-git.ts';
+import { isSandboxLitter, SANDBOX_PLACEHOLDERS } from '../programs/claude/confined-git.ts';
 import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import { CLAUDE_RULES } from '../programs/claude/rules.ts';
 import { ClaudeInTerminal } from '../programs/claude/terminal-program.ts';
@@ -37,7 +37,7 @@ export function siteOn(machine: Machine, place: Place, settings: SettingsSource)
       localBranch(async () => {
         const hardened = isAtLeast(level, 'HIGH');
         const placeholders = hardened ? SANDBOX_PLACEHOLDERS : [];
-        return { host, env: await claude.environment(), stateDir, hardened, placeholders };
+        return { host, env: await claude.environment(), stateDir, hardened, placeholders, isLitter: isSandboxLitter };
       }),
     taskLists: taskListsOn(machine),
   };

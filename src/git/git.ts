@@ -12,6 +12,8 @@ export interface GitSite {
   hardened: boolean;
   /** Names of the empty, read-only files that a sandbox leaves in an agent's folder. */
   placeholders: readonly string[];
+  /** Whether an untracked file is the agent program's own scratch, and so nobody's work. */
+  isLitter(path: string): boolean;
 }
 
 const TIMEOUT_MS = 10 * 60_000;

@@ -9,7 +9,6 @@ import { branchRef, fieldsOf, type Git, type GitSite } from './git.ts';
 import { named } from './phrases.ts';
 import { checkoutsIn, freeBranchName, isBranchName, readRefs } from './refs.ts';
 import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
-import { isSandboxLitter } from './snapshot.ts';
 
 const PRINT_CHECKOUTS = `for entry in "$1"/*/.git; do if [ -e "$entry" ]; then printf '%s\\0' "\${entry%/.git}"; fi; done`;
 
@@ -48,7 +47,7 @@ export async function uncommittedPaths(git: Git, prefix: string): Promise<string
   return (await git.fields(['status', ...options]))
     .filter((entry) => !placeholders.includes(entry))
     .map((entry) => entry.slice('?? '.length))
-    .filter((path) => !isSandboxLitter(path));
+    .filter((path) => !git.site.isLitter(path));
 }
 
 /** Settles where a worktree will be and what it starts from. It changes nothing. */

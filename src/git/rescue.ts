@@ -3,7 +3,7 @@ import { counted } from '../core/text.ts';
 import { gitIn } from './environment.ts';
 import type { Git, GitSite } from './git.ts';
 import { named } from './phrases.ts';
-import { isSandboxLitter, readIndex, withSnapshot } from './snapshot.ts';
+import { readIndex, withSnapshot } from './snapshot.ts';
 import { filledAmong, gitInSubmodule, repositoriesWithWork } from './submodules.ts';
 import type { Work } from './work.ts';
 
@@ -87,7 +87,8 @@ export async function rescueFiles(work: Work, rescueDir: string, readyAt: number
   }
   const entries = await withSnapshot(checkout, worktree, (_, git) => ignoredEntries(git, repositories));
   const changed = (await changedSince(checkout.git, entries, readyAt)).filter(
-    (path) => !isSandboxLitter(path) && !snapshot.placeholders.includes(path) && !/(^|\/)node_modules$/.test(path),
+    (path) =>
+      !checkout.git.site.isLitter(path) && !snapshot.placeholders.includes(path) && !/(^|\/)node_modules$/.test(path),
   );
   if (changed.length === 0) return kept;
   const paths = changed.map((path) => `./${path}`);

@@ -25,8 +25,6 @@ export interface Snapshot {
   placeholders: string[];
 }
 
-export const isSandboxLitter = (path: string): boolean => /(^|\/)\.claude\/\.cc-writes(\/|$)/.test(path);
-
 /** Prints the command that is under way in the git folder `$1`. */
 export const PRINT_UNFINISHED = `
 for mark in rebase-merge:rebase rebase-apply:rebase MERGE_HEAD:merge CHERRY_PICK_HEAD:cherry-pick REVERT_HEAD:revert; do
@@ -101,7 +99,7 @@ export async function takeSnapshot(git: Git, gitDir: string, worktree: Worktree)
     // A submodule that merely lags behind must not undo the base's update of it, so only a staged move counts.
     else if (status === 'T' || !gitlinks.some((link) => link.path === path)) changed.add(path);
   }
-  const untracked = others.filter((path) => !isSandboxLitter(path) && !placeholders.includes(path));
+  const untracked = others.filter((path) => !git.site.isLitter(path) && !placeholders.includes(path));
   const files = [...changed, ...untracked.filter((path) => !path.endsWith('/'))];
   if (deleted.length > 0) await git.run(['update-index', '--force-remove', '-z', '--stdin'], asInput(deleted));
   if (files.length > 0)

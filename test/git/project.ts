@@ -8,6 +8,7 @@ import { planWorktree } from '../../src/git/plan.ts';
 import { removeWorktree } from '../../src/git/removal.ts';
 import { createWorktree } from '../../src/git/worktrees.ts';
 import { localHost } from '../../src/host/local-host.ts';
+import { isSandboxLitter } from '../../src/programs/claude/confined-git.ts';
 
 export const read = (folder, name) => readFileSync(join(folder, name), 'utf8');
 
@@ -24,7 +25,14 @@ export function createProject(files = {}, { hardened = false } = {}) {
   onTestFinished(() => rmSync(top, { recursive: true, force: true }));
   const env = { PATH: '/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin', HOME: top, GIT_CONFIG_NOSYSTEM: '1' };
   write(top, { '.gitconfig': '[protocol "file"]\nallow = always\n[init]\ndefaultBranch = main\n' });
-  const site = { host: localHost, env, stateDir: join(top, 'state'), hardened, placeholders: ['.bashrc', '.mcp.json'] };
+  const site = {
+    host: localHost,
+    env,
+    stateDir: join(top, 'state'),
+    hardened,
+    placeholders: ['.bashrc', '.mcp.json'],
+    isLitter: isSandboxLitter,
+  };
   const git = (cwd, ...args) =>
     execFileSync('git', ['-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', ...args], {
       cwd,

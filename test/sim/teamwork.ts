@@ -1,8 +1,7 @@
-import { teamCalls } from '../support/team-calls.ts';
+import { COMPLETE, teamCalls } from '../support/team-calls.ts';
 import { createRig, say, use } from './rig.ts';
 
-export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
-export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
+export { COMPLETE, teamTool } from '../support/team-calls.ts';
 export const write = (file_path, content = '') => use('Write', { file_path, content });
 
 /** Plays these steps for a turn that no cue steers, if its prompt says this. */

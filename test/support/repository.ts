@@ -1,12 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bash, say, use } from './model.ts';
+import { bash, say } from './model.ts';
 import { writeFile } from './rig.ts';
-import { teamCalls } from './team-calls.ts';
+import { COMPLETE, teamCalls } from './team-calls.ts';
 
-export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
-export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
+export { COMPLETE, teamTool } from './team-calls.ts';
 
 /** Makes the rig's project a git repository, and adds short forms for teamwork. */
 export function withRepository(rig, folder = rig.project) {

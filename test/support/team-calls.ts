@@ -1,3 +1,8 @@
+import { use } from './model.ts';
+
+export const teamTool = (name, input = {}) => use(`mcp__muster-team__${name}`, input);
+export const COMPLETE = teamTool('complete_task', { summary: 'Done.' });
+
 /** Short forms for the calls of teamwork, on a real rig or a simulated one. */
 export function teamCalls(rig) {
   const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;

@@ -8,6 +8,8 @@ const TOOL_FILES = ['.gitconfig', '.gitmodules', '.idea', '.mcp.json', '.ripgrep
 /** Where these are missing from the workspace, the sandbox puts a file in the way so that they cannot be made. */
 export const SANDBOX_PLACEHOLDERS = [...SHELL_FILES, ...TOOL_FILES];
 
+export const isSandboxLitter = (path: string): boolean => /(^|\/)\.claude\/\.cc-writes(\/|$)/.test(path);
+
 export interface Repository {
   /** The checkout that a worktree belongs to, or else this one. */
   mainFolder: string;

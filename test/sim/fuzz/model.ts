@@ -1,6 +1,6 @@
 import { bash, say, use } from '../../support/model.ts';
+import { teamTool } from '../../support/team-calls.ts';
 
-const teamTool = (name, input) => use(`mcp__muster-team__${name}`, input);
 const FILES = ['a', 'b', 'c', 'd', 'e', 'f'];
 
 /** A model that answers, asks for leave, writes to teammates and does its tasks, as the seed decides. */
