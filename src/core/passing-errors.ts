@@ -38,3 +38,13 @@ export class UnfinishedUpdate extends MusterError {
 
 export const mayBeHalfDone = (error: unknown): boolean =>
   error instanceof UnfinishedUpdate || error instanceof Unreachable;
+
+/** A forge takes no more requests before `until`. */
+export class RateLimited extends MusterError {
+  constructor(
+    message: string,
+    readonly until: number,
+  ) {
+    super('ResourceError', message);
+  }
+}
