@@ -7,14 +7,14 @@ const LAYERS = [
   ['client'],
   ['operations'],
   ['engine'],
-  ['programs', 'places', 'landing', 'tabs', 'task-files', 'store'],
+  ['programs', 'places', 'landing', 'forges', 'tabs', 'task-files', 'store'],
   ['git'],
   ['host'],
   ['ports'],
   ['settings'],
   ['core'],
 ];
-const ADAPTERS = ['programs', 'places', 'landing', 'tabs', 'task-files'];
+const ADAPTERS = ['programs', 'places', 'landing', 'forges', 'tabs', 'task-files'];
 
 const folders = (names) => `^src/(${names.join('|')})/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });

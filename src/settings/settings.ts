@@ -25,6 +25,26 @@ const host = z.strictObject({
   max_agents: z.int().min(1).optional(),
 });
 
+const commandText = z
+  .string()
+  .min(1)
+  .refine((text) => !text.includes('\0'), 'a NUL character cannot be in a command');
+
+const forge = z.strictObject({
+  type: z.enum(['github', 'gitea']),
+  api_url: z
+    .string()
+    .refine(
+      (url) => /^https?:\/\/[^\s@?#]+$/i.test(url) && URL.canParse(url),
+      'give an http or https URL with no user name or query, such as https://git.example.com/api/v1',
+    ),
+  token_command: z.union([commandText, z.array(commandText).min(1)], {
+    error: 'give a command that prints the token, as a shell line or as a list of arguments',
+  }),
+});
+
+export type ForgeEntry = z.output<typeof forge>;
+
 export const settingsSchema = z.strictObject({
   claude_command: z
     .string()
@@ -56,6 +76,12 @@ export const settingsSchema = z.strictObject({
     .record(z.string().regex(/^\w[\w.-]{0,63}$/), host)
     .default({})
     .describe('Other machines that sessions can be on, by name. See [Hosts](hosts.md).'),
+  forges: z
+    .record(z.string().regex(/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i), forge)
+    .default({})
+    .describe(
+      "Where pull requests and issues are, by the host name in the remote's URL. Each has a `type` (`github`, or `gitea` for Forgejo too), an `api_url`, and a `token_command` that prints the token: a shell line or a list of arguments. github.com needs no entry, since `gh auth token` gives its token.",
+    ),
   notifications: z
     .boolean()
     .default(true)
