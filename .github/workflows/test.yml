@@ -37,6 +37,11 @@ jobs:
       - name: Allow user namespaces
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # With it, `npm test` installs conda-forge's Gitea. A Mac gets Homebrew's.
+      - uses: mamba-org/setup-micromamba@v2
+        if: runner.os == 'Linux'
+        with:
+          init-shell: none
       # It installs what is lacking. Both images have a browser, so Ubuntu's snap of Chromium is not needed.
       - run: npm test
       - run: npm run test:slow

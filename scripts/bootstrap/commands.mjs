@@ -1,14 +1,19 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, resolve } from 'node:path';
 
 /** A failure that we expect, shown without a stack. */
 export class SetUpError extends Error {
   name = 'SetUpError';
 }
 
-export const isOnPath = (program) =>
-  (process.env.PATH ?? '').split(delimiter).some((folder) => isExecutable(join(folder, program)));
+export const findOnPath = (program) =>
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => resolve(folder, program))
+    .find(isExecutable);
+
+export const isOnPath = (program) => findOnPath(program) !== undefined;
 
 function isExecutable(path) {
   try {

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { runOrFail, SetUpError } from './commands.mjs';
+import { ensureGitea } from './gitea.mjs';
 import { ensureNpmPackages } from './npm-packages.mjs';
 import { GOALS, programsFor } from './programs.mjs';
 import { ensurePrograms } from './system-packages.mjs';
@@ -9,5 +10,6 @@ export async function setUp(goal) {
   process.chdir(fileURLToPath(new URL('../..', import.meta.url)));
   ensureNpmPackages();
   await ensurePrograms(programsFor(goal, process.platform));
+  if (goal === 'test') ensureGitea();
   runOrFail(['npm', 'run', 'build']);
 }

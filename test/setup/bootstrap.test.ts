@@ -15,6 +15,7 @@ const STAND_INS = {
     rebuild) /bin/cp "$HOME/works" node_modules/.bin/claude ;; esac`,
   'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap direnv socat chromium sshd ip lsof; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   brew: `for name; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
+  micromamba: `/bin/mkdir -p "$5/bin"; /bin/cp "$HOME/works" "$5/bin/gitea"`,
   sudo: `[ "$1" != -n ] || shift; "$@"`,
 };
 let home;
@@ -138,7 +139,7 @@ describe('system programs, without a terminal', () => {
     provide('brew', 'sudo');
     expect(bootstrap({ goal: 'test', platform: 'darwin', uid: 501 })).toMatchObject({
       status: 0,
-      calls: ['brew install tmux git direnv', BUILD],
+      calls: ['brew install tmux git direnv', 'brew install gitea', BUILD],
     });
   });
 
@@ -165,6 +166,38 @@ describe('system programs, without a terminal', () => {
     provide('ps');
     standIn('apt-get', '');
     expect(bootstrap()).toMatchObject({ status: 1, stderr: expect.stringContaining('Still not on PATH: tmux.') });
+  });
+});
+
+describe('Gitea', () => {
+  const forTests = () => bootstrap({ goal: 'test' });
+  const installs = (result) => result.calls.filter((call) => call.includes('gitea'));
+  beforeEach(() => provide('apt-get'));
+
+  test('Linux gets it from conda-forge alone, once, and only for the tests', () => {
+    provide('micromamba', 'brew');
+    expect(installs(bootstrap())).toEqual([]);
+    const first = forTests();
+    expect(installs(first)).toEqual([
+      expect.stringMatching(/^micromamba create .*clone\/\.tools\/gitea --override-channels --channel conda-forge /),
+    ]);
+    expect(first.stderr).not.toContain('skipped');
+    expect(forTests()).toMatchObject({ status: 0, calls: [BUILD] });
+  });
+
+  test('one on PATH is used', () => {
+    provide('micromamba', 'gitea');
+    expect(installs(forTests())).toEqual([]);
+  });
+
+  test.each([
+    ['nothing to install it with', () => {}],
+    ['an install that fails halfway', () => standIn('micromamba', `${STAND_INS.micromamba}; exit 1`)],
+  ])('with %s, the set-up goes on and says what will be skipped', (_name, arrange) => {
+    arrange();
+    const result = forTests();
+    expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(/will be skipped\. .*micromamba/) });
+    expect(result.calls.at(-1)).toBe(BUILD);
   });
 });
 
