@@ -4,6 +4,7 @@ import { startRig } from '../test/support/rig.ts';
 import { dashboard } from './dashboard.ts';
 import { fullTeam } from './full-team.ts';
 import { taskImport } from './import.ts';
+import { landing } from './landing.ts';
 import { modStart } from './mod-start.ts';
 import { creation, remoteRoundTrip, roundTrips } from './one-agent.ts';
 import { crash } from './recovery.ts';
@@ -18,6 +19,7 @@ const SCENARIOS = {
   startUp,
   crash,
   taskImport,
+  landing,
   fullTeam,
   dashboard,
   soak,

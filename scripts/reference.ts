@@ -12,7 +12,8 @@ const prose = (text = '') => text.replaceAll(/`[^`]*`|[<|]/g, (part) => (part.le
 
 function rowsOf({ properties = {}, required = [] }: JsonSchema, prefix = ''): string[] {
   return Object.entries(properties).flatMap(([name, schema]) => {
-    const type = schema.enum?.map(code).join(', ') ?? schema.type;
+    const type =
+      schema.enum?.map(code).join(', ') ?? schema.type ?? schema.anyOf?.map((choice) => choice.type).join(' or ');
     const fallback = required.includes(name) ? 'required' : schema.default === undefined ? '' : code(schema.default);
     const inner = schema.items?.properties
       ? rowsOf(schema.items, `${prefix}${name}[].`)
@@ -52,7 +53,7 @@ function otherCommands(parent: Command, prefix = ''): string[] {
 
 const reference = [
   '# Reference',
-  'Generated from the declarations by `npm run reference`. [Results and states](results.md) explains Agent, Message, Request and errors.',
+  'Generated from the declarations by `npm run reference`. [Results and states](results.md) explains Agent, Message, Request and errors, [Teamwork](teamwork.md#tasks) explains Task, and [Landing](landing.md#submissions) Submission.',
   '## Tools',
   "Each tool has a command. Its other arguments are flags, such as `--system-prompt-suffix`, and `--json` prints the tool's result. `muster status --watch` keeps its table up to date.",
   ...DESCRIPTORS.filter(({ forPeople }) => !forPeople).map(sectionOf),

@@ -8,7 +8,7 @@ type CallTool = (operation: string, input: Fields) => Promise<Outcome>;
 const CONTINUED: Record<string, string[]> = {
   get_session_status: ['sessions'],
   wait_for_agents: ['messages', 'agents'],
-  review_work: ['diff'],
+  review_work: ['diff', 'log'],
   list_tasks: ['tasks'],
   read_agent: ['response', 'request_json', 'screen'],
 };
@@ -36,7 +36,7 @@ async function withWholeReply<Message extends MessageView>(call: CallTool, messa
 async function allPages(call: CallTool, operation: string, input: Fields): Promise<Outcome> {
   const first = await call(operation, input);
   const whole: Fields = { ...first };
-  const fields = (CONTINUED[operation] ?? []).filter((field) => field in whole);
+  const fields = (CONTINUED[operation] ?? []).filter((field) => field in whole && whole[field] !== null);
   while (first.success && fields.length > 0 && typeof whole.next_offset === 'number') {
     const outcome = await call(operation, { ...input, offset: whole.next_offset });
     if (!outcome.success) return outcome;

@@ -1,3 +1,4 @@
+import type { Remote } from './forge/remote.ts';
 import type { SessionId } from './names.ts';
 import type { SecurityLevel } from './security.ts';
 
@@ -10,7 +11,12 @@ export interface Session {
   securityLevel: SecurityLevel;
   setupCommand: string | null;
   checkCommand: string | null;
+  /** While none of these changes, the check's checkout is not set up again. */
+  setupInputs: string[] | null;
   autoMerge: boolean;
+  requireReview: boolean;
+  /** Where its pull requests go. Null if work lands on a local branch. */
+  remote: Remote | null;
   /** The highest that any task here has had or named. */
   lastTaskNumber: number;
   /** How many tasks agents have added since a caller last changed the board. */

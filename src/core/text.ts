@@ -69,5 +69,10 @@ export function briefDuration(ms: number): string {
   return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
 }
 
+export const isoTime = (time: number): string => new Date(time).toISOString();
+
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Marks every line as someone else's words. */
+export const quotedLines = (text: string): string => text.replaceAll(/^/gm, '> ');

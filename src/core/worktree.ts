@@ -9,9 +9,13 @@ export interface Worktree {
   path: string;
   directory: string;
   branch: string;
-  /** The local branch that it starts from and is merged into, and where that stood at the start. */
+  /** The branch that it starts from and is merged into, and where that stood at the start. */
   base: string;
   baseCommit: string;
+  /** The remote whose `base` is meant. Without it, that is a local branch. */
+  remote?: string | undefined;
+  /** A commit that is safe elsewhere, such as work that has landed or is under review. A checkout of it is no work. */
+  spare?: string | undefined;
 }
 
 export interface AgentWorktree extends Worktree {
@@ -23,7 +27,13 @@ export interface AgentWorktree extends Worktree {
   workFor: TaskId | null;
   /** Muster is changing its files, or has not yet put back a change that was cut short. Messages wait. */
   isUpdating?: boolean;
+  /** Its work has landed, and it has not been brought up to the base since. */
+  isBehind?: boolean;
+  /** It has another agent's work checked out, so nothing in it may land. */
+  holdsReview?: boolean;
 }
+
+export const baseName = ({ base, remote }: Worktree): string => (remote ? `${remote}/${base}` : base);
 
 /** What is left of an agent that was deleted. */
 export interface Remains {

@@ -4,9 +4,10 @@ import { readFileSync } from 'node:fs';
 import { builtFile } from '../client/build.ts';
 import { isAtLeast } from '../core/security.ts';
 import { createContext, type Context } from '../engine/context.ts';
+import { forgesOn } from '../forges/forges.ts';
 import type { Machine } from '../host/machine.ts';
 import { systemClock } from '../host/system-clock.ts';
-import { localBranch } from '../landing/local-branch.ts';
+import { gitLanding } from '../landing/git-landing.ts';
 import { TEAM_TOOLS } from '../operations/team-tools.ts';
 import { TmuxPlace } from '../places/tmux-place.ts';
 import type { Desktop } from '../ports/desktop.ts';
@@ -34,7 +35,7 @@ export function siteOn(machine: Machine, place: Place, settings: SettingsSource)
     place,
     program: new ClaudeInTerminal(claude, BRIDGE_SOURCE),
     landing: (level) =>
-      localBranch(async () => {
+      gitLanding(async () => {
         const hardened = isAtLeast(level, 'HIGH');
         const placeholders = hardened ? SANDBOX_PLACEHOLDERS : [];
         return { host, env: await claude.environment(), stateDir, hardened, placeholders, isLitter: isSandboxLitter };
@@ -56,5 +57,6 @@ export const contextOn = (machine: Machine, parts: Parts): Context =>
     clock: systemClock,
     uuid: () => randomUUID(),
     rules: CLAUDE_RULES,
+    forges: forgesOn(machine, parts.settings),
     local: siteOn(machine, new TmuxPlace(machine), parts.settings),
   });

@@ -1,6 +1,8 @@
 import type { AgentId, SessionId } from '../core/names.ts';
 import type { Deadline } from '../ports/deadline.ts';
 
+type Probe<Value> = () => Value | undefined | null | false;
+
 /** News that an agent's records changed. It carries no content: whoever cares reads the records. */
 export class Changes {
   readonly #subscribers = new Set<(agentId: AgentId) => void>();
@@ -41,16 +43,17 @@ export class Changes {
     }
   }
 
-  /** Like `until`, for a caller who will hear how these agents' work ends. */
+  /** Like `until`, for a caller who will hear how these agents' work ends. That can also depend on their `reviewers`. */
   async watch<Value>(
     agentIds: readonly AgentId[],
-    probe: () => Value | undefined | null | false,
+    probe: Probe<Value>,
     deadline: Deadline,
+    reviewers: readonly AgentId[] = [],
   ): Promise<Value | undefined> {
     const watched = [...agentIds];
     this.#watches.add(watched);
     try {
-      return await this.until(agentIds, probe, deadline);
+      return await this.until([...agentIds, ...reviewers], probe, deadline);
     } finally {
       this.#watches.delete(watched);
     }
@@ -61,9 +64,22 @@ export class Changes {
   }
 
   /** The probe's first truthy value, tried now and after each change to these agents; undefined at the deadline. */
-  until<Value>(
-    agentIds: readonly AgentId[],
-    probe: () => Value | undefined | null | false,
+  until<Value>(agentIds: readonly AgentId[], probe: Probe<Value>, deadline: Deadline): Promise<Value | undefined> {
+    return this.#until((look) => this.subscribe((id) => agentIds.includes(id) && look()), probe, deadline);
+  }
+
+  /** The same for a change to this session, or to any agent. */
+  untilInSession<Value>(sessionId: SessionId, probe: Probe<Value>, deadline: Deadline): Promise<Value | undefined> {
+    const listen = (look: () => void) => {
+      const stops = [this.subscribe(look), this.subscribeToSessions((id) => id === sessionId && look())];
+      return () => stops.forEach((stop) => stop());
+    };
+    return this.#until(listen, probe, deadline);
+  }
+
+  #until<Value>(
+    listen: (look: () => void) => () => void,
+    probe: Probe<Value>,
     deadline: Deadline,
   ): Promise<Value | undefined> {
     const first = probe();
@@ -75,9 +91,9 @@ export class Changes {
         settle();
       };
       const stopTimer = deadline.onEnd(() => finish(() => resolve(undefined)));
-      const unsubscribe = this.subscribe((agentId) => {
+      const unsubscribe = listen(() => {
         try {
-          const value = agentIds.includes(agentId) && probe();
+          const value = probe();
           if (value) finish(() => resolve(value));
         } catch (error) {
           finish(() => reject(error));

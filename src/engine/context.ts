@@ -1,5 +1,6 @@
 import type { Clock } from '../ports/clock.ts';
 import type { Desktop } from '../ports/desktop.ts';
+import type { Forges } from '../ports/forge.ts';
 import type { Log } from '../ports/log.ts';
 import type { ProgramRules } from '../ports/program.ts';
 import type { SettingsSource } from '../ports/settings.ts';
@@ -27,6 +28,7 @@ export interface Context extends Records {
   settings: SettingsSource;
   sites: Sites;
   desktop: Desktop;
+  forges: Forges;
 }
 
 type Parts = Omit<Context, 'backlog' | 'changes' | 'polls' | 'sites'> & { local: Site };

@@ -2,6 +2,8 @@ import type { Connector } from '../ports/site.ts';
 import { AgentReconciler } from './agents/reconciler.ts';
 import type { Context } from './context.ts';
 import { HostLinks } from './host-links.ts';
+import { MergeQueue } from './landing/merge-queue.ts';
+import { PullFollower } from './landing/pull-follower.ts';
 import { MemoryMeter } from './observers/memory.ts';
 import { startNotifier } from './observers/notifier.ts';
 import { keepTabsLabelled } from './observers/tab-labels.ts';
@@ -17,6 +19,8 @@ import { WorkReconciler } from './work/reconciler.ts';
 export class Engine {
   readonly agents: AgentReconciler;
   readonly work: WorkReconciler;
+  readonly merges: MergeQueue;
+  readonly pulls: PullFollower;
   readonly inspector: Inspector;
   readonly processes: ProcessWatch;
   readonly terminals: TerminalSurvey;
@@ -32,6 +36,8 @@ export class Engine {
   ) {
     this.agents = new AgentReconciler(context, launchesAtOnce);
     this.work = new WorkReconciler(context);
+    this.merges = new MergeQueue(context);
+    this.pulls = new PullFollower(context);
     this.inspector = new Inspector(context);
     this.processes = new ProcessWatch(context, this.inspector);
     this.terminals = new TerminalSurvey(context);
@@ -51,6 +57,8 @@ export class Engine {
     await this.links.start();
     this.sessions.start();
     this.work.start();
+    this.merges.start();
+    this.pulls.start();
     this.tabs.start();
     keepTabsLabelled(this.context);
     startHousekeeping(this.context, this.terminals);
@@ -64,11 +72,13 @@ export class Engine {
       this.agents.queue.hurry(agent.id);
       this.inspector.queue.hurry(agent.id);
     }
+    this.merges.hurry();
   }
 
   #useRoom(): void {
     const { store, changes } = this.context;
     this.links.recordContact();
+    this.merges.hurry();
     for (const { id } of store.sessions.all()) this.sessions.queue.hurry(id);
     for (const { id } of store.agents.all()) {
       for (const { queue } of [this.agents, this.inspector, this.work]) queue.hurry(id);

@@ -5,10 +5,12 @@ import type { Write } from '../core/agent/draft.ts';
 import type { AgentEvent } from '../core/agent/events.ts';
 import type { AgentId, SessionId } from '../core/names.ts';
 import { isDiskFull } from '../core/passing-errors.ts';
-import { applyToSubmission, type Submission, type SubmissionEvent } from '../core/submission/submission.ts';
+import { isOpen, type SubmissionId } from '../core/submission/submission.ts';
+import type { SubmissionEvent } from '../core/submission/transitions.ts';
 import type { Task } from '../core/task/task.ts';
 import { applyToTask, type TaskEvent } from '../core/task/transitions.ts';
 import type { Records } from './context.ts';
+import { announceSession, isNews, storeEvent } from './landing/records.ts';
 import { agentWithId } from './lookups.ts';
 
 export function changeAgent(records: Records, id: AgentId, event: AgentEvent): Agent {
@@ -120,30 +122,46 @@ const AUDITED_ENDS: Partial<Record<Task['status'], string>> = { COMPLETE: 'task_
 export function changeTask(records: Records, before: Task, event: TaskEvent): Task {
   const task = taskAfter(records, before, event);
   if (task === before) return task;
-  const operation = before.holder && task.status !== before.status && AUDITED_ENDS[task.status];
-  records.store.transaction(() => {
-    saveTasks(records, task.sessionId, [task]);
-    if (!operation) return;
+  const operation =
+    (before.holder ?? before.submissionId) && task.status !== before.status && AUDITED_ENDS[task.status];
+  return records.store.transaction(() => {
+    const [saved = task] = saveTasks(records, task.sessionId, [task]);
     const metadata = { session_id: task.sessionId, agent_name: task.assignee };
-    records.store.audit.add({ operation, resource_id: task.id, success: task.status === 'COMPLETE', metadata });
-  });
-  return task;
-}
-
-export function saveTasks({ store, changes }: Records, sessionId: SessionId, tasks: readonly Task[]): void {
-  store.transaction(() => {
-    for (const task of tasks) store.tasks.save(task);
-    // Any change to the board can give any of its agents something to do.
-    const agentIds = store.agents.inSession(sessionId).map(({ id }) => id);
-    store.afterCommit(() => changes.announceSession(sessionId, agentIds));
+    if (operation)
+      records.store.audit.add({ operation, resource_id: task.id, success: task.status === 'COMPLETE', metadata });
+    return saved;
   });
 }
 
-export const changeSubmission = (records: Records, before: Submission, event: SubmissionEvent): Submission =>
-  saveSubmission(records, applyToSubmission(before, event, records.clock.now()));
+export function saveTasks(records: Records, sessionId: SessionId, tasks: readonly Task[]): Task[] {
+  return records.store.transaction(() => {
+    const settled = tasks.map((task) => withSubmissionSettled(records, task));
+    for (const task of settled) records.store.tasks.save(task);
+    announceSession(records, sessionId);
+    return settled;
+  });
+}
 
-export function saveSubmission({ store, changes }: Records, submission: Submission): Submission {
-  store.submissions.save(submission);
-  store.afterCommit(() => changes.announce(submission.agentId));
-  return submission;
+/** A task that has left REVIEW takes its submission with it. If nobody goes on with that work, a note says where it is. */
+function withSubmissionSettled(records: Records, task: Task): Task {
+  const { submissions, tasks, pulls } = records.store;
+  const submission = task.status === 'REVIEW' ? undefined : submissions.get(task.submissionId);
+  if (!submission) return task;
+  const { id, agentName, state, shelf } = submission;
+  if (isOpen(submission)) changeSubmission(records, id, { type: 'withdrawn', why: `${task.id} is now ${task.status}` });
+  const was = tasks.get(task.sessionId, task.id)?.status;
+  if (task.status === 'IN_PROGRESS' || (was !== 'REVIEW' && was !== 'IN_PROGRESS')) return task;
+  const link = pulls.openFor(task.sessionId, task.id)?.link;
+  const notes: TaskEvent[] = [];
+  if (shelf && state !== 'landed') notes.push({ type: 'work_kept', by: agentName, branch: shelf });
+  if (link) notes.push({ type: 'noted', text: `Its pull request was left open: ${link.url}` });
+  return taskAfter(records, task, ...notes);
+}
+
+export function changeSubmission(records: Records, id: SubmissionId, event: SubmissionEvent): void {
+  records.store.transaction(() => {
+    const change = storeEvent(records, id, event);
+    if (change && isNews(change.before, change.after))
+      tellAgent(records, change.after.agentId, { type: 'submission_moved' });
+  });
 }

@@ -1,11 +1,5 @@
+import { pauseMs, type Backoff } from '../core/backoff.ts';
 import type { Cancel, Clock } from '../ports/clock.ts';
-
-export interface Backoff {
-  firstMs: number;
-  longestMs: number;
-  /** An attempt that is costly, such as an install, is given pauses of ten times its length, up to this. */
-  longestCostlyMs?: number;
-}
 
 interface Reconciler<Key> {
   /** Takes one step, and says in how many milliseconds to take the next. Null waits for a `wake`. */
@@ -110,12 +104,4 @@ export class WorkQueue<Key> {
     }
     return entry;
   }
-}
-
-function pauseMs(
-  { firstMs, longestMs, longestCostlyMs = longestMs }: Backoff,
-  failures: number,
-  tookMs: number,
-): number {
-  return Math.min(firstMs * 2 ** (failures - 1), Math.max(longestMs, tookMs * 10), longestCostlyMs);
 }

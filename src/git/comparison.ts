@@ -7,7 +7,9 @@ import type { Work } from './work.ts';
 export interface Difference {
   /** What the work is measured from. */
   mergeBase: string;
-  /** Commits whose history is in the base, in substance if not by ancestry. */
+  /** An earlier commit of the agent's that the base has in substance, if not by ancestry. */
+  shared: string | null;
+  /** That one, and the base. */
   known: string[];
   paths: string[];
   mergedTree: string;
@@ -47,10 +49,11 @@ async function sharedWork({ repository: { git }, landed, base }: Work, tip: Tip)
 
 /** Null if the base has all of it, however it got there. */
 export async function compareWithBase(work: Work, tip: Tip = work.tip): Promise<Difference | null> {
-  const { base, repository } = work;
-  const { git } = repository;
-  if (tip.commit === base.commit) return null;
-  const shared = await sharedWork(work, tip);
+  if (tip.commit === work.base.commit || tip.commit === work.worktree.spare) return null;
+  return compare(work.repository.git, work.base, tip, await sharedWork(work, tip));
+}
+
+export async function compare(git: Git, base: Tip, tip: Tip, shared: string | null): Promise<Difference | null> {
   const including = async ({ commit, tree }: Tip) =>
     shared ? (await commitTree(git, tree, [commit, shared], 'Compare')).commit : commit;
   const [ours, theirs] = await Promise.all([including(base), including(tip)]);
@@ -63,8 +66,20 @@ export async function compareWithBase(work: Work, tip: Tip = work.tip): Promise<
   ]);
   if (conflicts.length === 0 && tree === base.tree) return null;
   if (mergeBase !== base.commit && (await wasSquashed(git, base.commit, theirs, paths))) return null;
-  return { mergeBase, known: shared ? [base.commit, shared] : [base.commit], paths, mergedTree: tree, conflicts };
+  return {
+    mergeBase,
+    shared,
+    known: shared ? [base.commit, shared] : [base.commit],
+    paths,
+    mergedTree: tree,
+    conflicts,
+  };
 }
+
+export const EMPTY_REVISION = 'no-change';
+
+/** Names a change by what it starts from and what it leads to. */
+export const revisionOf = (mergeBase: string, tree: string): string => mergeBase.slice(0, 8) + tree.slice(0, 12);
 
 /** Looks for a commit on the base that had all the work, since later ones may have changed the same lines. */
 async function wasSquashed(git: Git, base: string, tip: string, paths: readonly string[]): Promise<boolean> {

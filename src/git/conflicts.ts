@@ -1,4 +1,6 @@
+import type { Conflict } from '../ports/landing.ts';
 import type { Difference } from './comparison.ts';
+import { linesOf, literal, type Git } from './git.ts';
 import { changedPaths } from './tree-changes.ts';
 import type { Work } from './work.ts';
 
@@ -8,7 +10,33 @@ export async function conflictsOf(work: Work, { mergeBase, conflicts }: Differen
   return [...new Set([...conflicts, ...unresolved, ...(await newlyMarked(work, mergeBase))])].toSorted();
 }
 
-async function newlyMarked({ repository, files, tip }: Work, mergeBase: string): Promise<string[]> {
+const MOST = { paths: 200, searched: 1000, commits: 5 };
+
+/** Finds what the other side of a conflict is. */
+export async function describeConflict(git: Git, base: string, own: string, paths: string[]): Promise<Conflict> {
+  // Given the paths, rev-list would leave out a merge whose first parent both sides have.
+  const line = await git.run([
+    'rev-list',
+    '--first-parent',
+    '--parents',
+    `--max-count=${MOST.searched}`,
+    base,
+    `^${own}`,
+    '--',
+  ]);
+  const pairs = linesOf(line).map((commits) => `${commits.split(' ').slice(0, 2).join(' ')}\n`);
+  const filter = paths.slice(0, MOST.paths).map(literal);
+  const log = await git.run(['diff-tree', '--stdin', '-r', '-s', '--format=%H %s', '--', ...filter], pairs.join(''));
+  const commits = linesOf(log)
+    .slice(0, MOST.commits)
+    .map((entry) => {
+      const [commit = '', ...words] = entry.split(' ');
+      return { commit, subject: words.join(' ') };
+    });
+  return { paths, commits };
+}
+
+export async function newlyMarked({ repository, files, tip }: Work, mergeBase: string): Promise<string[]> {
   const git = files?.checkout.git ?? repository.git;
   const suspects = await changedPaths(git, mergeBase, tip.tree, '-M', '--pickaxe-regex', '-S^(<{7}|>{7}) ');
   const marked: string[] = [];

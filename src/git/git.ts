@@ -1,5 +1,6 @@
 import { operationError } from '../core/errors.ts';
 import { endOf } from '../core/text.ts';
+import type { Worktree } from '../core/worktree.ts';
 import { complaintOf, type Environment, type Host, MAX_OUTPUT_BYTES, type RunResult } from '../host/host.ts';
 import { withMark } from './orphans.ts';
 
@@ -24,6 +25,9 @@ export const linesOf = (output: string): string[] => output.split('\n').filter(B
 export const asInput = (fields: readonly string[]): string => fields.map((field) => `${field}\0`).join('');
 export const literal = (path: string): string => `:(literal)${path}`;
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
+
+export const baseRef = ({ base, remote }: Pick<Worktree, 'base' | 'remote'>): string =>
+  remote ? `refs/remotes/${remote}/${base}` : branchRef(base);
 
 export const failure = (what: string, result: RunResult) =>
   operationError(`Could not ${what}: ${endOf(complaintOf(result), MAX_COMPLAINT)}`);

@@ -16,7 +16,8 @@ export async function habitWarnings(site: GitSite, worktree: Worktree): Promise<
   return warnings.filter((warning) => warning !== null);
 }
 
-async function behindWarning({ git }: Repository, { base }: Worktree): Promise<string | null> {
+async function behindWarning({ git }: Repository, { base, remote }: Worktree): Promise<string | null> {
+  if (remote) return null;
   const line = await git.line(['for-each-ref', '--format=%(upstream:short) %(upstream:track)', branchRef(base)]);
   const [, upstream, behind] = /^(\S+) .*behind (\d+)/.exec(line) ?? [];
   if (!behind) return null;

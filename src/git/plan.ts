@@ -8,6 +8,7 @@ import { gitIn } from './environment.ts';
 import { branchRef, fieldsOf, type Git, type GitSite } from './git.ts';
 import { named } from './phrases.ts';
 import { checkoutsIn, freeBranchName, isBranchName, readRefs } from './refs.ts';
+import { startOnRemote } from './remote.ts';
 import { commonDirOf, openCheckout, openRepository, requireVersion } from './repository.ts';
 
 const PRINT_CHECKOUTS = `for entry in "$1"/*/.git; do if [ -e "$entry" ]; then printf '%s\\0' "\${entry%/.git}"; fi; done`;
@@ -68,7 +69,10 @@ export async function planWorktree(
   const base = wish.base ?? (headRef && nameOf(headRef));
   if (base === null)
     throw validationError(`${top} is on a detached HEAD. Check out a branch there, or name one as the base.`);
-  const baseCommit = branches.get(branchRef(base))?.commit;
+  const { remote } = wish;
+  const baseCommit = remote
+    ? await startOnRemote(git, { commonDir, remote, base })
+    : branches.get(branchRef(base))?.commit;
   if (!baseCommit && (branchRef(base) === headRef || branches.size === 0))
     throw validationError(`${top} has no commit to start a worktree from. Make a first commit.`);
   if (!baseCommit)
@@ -77,9 +81,9 @@ export async function planWorktree(
     );
   const path = resolve(wish.path);
   const branch = freeBranchName(wish.branch, branches.keys());
-  const warning = `The worktree starts from ${base} at ${baseCommit.slice(0, 12)}, without ${counted(leftOut.length, 'uncommitted change')} in ${top}: ${named(leftOut)}.`;
+  const warning = `The worktree starts from ${remote ? `${remote}/` : ''}${base} at ${baseCommit.slice(0, 12)}, without ${counted(leftOut.length, 'uncommitted change')} in ${top}: ${named(leftOut)}.`;
   return {
-    worktree: { repository: top, commonDir, path, directory: resolve(path, prefix), branch, base, baseCommit },
+    worktree: { repository: top, commonDir, path, directory: resolve(path, prefix), branch, base, baseCommit, remote },
     warnings: leftOut.length > 0 ? [warning] : [],
   };
 }

@@ -5,20 +5,20 @@ import { complaintOf } from '../host/host.ts';
 import { failure, type Git } from './git.ts';
 import { copyHooks } from './hooks.ts';
 import { copyIncludedFiles } from './included-files.ts';
-import { dismantle, locate, openCheckout, type Repository } from './repository.ts';
+import { dismantle, locate, openCheckout, type Checkout, type Repository } from './repository.ts';
 import { fillSubmodules } from './submodules.ts';
 
 /** The folder in the checkout at `path` that corresponds to the session's root. */
 export const directoryIn = (path: string, worktree: Worktree): string =>
   resolve(path, relative(worktree.path, worktree.directory));
 
-/** Makes a checkout that is ready to run, or finishes one that was begun. Returns warnings. */
+/** Makes a checkout that is ready to run, or finishes one that was begun. */
 export async function populate(
   repository: Repository,
   worktree: Worktree,
   path: string,
   start: { branch: string } | { commit: string },
-): Promise<string[]> {
+): Promise<{ checkout: Checkout; warnings: string[] }> {
   const { site, git, commonDir } = repository;
   const warnings: string[] = [];
   let { gitDir, ...place } = await locate(site, commonDir, path);
@@ -31,14 +31,30 @@ export async function populate(
     if (!gitDir || !place.hasIndex) throw failure(`create the worktree ${path}`, result);
     if (result.code !== 0) warnings.push(`The post-checkout hook failed: ${endOf(oneLine(complaintOf(result)), 500)}`);
   }
+  const checkout = await openCheckout(repository, path, gitDir);
+  warnings.push(...(await furnish(repository, worktree, checkout, { withHooks: 'branch' in start })));
+  if ('branch' in start) await git.script(`flush the files of ${path}`, FLUSH, [path, gitDir]);
+  return { checkout, warnings };
+}
+
+/** Adds what git does not check out by itself. Returns warnings. */
+export async function furnish(
+  repository: Repository,
+  worktree: Worktree,
+  checkout: Checkout,
+  { withHooks = false } = {},
+) {
+  const { site, git, commonDir } = repository;
+  const path = checkout.git.folder;
   const source = await locate(site, commonDir, git.folder);
   const user = source.gitDir ? (await openCheckout(repository, git.folder, source.gitDir)).git : git;
-  const checkout = await openCheckout(repository, path, gitDir);
-  warnings.push(...(await fillSubmodules(checkout.git)), ...(await copyIncludedFiles(user, checkout.git, worktree)));
-  if ('branch' in start) await copyHooks(user, checkout.git);
+  const warnings = [
+    ...(await fillSubmodules(checkout.git)),
+    ...(await copyIncludedFiles(user, checkout.git, worktree)),
+  ];
+  if (withHooks) await copyHooks(user, checkout.git);
   // The session's root may hold nothing that is committed.
   await git.script(`make the folder for ${path}`, 'mkdir -p "$1"', [directoryIn(path, worktree)]);
-  if ('branch' in start) await git.script(`flush the files of ${path}`, FLUSH, [path, gitDir]);
   return warnings;
 }
 

@@ -5,7 +5,11 @@ import type { GitSite } from './git.ts';
 
 function queuePerRepository() {
   const queues = new WeakMap<Host, Serial<string>>();
-  return <Result>({ host }: GitSite, { commonDir }: Worktree, job: () => Promise<Result>): Promise<Result> => {
+  return <Result>(
+    { host }: GitSite,
+    { commonDir }: Pick<Worktree, 'commonDir'>,
+    job: () => Promise<Result>,
+  ): Promise<Result> => {
     const queue = queues.get(host) ?? new Serial<string>();
     queues.set(host, queue);
     return queue.run(commonDir, job);
@@ -13,5 +17,5 @@ function queuePerRepository() {
 }
 
 export const inChangeQueue = queuePerRepository();
-/** Held for a whole merge, its check included. Each of the merge's changes also joins the change queue. */
-export const inMergeQueue = queuePerRepository();
+/** Apart from the changes, which a slow network must not hold up. */
+export const inRemoteQueue = queuePerRepository();

@@ -8,7 +8,9 @@ export interface Tip {
   parents: string[];
 }
 
-/** Refs of our own: `made` proves that we made the branch, and `landed` records its latest merge. */
+export const tipOf = ({ commit, tree }: Omit<Tip, 'parents'>): Tip => ({ commit, tree, parents: [] });
+
+/** Refs of our own: `made` proves that we made the branch, and `landed` records its latest squash. */
 export function ownRefs({ path, branch }: Worktree): { made: string; landed: string } {
   const id = createHash('sha256').update(`${path}\0${branch}`).digest('hex').slice(0, 16);
   return { made: `refs/muster/${id}/made`, landed: `refs/muster/${id}/landed` };
@@ -84,6 +86,15 @@ export async function saveOnBranch(git: Git, wish: string, work: Tip): Promise<s
   const name = freeBranchName(wish, branches.keys());
   await updateRefs(git, 'save work', [`create ${branchRef(name)} ${work.commit}`]);
   return name;
+}
+
+export async function dropShelf(git: Git, branch: string, commit: string): Promise<boolean> {
+  const ref = branchRef(branch);
+  const tip = await readTip(git, ref);
+  if (!tip) return true;
+  if (tip.commit !== commit || (await holdersOf(git, branch)).length > 0) return false;
+  await updateRefs(git, 'drop a shelf', [`delete ${ref} ${commit}`]);
+  return true;
 }
 
 /** From the output of `git worktree list --porcelain -z`. */

@@ -1,12 +1,15 @@
 import { isAbsolute, normalize, relative } from 'node:path/posix';
 import { validationError } from '../core/errors.ts';
+import type { Offer } from '../core/submission/submission.ts';
 import type { Worktree } from '../core/worktree.ts';
 import { MAX_OUTPUT_BYTES } from '../host/host.ts';
 import type { Review } from '../ports/landing.ts';
-import { compareWithBase } from './comparison.ts';
+import { compare, compareWithBase, EMPTY_REVISION, revisionOf } from './comparison.ts';
 import { conflictsOf } from './conflicts.ts';
 import { blobSizes } from './disk.ts';
-import { linesOf, literal, outputOf, type Git, type GitSite } from './git.ts';
+import { baseRef, linesOf, literal, outputOf, type Git, type GitSite } from './git.ts';
+import { readTip, tipOf } from './refs.ts';
+import { openRepository } from './repository.ts';
 import { changedEntries } from './tree-changes.ts';
 import { readWorkInTurn } from './work.ts';
 
@@ -21,21 +24,46 @@ const MOST_LEFT_OUT = 500;
 export async function reviewWork(
   site: GitSite,
   worktree: Worktree,
-  { path }: { path?: string | undefined } = {},
+  { path, offer }: { path?: string | undefined; offer?: Offer | undefined } = {},
 ): Promise<Review> {
   const filter = path ? [pathspecOf(worktree, path)] : [];
-  const work = await readWorkInTurn(site, worktree);
-  const difference = await compareWithBase(work);
-  if (!difference) return { commits: [], files: [], diff: '', leftOut: [], conflicts: [], uncommitted: false };
-  const { git } = work.repository;
-  const trees = [difference.mergeBase, work.tip.tree] as const;
-  const [commits, files, patch, conflicts] = await Promise.all([
-    listCommits(git, work.head.commit, difference.known),
+  const { git, trees, head, known, ...rest } = await (offer ? offered(site, worktree, offer) : loose(site, worktree));
+  const [commits, files, patch] = await Promise.all([
+    listCommits(git, head, known),
     listFiles(git, [...trees, '--', ...filter]),
     patchOf(git, trees, filter),
-    conflictsOf(work, difference),
   ]);
-  return { commits, files, ...patch, conflicts, uncommitted: work.tip !== work.head };
+  return { commits, files, ...patch, ...rest };
+}
+
+async function loose(site: GitSite, worktree: Worktree) {
+  const work = await readWorkInTurn(site, worktree);
+  const { repository, base, head, tip } = work;
+  const difference = await compareWithBase(work);
+  return {
+    git: repository.git,
+    trees: difference ? ([difference.mergeBase, tip.tree] as const) : ([base.commit, base.tree] as const),
+    head: head.commit,
+    known: difference?.known ?? [head.commit],
+    conflicts: difference ? await conflictsOf(work, difference) : [],
+    uncommitted: difference !== null && tip !== head,
+    revision: difference ? revisionOf(difference.mergeBase, tip.tree) : EMPTY_REVISION,
+  };
+}
+
+async function offered(site: GitSite, worktree: Worktree, offer: Offer) {
+  const { git } = await openRepository(site, worktree);
+  const base = await readTip(git, baseRef(worktree));
+  const difference = base && (await compare(git, base, tipOf(offer), offer.shared));
+  return {
+    git,
+    trees: [offer.mergeBase, offer.tree] as const,
+    head: offer.commit,
+    known: [offer.mergeBase],
+    conflicts: difference?.conflicts ?? [],
+    uncommitted: false,
+    revision: offer.revision,
+  };
 }
 
 /** A patch that is too large to hold is made again without its largest files. */

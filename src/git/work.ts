@@ -1,10 +1,13 @@
 import { operationError } from '../core/errors.ts';
-import type { Worktree } from '../core/worktree.ts';
-import { branchRef, type Git, type GitSite } from './git.ts';
+import { subjectFor } from '../core/submission/messages.ts';
+import { baseName, type Worktree } from '../core/worktree.ts';
+import { maySign } from './environment.ts';
+import { baseRef, branchRef, type Git, type GitSite } from './git.ts';
 import { inChangeQueue } from './queues.ts';
 import { commitTree, ownRefs, readRefs, readTip, type Tip } from './refs.ts';
 import { type Checkout, locate, openCheckout, openRepository, type Place, type Repository } from './repository.ts';
 import { type Snapshot, withSnapshot } from './snapshot.ts';
+import { changedPaths } from './tree-changes.ts';
 import { undoInterrupted } from './undoing.ts';
 
 /** Where an agent's checkout, its branch and its base stand. */
@@ -36,9 +39,9 @@ export async function readWork(repository: Repository, worktree: Worktree): Prom
   const { made, landed } = ownRefs(worktree);
   const [place, refs] = await Promise.all([
     locate(site, commonDir, worktree.path),
-    readRefs(git, [branchRef(worktree.base), branchRef(worktree.branch), made, landed]),
+    readRefs(git, [baseRef(worktree), branchRef(worktree.branch), made, landed]),
   ]);
-  const base = refs.get(branchRef(worktree.base)) ?? (await readTip(git, worktree.baseCommit));
+  const base = refs.get(baseRef(worktree)) ?? (await readTip(git, worktree.baseCommit));
   if (!base) throw missingBase(worktree);
   const branch = refs.get(branchRef(worktree.branch)) ?? null;
   // Without its link, a folder with a file or two would read as work that deletes all the others.
@@ -53,7 +56,7 @@ export async function readWork(repository: Repository, worktree: Worktree): Prom
     place,
     files,
     base,
-    baseExists: refs.has(branchRef(worktree.base)),
+    baseExists: refs.has(baseRef(worktree)),
     branch,
     madeByUs: refs.has(made),
     landed: refs.get(landed) ?? null,
@@ -67,15 +70,23 @@ const readHead = async (git: Git, { gitDir }: Place): Promise<Tip | null> =>
 
 const saveMessage = ({ branch }: Worktree): string => `Save uncommitted work from ${branch}`;
 
-/** The tip, with the commit that holds uncommitted work made again with a signature. */
-export const signedTip = async ({ repository, worktree, head, tip }: Work): Promise<Tip> =>
-  tip === head ? tip : commitTree(repository.git, tip.tree, [head.commit], saveMessage(worktree), { sign: true });
+/** The tip, with the commit that holds uncommitted work made again as the user would make it, fit for the base. */
+export async function committedTip({ repository: { git }, head, tip }: Work, message: string | null): Promise<Tip> {
+  if (tip === head) return tip;
+  const [words, sign] = await Promise.all([
+    message ?? changedPaths(git, head.tree, tip.tree).then(subjectFor),
+    maySign(git),
+  ]);
+  return commitTree(git, tip.tree, [head.commit], words, { sign });
+}
 
 /** A fault in the agent's checkout, which the agent can mend. */
 export const untidy = (message: string) => operationError(message, { untidy: true });
 
-export const missingBase = ({ base, baseCommit }: Worktree) =>
-  operationError(`The base branch ${base} no longer exists. Create it again; it was at ${baseCommit}.`);
+export const missingBase = (worktree: Worktree) =>
+  operationError(
+    `The base branch ${baseName(worktree)} no longer exists. Create it again; it was at ${worktree.baseCommit}.`,
+  );
 
 export const missingCheckout = ({ path, branch }: Worktree) =>
   operationError(

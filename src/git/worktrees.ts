@@ -1,6 +1,7 @@
 import { MusterError, operationError, validationError } from '../core/errors.ts';
-import type { Worktree } from '../core/worktree.ts';
-import type { Refreshed } from '../ports/landing.ts';
+import { mayBeHalfDone } from '../core/passing-errors.ts';
+import { baseName, type Worktree } from '../core/worktree.ts';
+import type { Refreshed, RefreshOptions } from '../ports/landing.ts';
 import { compareWithBase, strandedWork, type Difference } from './comparison.ts';
 import { maySign } from './environment.ts';
 import { branchRef, type GitSite } from './git.ts';
@@ -8,11 +9,21 @@ import { moveCheckout } from './moving.ts';
 import { named } from './phrases.ts';
 import { populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
-import { commitTree, isAncestor, isBranchName, ownRefs, readRefs, saveOnBranch, updateRefs, type Tip } from './refs.ts';
+import {
+  commitTree,
+  isAncestor,
+  isBranchName,
+  ownRefs,
+  readRefs,
+  readTip,
+  saveOnBranch,
+  updateRefs,
+  type Tip,
+} from './refs.ts';
 import { openRepository } from './repository.ts';
 import { undoInterrupted } from './undoing.ts';
 import { readRecords, type UpdateRecord } from './update-records.ts';
-import { missingBase, missingCheckout, readWork, signedTip, type Work } from './work.ts';
+import { missingBase, missingCheckout, readWork, committedTip, type Work } from './work.ts';
 
 /** Makes the branch and the folder. Returns warnings. */
 export function createWorktree(site: GitSite, worktree: Worktree): Promise<string[]> {
@@ -26,7 +37,7 @@ export function createWorktree(site: GitSite, worktree: Worktree): Promise<strin
       await updateRefs(repository.git, 'create', [`update ${made} ${baseCommit}`, `create ${ref} ${baseCommit}`]);
     else if (!refs.has(made))
       throw operationError(`Something else has just created the branch ${branch}. Create the agent again.`);
-    return populate(repository, worktree, path, { branch });
+    return (await populate(repository, worktree, path, { branch })).warnings;
   });
 }
 
@@ -41,36 +52,57 @@ export async function mendWorktree(site: GitSite, worktree: Worktree): Promise<v
 export function refreshWorktree(
   site: GitSite,
   worktree: Worktree,
-  { shelveAs }: { shelveAs?: string | undefined } = {},
+  { shelveAs, start }: RefreshOptions = {},
 ): Promise<Refreshed> {
   return inChangeQueue(site, worktree, async () => {
     const work = await readWork(await openRepository(site, worktree), worktree);
     if (!work.files) throw missingCheckout(worktree);
     if (!work.baseExists) return { shelvedOn: null, warning: missingBase(worktree).message };
     const [difference, stranded] = await Promise.all([compareWithBase(work), strandedWork(work)]);
-    if (!difference && !stranded) return moveTo(work, work.base, null);
-    if (shelveAs === undefined) return mergeBaseIn(work, stranded ? null : difference);
     const { git } = work.repository;
+    const target = start ? await readTip(git, start) : work.base;
+    if (!target) throw operationError(`The repository no longer has the commit ${start}.`);
+    const move = (shelvedOn: string | null, notes: string[] = []) =>
+      // Whoever is told that the checkout has that commit would be misled by a mere warning.
+      start ? moveOrFail(work, target, shelvedOn, notes) : moveTo(work, target, shelvedOn, notes);
+    if (!stranded && (!difference || (start && work.tip.tree === target.tree))) return move(null);
+    if (shelveAs === undefined) return mergeBaseIn(work, stranded ? null : difference);
     if (!(await isBranchName(git, shelveAs)))
       throw validationError(`Git does not allow the branch name "${shelveAs}". Choose another.`);
     const shelves: string[] = [];
     if (difference) shelves.push(await saveOnBranch(git, shelveAs, work.tip));
     if (stranded && work.branch) shelves.push(await saveOnBranch(git, shelveAs, work.branch));
     const [shelvedOn = null, second] = shelves;
-    return moveTo(work, work.base, shelvedOn, second ? [`The commits of ${worktree.branch} are on ${second}.`] : []);
+    return move(shelvedOn, second ? [`The commits of ${worktree.branch} are on ${second}.`] : []);
+  });
+}
+
+/** Work that has landed stays landed even if the checkout cannot follow, so that gives only a warning. */
+export function followBase(site: GitSite, worktree: Worktree): Promise<string | null> {
+  return inChangeQueue(site, worktree, async () => {
+    const work = await readWork(await openRepository(site, worktree), worktree);
+    if (!work.files || !work.baseExists || work.files.snapshot.unfinished) return null;
+    if ((await compareWithBase(work)) ?? (await strandedWork(work))) return null;
+    const warnings = await moveCheckout(work, work.base).catch((error: unknown) => {
+      if (!(error instanceof MusterError) || mayBeHalfDone(error)) throw error;
+      return error.details.changed ? [] : [leftBehind(work, error.message)];
+    });
+    return warnings.join(' ') || null;
   });
 }
 
 const leftBehind = ({ worktree }: Work, reason: string): string =>
-  `The worktree was not brought up to ${worktree.base}. ${reason}`;
+  `The worktree was not brought up to ${baseName(worktree)}. ${reason}`;
 
-async function moveTo(work: Work, target: Tip, shelvedOn: string | null, notes: string[] = []): Promise<Refreshed> {
-  const warnings = await moveCheckout(work, target).catch((error: unknown) => {
-    if (error instanceof MusterError && 'paths' in error.details) return [leftBehind(work, error.message)];
-    throw error;
-  });
-  return { shelvedOn, warning: [...notes, ...warnings].join(' ') || null };
+async function moveOrFail(work: Work, target: Tip, shelvedOn: string | null, notes: string[]): Promise<Refreshed> {
+  return { shelvedOn, warning: [...notes, ...(await moveCheckout(work, target))].join(' ') || null };
 }
+
+const moveTo = (work: Work, target: Tip, shelvedOn: string | null, notes: string[] = []): Promise<Refreshed> =>
+  moveOrFail(work, target, shelvedOn, notes).catch((error: unknown) => {
+    if (!(error instanceof MusterError && 'paths' in error.details)) throw error;
+    return { shelvedOn, warning: [...notes, leftBehind(work, error.message)].join(' ') };
+  });
 
 async function mergeBaseIn(work: Work, difference: Difference | null): Promise<Refreshed> {
   const { repository, worktree, files, base, tip } = work;
@@ -81,11 +113,11 @@ async function mergeBaseIn(work: Work, difference: Difference | null): Promise<R
   if (await isAncestor(repository.git, base.commit, tip.commit)) return { shelvedOn: null, warning: null };
   const conflicts = [...new Set([...files.snapshot.unresolved, ...difference.conflicts])];
   if (conflicts.length > 0)
-    return leave(`Its work conflicts in ${named(conflicts)}. Merge ${worktree.base} there and resolve that.`);
+    return leave(`Its work conflicts in ${named(conflicts)}. Merge ${baseName(worktree)} there and resolve that.`);
   // Both commits land with the agent's next work.
   const { git } = repository;
   const sign = await maySign(git);
-  const saved = sign ? await signedTip(work) : tip;
+  const saved = await committedTip(work, null);
   const message = `Merge ${worktree.base} into ${worktree.branch}`;
   return moveTo(
     work,

@@ -15,7 +15,7 @@ const MOST_LINE_BYTES = 128 * 1024 * 1024;
 const INSTRUCTIONS =
   "Muster runs a team of Claude Code agents in the user's projects. Start with get_session_status. " +
   'The usual order is create_session, create_agent, send_message_to_agent or add_tasks, then wait_for_agents; ' +
-  'for an agent with a worktree, review_work and merge_work follow. An agent with requests waits for respond_to_request.';
+  'for an agent with a worktree, review_work, then merge_work or request_changes, follow. An agent with requests waits for respond_to_request.';
 
 const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool => ({
   name,

@@ -43,6 +43,7 @@ export const createAgentTool = defineOperation({
       .optional()
       .describe('With worktree: the branch to start from and merge into. Default: the current one'),
     take_tasks: z.boolean().default(false).describe("Give it the session's ready tasks whenever it is idle"),
+    take_reviews: z.boolean().default(false).describe("With worktree: have it review the other agents' finished tasks"),
   }),
   returns: 'An Agent. A start that fails during the call is undone',
   audited: ['session_id', 'agent_name', 'claude_config', 'base'],
@@ -52,6 +53,7 @@ export const createAgentTool = defineOperation({
     examples: [
       'shop',
       'shop --worktree --take-tasks',
+      'shop --worktree --take-reviews',
       'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits',
     ],
   },
@@ -66,6 +68,7 @@ export const createAgentTool = defineOperation({
       worktree: input.worktree,
       base: input.base,
       takeTasks: input.take_tasks,
+      takeReviews: input.take_reviews,
     });
     return freshAgentView(team, agent);
   },

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../core/agent/options.ts';
+import { validationError } from '../core/errors.ts';
+import type { Review } from '../core/submission/submission.ts';
 import { PRIORITIES, TASK_LIMITS } from '../core/task/task.ts';
 
 const name = z.string().max(200);
@@ -51,3 +53,20 @@ export const shellCommand = z
   .string()
   .max(10_000)
   .refine((command) => !command.includes('\0'), 'a command cannot hold a NUL');
+
+const lineComment = z.strictObject({
+  path: z.string().min(1).max(1000),
+  line: z.int().min(1),
+  comment: z.string().min(1).max(2000),
+});
+
+export const reviewRemarks = {
+  comments: z.string().max(20_000).optional(),
+  lines: z.array(lineComment).max(100).optional().describe('Comments on lines of the changed files'),
+};
+
+export function requireRemarks({ comments = '', lines = [] }: Partial<Review>): Pick<Review, 'comments' | 'lines'> {
+  if (comments.trim() === '' && lines.length === 0)
+    throw validationError('Say what has to change, in comments or lines.');
+  return { comments, lines };
+}

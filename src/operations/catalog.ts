@@ -17,7 +17,7 @@ import { respondTool } from './respond-tool.ts';
 import { createSessionTool, deleteSessionTool, statusTool } from './session-tools.ts';
 import { addTasksTool, exportTasksTool, listTasksTool, updateTaskTool } from './task-tools.ts';
 import { waitTool } from './wait-tool.ts';
-import { mergeTool, reviewTool } from './work-tools.ts';
+import { mergeTool, requestChangesTool, reviewTool } from './work-tools.ts';
 
 const DECLARED = [
   createSessionTool,
@@ -35,6 +35,7 @@ const DECLARED = [
   broadcastTool,
   reviewTool,
   mergeTool,
+  requestChangesTool,
   addTasksTool,
   listTasksTool,
   updateTaskTool,

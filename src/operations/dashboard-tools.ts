@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { startOf } from '../core/text.ts';
+import { isoTime, startOf } from '../core/text.ts';
 import { findAgent } from '../engine/lookups.ts';
 import { agentName } from './arguments.ts';
 import { defineOperation } from './operation.ts';
-import { isoTime, messageView } from './views.ts';
+import { messageView } from './views.ts';
 
 const SHOWN_CHARACTERS = 20_000;
 const SPANS_PER_AGENT = 2000;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { checkForges } from './forge-checks.ts';
 import { defineOperation } from './operation.ts';
 
 export const doctorTool = defineOperation({
@@ -9,7 +10,11 @@ export const doctorTool = defineOperation({
   forPeople: true,
   input: z.strictObject({}),
   returns: '`checks`, each with `name`, `result` and `detail`',
-  run: async ({ daemon }, _input, call) => ({
-    checks: await daemon.checkItself((advice) => call.progress(50, advice)),
-  }),
+  async run(team, _input, call) {
+    const found = await Promise.all([
+      team.daemon.checkItself((advice) => call.progress(50, advice)),
+      checkForges(team),
+    ]);
+    return { checks: found.flat() };
+  },
 });

@@ -7,6 +7,7 @@ import { SECURITY_LEVELS } from '../core/security.ts';
 import type { Session } from '../core/session.ts';
 import { pageOfList } from '../core/text.ts';
 import { findSession } from '../engine/lookups.ts';
+import { noteShown } from './actions/merge-progress.ts';
 import { createSession, deleteSession } from './actions/sessions.ts';
 import { identifier, offset, sessionId, shellCommand } from './arguments.ts';
 import { defineOperation } from './operation.ts';
@@ -35,15 +36,41 @@ export const createSessionTool = defineOperation({
     check_command: shellCommand
       .optional()
       .describe('Must pass before work is merged or a task is complete, such as npm test'),
+    setup_inputs: z
+      .array(
+        z
+          .string()
+          .min(1)
+          .max(1000)
+          .refine((path) => !path.includes('\0'), 'a path cannot hold a NUL'),
+      )
+      .min(1)
+      .max(100)
+      .optional()
+      .describe(
+        "Paths or globs, such as package-lock.json. While none changes, the check's checkout is not set up again",
+      ),
     auto_merge: z.boolean().default(false).describe("Merge a worktree agent's work as soon as it completes a task"),
+    require_review: z
+      .boolean()
+      .default(false)
+      .describe('Work lands only once a reviewer agent approves it, or with merge_work'),
+    landing: z
+      .enum(['local', 'pull_request'])
+      .default('local')
+      .describe("pull_request: work goes to the repository's forge, for a protected branch"),
   }),
   returns:
-    '`session_id`, `session_name`, `host`, `root_path`, `security_level`, `setup_command`, `check_command`, `auto_merge`, `task_counts`, `blocked_tasks`, `created_at`',
-  audited: ['root_path', 'session_name', 'host', 'security_level', 'setup_command', 'check_command'],
+    '`session_id`, `session_name`, `host`, `root_path`, `security_level`, `setup_command`, `check_command`, `setup_inputs`, `auto_merge`, `require_review`, `landing`, `task_counts`, `blocked_tasks`, `created_at`',
+  audited: ['root_path', 'session_name', 'host', 'security_level', 'setup_command', 'check_command', 'landing'],
   command: {
     words: 'session create',
     positionals: ['root_path', 'session_name'],
-    examples: ['.', '~/code/shop shop --setup-command "npm ci" --check-command "npm test" --auto-merge'],
+    examples: [
+      '.',
+      '~/code/shop shop --setup-command "npm ci" --check-command "npm test" --auto-merge',
+      '. --landing pull_request --require-review',
+    ],
   },
   async run(team, input, call) {
     const order = {
@@ -53,7 +80,10 @@ export const createSessionTool = defineOperation({
       securityLevel: input.security_level,
       setupCommand: input.setup_command,
       checkCommand: input.check_command,
+      setupInputs: input.setup_inputs,
       autoMerge: input.auto_merge,
+      requireReview: input.require_review,
+      landing: input.landing,
     };
     return sessionView(team, await createSession(team, call, order));
   },
@@ -88,6 +118,11 @@ export const statusTool = defineOperation({
       if (session) shown.push({ ...session, agents: [] });
       if (agent) shown.at(-1)?.agents.push(agent);
     }
+    noteShown(
+      team,
+      shown.flatMap(({ agents }) => agents),
+      call.caller,
+    );
     return {
       sessions: shown,
       next_offset: page.nextOffset,

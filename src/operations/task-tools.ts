@@ -3,14 +3,16 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import { validationError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
-import { PRIORITIES, TASK_STATUSES, type Task, type TaskId } from '../core/task/task.ts';
+import type { Session } from '../core/session.ts';
+import { PRIORITIES, TASK_STATUSES, type Task } from '../core/task/task.ts';
 import { counted, pageOfList } from '../core/text.ts';
 import { findSession, findTask } from '../engine/lookups.ts';
 import { sleep } from '../ports/clock.ts';
 import { expandHome } from '../settings/paths.ts';
 import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
-import { addTasks, dependencyWarnings, strandedWarnings } from './board/adding.ts';
+import { addTasks, dependencyWarnings, strandedWarnings, type TaskOrder } from './board/adding.ts';
 import { exportTasks, importTasks, readImport } from './board/files.ts';
+import { importIssues, issueWarnings, readIssues } from './board/issues.ts';
 import { updateTask } from './board/updating.ts';
 import { defineOperation } from './operation.ts';
 import { taskView, wholeTaskView } from './task-views.ts';
@@ -31,7 +33,7 @@ export const addTasksTool = defineOperation({
   name: 'add_tasks',
   title: 'Add tasks',
   description:
-    "Puts tasks on a session's board, from a list or from ADDER+ task files. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
+    "Puts tasks on a session's board, from a list, ADDER+ task files or the forge's issues. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
     'Next, wait_for_agents returns when they have done all that they can.',
   effect: 'changes',
   input: z.strictObject({
@@ -42,52 +44,75 @@ export const addTasksTool = defineOperation({
       .max(4096)
       .optional()
       .describe("Or a TASK_<n>.md, a TODO.md or a folder of them, from the session's folder. Safe to repeat"),
+    issues: z
+      .union([z.string().min(1).max(200), z.array(z.int().min(1)).min(1).max(200)])
+      .optional()
+      .describe("Or a label, or a list of numbers, of issues on the repository's forge. Safe to repeat"),
+    dry_run: z.boolean().default(false).describe('Show what would be added, and add nothing'),
   }),
   returns:
-    '`tasks` (Task), `task_count`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
-  audited: ['session_id', 'import_path'],
+    '`tasks` (Task), `task_count`, `dry_run`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
+  audited: ['session_id', 'import_path', 'issues'],
   command: {
     words: 'tasks add',
     positionals: ['session_id', 'import_path'],
     examples: [
       'shop --tasks "Add search" "Fix the login"',
       'shop development',
+      'shop --issues ready --dry-run',
+      'shop --issues 12,14',
       `shop --tasks '[{"title": "Add search", "priority": "HIGH"}]'`,
     ],
   },
-  async run(team, { session_id: name, tasks: orders, import_path: path }, call) {
-    if ((orders === undefined) === (path === undefined)) throw validationError('Give either tasks or import_path.');
+  async run(team, { session_id: name, dry_run: isDry, ...source }, call) {
     const session = findSession(team, name);
-    const files = path === undefined ? null : await readImport(team, session, path);
-    const add = () => (files ? importTasks(team, session.id, files.tasks) : addTasks(team, session.id, orders ?? []));
-    const ids = new Set(
-      call
-        .once(() =>
-          add()
-            .map(({ id }) => id)
-            .join(),
-        )
-        .split(',') as TaskId[],
-    );
-    await untilGivenOut(team);
-    const board = team.store.tasks.all(session.id);
-    const tasks = board.filter(({ id }) => ids.has(id));
-    call.audit({ task_count: tasks.length });
-    const page = pageOfList(tasks, 0, LIMITS.resultCharacters - WARNINGS_CHARACTERS, (task) => taskView(team, task));
-    return {
-      tasks: page.content,
-      task_count: tasks.length,
-      next_offset: page.nextOffset && board.indexOf(tasks[page.nextOffset] as Task),
-      warnings: firstOf([...strandedWarnings(tasks), ...(files?.warnings ?? []), ...dependencyWarnings(team, tasks)]),
+    const { add, warnings } = await readSource(team, session, source);
+    const resultFor = (ids: ReadonlySet<string>) => {
+      const board = team.store.tasks.all(session.id);
+      const tasks = board.filter(({ id }) => ids.has(id));
+      const page = pageOfList(tasks, 0, LIMITS.resultCharacters - WARNINGS_CHARACTERS, (task) => taskView(team, task));
+      return {
+        tasks: page.content,
+        task_count: tasks.length,
+        dry_run: isDry,
+        // A dry run leaves nothing in list_tasks to go on with.
+        next_offset: isDry ? null : page.nextOffset && board.indexOf(tasks[page.nextOffset] as Task),
+        warnings: firstOf([...strandedWarnings(team, tasks), ...warnings, ...dependencyWarnings(team, tasks)]),
+      };
     };
+    const addedIds = () => add().map(({ id }) => id);
+    if (isDry) return team.store.rehearse(() => resultFor(new Set(addedIds())));
+    const ids = new Set(call.once(() => addedIds().join()).split(','));
+    await untilGivenOut(team);
+    const result = resultFor(ids);
+    call.audit({ task_count: result.task_count });
+    return result;
   },
 });
+
+interface Source {
+  tasks?: TaskOrder[] | undefined;
+  import_path?: string | undefined;
+  issues?: string | number[] | undefined;
+}
+
+async function readSource(team: Team, session: Session, { tasks, import_path: path, issues }: Source) {
+  if ([tasks, path, issues].filter((given) => given !== undefined).length !== 1)
+    throw validationError('Give either tasks or import_path, or else issues.');
+  if (path !== undefined) {
+    const files = await readImport(team, session, path);
+    return { add: () => importTasks(team, session.id, files.tasks), warnings: files.warnings };
+  }
+  if (issues === undefined) return { add: () => addTasks(team, session.id, tasks ?? []), warnings: [] };
+  const found = await readIssues(team, session, issues);
+  return { add: () => importIssues(team, session.id, found), warnings: issueWarnings(found) };
+}
 
 export const listTasksTool = defineOperation({
   name: 'list_tasks',
   title: 'List tasks',
   description:
-    "Lists a session's tasks, or gives one with its description. REVIEW waits for merge_work, unless it is being merged or checked. BLOCKED needs the user; its note says why.",
+    "Lists a session's tasks, or gives one with its description. A task in REVIEW has a submission, whose state says what it waits for. BLOCKED needs the user; its note says why.",
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId, task_id: identifier.optional().describe('Such as TASK_1'), offset }),
   returns:
@@ -135,7 +160,7 @@ export const updateTaskTool = defineOperation({
     const task = findTask(team, findSession(team, name).id, id);
     return {
       ...taskView(team, task),
-      warnings: firstOf([...strandedWarnings([task]), ...dependencyWarnings(team, [task])]),
+      warnings: firstOf([...strandedWarnings(team, [task]), ...dependencyWarnings(team, [task])]),
     };
   },
 });

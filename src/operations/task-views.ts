@@ -3,19 +3,25 @@ import type { Task } from '../core/task/task.ts';
 import { pageOfText } from '../core/text.ts';
 import type { Records } from '../engine/context.ts';
 import { unfinishedDependencies } from '../engine/work/board.ts';
+import { submissionView } from './submission-views.ts';
 
-const FRAME_CHARACTERS = 10_000;
+const FRAME_CHARACTERS = 20_000;
 
-export const taskView = (records: Records, task: Task) => ({
-  task_id: task.id,
-  title: task.title,
-  status: task.status,
-  priority: task.priority,
-  depends_on: task.dependsOn,
-  waiting_for: task.status === 'NOT_STARTED' ? unfinishedDependencies(records, task) : [],
-  assignee: task.assignee,
-  note: task.note,
-});
+export function taskView(records: Records, task: Task) {
+  const submission = records.store.submissions.get(task.submissionId);
+  return {
+    task_id: task.id,
+    title: task.title,
+    status: task.status,
+    priority: task.priority,
+    depends_on: task.dependsOn,
+    waiting_for: task.status === 'NOT_STARTED' ? unfinishedDependencies(records, task) : [],
+    assignee: task.assignee,
+    note: task.note,
+    issue_url: task.issue?.url ?? null,
+    submission: submission ? submissionView(records, submission) : null,
+  };
+}
 
 export type TaskView = ReturnType<typeof taskView>;
 

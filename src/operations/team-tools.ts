@@ -9,10 +9,10 @@ import { pageOfList } from '../core/text.ts';
 import type { Context } from '../engine/context.ts';
 import { findTask } from '../engine/lookups.ts';
 import { changeTask } from '../engine/transitions.ts';
-import { prepareWorktreeFor } from '../engine/work/worktrees.ts';
+import { prepareWorktreeFor } from '../engine/work/preparing.ts';
 import type { TeamToolCall, TeamToolResult } from '../ports/program-link.ts';
-import { claimTask, messageTeammate, proposeTask, submitTask } from './actions/teammates.ts';
-import { identifier, offset, taskOrder } from './arguments.ts';
+import { claimTask, completeTask, messageTeammate, proposeTask, submitReview } from './actions/teammates.ts';
+import { identifier, offset, requireRemarks, reviewRemarks, taskOrder } from './arguments.ts';
 import { dependencyWarnings } from './board/adding.ts';
 import { CallRecord } from './call-record.ts';
 import { taskView, wholeTaskView } from './task-views.ts';
@@ -111,9 +111,18 @@ const TOOLS = {
       const { id, status } = findTask(
         team,
         agent.sessionId,
-        call.once(() => submitTask(team, agent, input.summary).id),
+        call.once(() => completeTask(team, agent, input.summary).id),
       );
       return { task_id: id, status };
+    },
+  ),
+
+  submit_review: tool(
+    'Gives your verdict on the work that you were asked to review. Then end your turn.',
+    z.strictObject({ verdict: z.enum(['approve', 'request_changes']), ...reviewRemarks }),
+    ({ verdict, comments = '', lines = [] }, { team, agent, call }) => {
+      if (verdict === 'request_changes') requireRemarks({ comments, lines });
+      return { submission_id: call.once(() => submitReview(team, agent, { verdict, comments, lines })), verdict };
     },
   ),
 };

@@ -6,9 +6,8 @@ import type { Request } from '../core/agent/request.ts';
 import { activityOf, errorOf, isOutOfContact, shownState, statusOf, staysStopped } from '../core/agent/state.ts';
 import type { Session } from '../core/session.ts';
 import { shellLine } from '../core/shell-words.ts';
-import type { Submission } from '../core/submission/submission.ts';
-import type { Task } from '../core/task/task.ts';
-import { pageOfList, pageOfText, startOf } from '../core/text.ts';
+import { isoTime, pageOfList, pageOfText, startOf } from '../core/text.ts';
+import { reviewHeldBy } from '../engine/work/board.ts';
 import {
   approvalsWarning,
   failingTurnsWarning,
@@ -17,6 +16,7 @@ import {
   silenceMs,
   slownessWarning,
 } from './agent-warnings.ts';
+import { lastMergeView, submissionWarnings } from './submission-views.ts';
 import type { Team } from './team.ts';
 import { unrecordedState } from './unrecorded-state.ts';
 
@@ -28,7 +28,6 @@ const SHOWN_BLOCKED = 10;
 const SILENT =
   'Its Claude Code runs, but has not reported since Muster reconnected. If that lasts, use control_agent with stop, which ends any turn that it is in, then resume.';
 
-export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null) => (time === null ? null : isoTime(time));
 
 export const sessionView = ({ store }: Team, session: Session) => ({
@@ -39,7 +38,10 @@ export const sessionView = ({ store }: Team, session: Session) => ({
   security_level: session.securityLevel,
   setup_command: session.setupCommand,
   check_command: session.checkCommand,
+  setup_inputs: session.setupInputs,
   auto_merge: session.autoMerge,
+  require_review: session.requireReview,
+  landing: session.remote ? ('pull_request' as const) : ('local' as const),
   task_counts: store.tasks.counts(session.id),
   blocked_tasks: store.tasks
     .withStatus(session.id, 'BLOCKED', SHOWN_BLOCKED)
@@ -53,7 +55,6 @@ export function agentView(team: Team, agent: Agent) {
   const now = team.clock.now();
   const run = runOf(agent);
   const task = store.tasks.heldBy(agent.id);
-  const submission = worktree ? store.submissions.latest(agent.id) : undefined;
   const queued = agent.inbox.filter(({ stage }) => stage !== 'delivered').length;
   const shown = pageOfList(requests, 0, REQUESTS_CHARACTERS, (request) =>
     requestView(request, agent, REQUEST_CHARACTERS),
@@ -79,7 +80,9 @@ export function agentView(team: Team, agent: Agent) {
     background_tasks: run?.live.backgroundTasks.slice(0, SHOWN_TASKS) ?? [],
     task_id: task?.id ?? null,
     take_tasks: agent.takeTasks,
-    last_merge: submission ? submissionView(submission) : null,
+    take_reviews: agent.takeReviews,
+    reviewing: reviewHeldBy(team, agent)?.taskId ?? null,
+    last_merge: lastMergeView(team, agent),
     process_id: run?.pid ?? null,
     iterm_tab_id: terminal?.tab?.terminal === 'iterm2' ? terminal.tab.id : null,
     attach_command: terminal && shellLine(terminal.attachCommand),
@@ -98,7 +101,8 @@ export function agentView(team: Team, agent: Agent) {
     memory_mb: engine.memory.megabytes(agent),
     warnings: [
       ...Object.values(agent.warnings),
-      ...taskNews(store, agent, task, submission),
+      ...submissionWarnings(team, agent),
+      ...blockedWarnings(store, agent),
       ...[
         obstacleOf(agent, queued),
         slownessWarning(agent, now),
@@ -121,25 +125,7 @@ function shownError(agent: Agent): string | null {
   return agent.contact.type === 'unreachable' ? agent.contact.why : SILENT;
 }
 
-const submissionView = (submission: Submission) => ({
-  state: submission.state,
-  commit: submission.state === 'merged' ? submission.commit : null,
-  time: isoTime(submission.at),
-  error: 'error' in submission ? startOf(submission.error, 400) : null,
-});
-
-/** A wait ends with its agents idle, and this says if the board is waiting for the caller. */
-function taskNews(
-  store: Team['store'],
-  agent: Agent,
-  task: Task | undefined,
-  submission: Submission | undefined,
-): string[] {
-  if (task?.status === 'REVIEW' && !task.awaitsCheck && submission?.state !== 'checking') {
-    return [
-      `${task.id} awaits review, and ${agent.name} takes no other task meanwhile. Use review_work, then merge_work.`,
-    ];
-  }
+function blockedWarnings(store: Team['store'], agent: Agent): string[] {
   const blocked = activityOf(agent) === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
   const own = blocked.filter(({ assignee }) => assignee === agent.name).map(({ id }) => id);
   return own.length > 0

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../core/limits.ts';
 import { pageOfList } from '../core/text.ts';
+import { noteShown } from './actions/merge-progress.ts';
 import { waitFor } from './actions/waiting.ts';
 import { identifiers, offset, timeoutSeconds } from './arguments.ts';
 import { defineOperation } from './operation.ts';
@@ -62,10 +63,12 @@ export const waitTool = defineOperation({
     const page = pageOfList([...agentViews, ...messages], input.offset, LIMITS.resultCharacters, (item) =>
       'agent_id' in item ? item : messageView(team, item, budget),
     );
+    const shown = page.content.filter((item): item is AgentView => 'agent_id' in item);
+    noteShown(team, shown, call.caller);
     return {
       timed_out: timedOut,
       messages: page.content.filter((item): item is MessageView => 'message_id' in item),
-      agents: page.content.filter((item): item is AgentView => 'agent_id' in item),
+      agents: shown,
       cursor: String(cursor),
       next_offset: page.nextOffset,
     };

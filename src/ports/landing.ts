@@ -1,45 +1,94 @@
 // Where agents' work is kept apart, and how it reaches the base.
 import type { SecurityLevel } from '../core/security.ts';
-import type { MergeStrategy, Retry } from '../core/submission/submission.ts';
+import type { MergeStrategy, Offer } from '../core/submission/submission.ts';
 import type { Remains, Worktree } from '../core/worktree.ts';
-import type { CheckResult } from './place.ts';
 
 export interface WorktreeWish {
   root: string;
   path: string;
   branch: string;
   base?: string | undefined;
+  remote?: string | undefined;
 }
 
-export interface ProposalOptions {
+export interface OfferOptions {
+  /** For the commit of what is uncommitted. Without it, the commit is named after its files. */
+  message: string | null;
+  /** Set if it would complete a task, which needs proof that the work is all there, or that there is none. */
+  task?: { takenAt: number; isUnattended: boolean; wasAsked: boolean; landsAs: string } | undefined;
+  /** Work that conflicts with the base is fixed all the same, so that it can be reviewed. */
+  keepsConflicts?: boolean;
+  /** Work of another revision is refused. */
+  revision?: string | undefined;
+  /** Throws to call it off. Asked before and after the files are read. */
+  confirm?(): void;
+  /** Told of a hook that could not run, and of one that could. */
+  warn?(warning: string | null): void;
+}
+
+export interface Conflict {
+  paths: string[];
+  /** The base's commits that changed those paths, newest first. */
+  commits: { commit: string; subject: string }[];
+}
+
+/** `landedAs` is the commit with which an earlier release has landed the task already. */
+export type OfferResult = { offer: Offer; landedAs: string | null } | { conflict: Conflict };
+
+export interface Entry {
+  /** Its author's. */
+  worktree: Worktree;
+  offer: Offer;
   strategy: MergeStrategy;
   message: string;
-  /** Set if the merge would complete a task, which needs proof that the work is all there, or that there is none. */
-  task?: { takenAt: number; isUnattended: boolean; wasAsked: boolean } | undefined;
+  landingAs: string | null;
+  /** Whatever would stop it landing is looked for now, and not after a check. */
+  looksAhead: boolean;
 }
 
-export type Check = (directory: string) => Promise<CheckResult>;
+export type Placing =
+  | { type: 'stacked'; commit: string; tree: string }
+  /** An earlier attempt got as far as moving the base. */
+  | { type: 'landed'; commit: string }
+  /** The base has all of it. */
+  | { type: 'empty' }
+  /** It clashes with an entry before it, which may yet fail. */
+  | { type: 'later' }
+  | { type: 'conflict'; conflict: Conflict }
+  | { type: 'obstructed'; error: string };
 
-export interface MergeOptions extends ProposalOptions {
-  scratchPath: string;
-  check?: Check | undefined;
-  /** Set after an attempt that failed. Whatever stands in the way is then looked for before the check is run again. */
-  retry?: Retry | undefined;
-  /** Told of a merged tree that has passed the hook and the check. */
-  onPassed?(tree: string): void;
-  /** Throws to call the merge off. Asked around the reading of the work, and last of all before the base moves. */
-  confirm?(stage: 'reading' | 'landing'): void;
-  /** Runs the update of the agent's checkout, with the agent kept out, or skips it because the agent is at work. */
-  whileIdle?: (update: () => Promise<void>) => Promise<void>;
-  /** Told of what did not stop the merge: a checkout that could not follow, or a hook that could not run. */
-  warn?: (warning: string | null, topic: 'worktree' | 'hook') => void;
+export interface Stack {
+  base: string;
+  /** One for each entry. Each that is `stacked` is on top of the one before. */
+  placings: Placing[];
 }
 
-export type MergeResult =
-  /** With `withoutCheckout`, the agent's folder was gone, so only its commits could be merged. */
-  | { outcome: 'merged' | 'nothing'; commit: string; withoutCheckout?: true }
-  | { outcome: 'conflict'; conflicts: string[] }
-  | { outcome: 'check_failed'; log: string };
+export type Layer = Entry & { commit: string; tree: string };
+
+export interface CheckoutOrder {
+  path: string;
+  commit: string;
+  /** What the set-up depends on. Null if it has to run every time. */
+  setup: { command: string; inputs: readonly string[] } | null;
+  /** Throws to call it off. */
+  confirm?(): void;
+}
+
+export interface CheckCheckout {
+  /** The folder that corresponds to the session's root. */
+  directory: string;
+  warnings: string[];
+  isSetUp: boolean;
+  /** Call it when the set-up has succeeded. What that has made is then kept for the next check. */
+  keepSetup(this: void): Promise<void>;
+}
+
+export interface RefreshOptions {
+  /** Unmerged work is first put on this branch. */
+  shelveAs?: string | undefined;
+  /** A commit to go to, in place of the base. It needs `shelveAs`. */
+  start?: string | undefined;
+}
 
 export interface RemovalOptions {
   /** This agent's own folder for what no branch can hold. It is made only if there is something to keep. */
@@ -63,6 +112,7 @@ export interface Review {
   leftOut: string[];
   conflicts: string[];
   uncommitted: boolean;
+  revision: string;
 }
 
 /** Each method is safe to repeat after a crash at any point. */
@@ -73,15 +123,54 @@ export interface Landing {
   create(worktree: Worktree): Promise<string[]>;
   /** Puts back whatever Muster left half written there. */
   mend(worktree: Worktree): Promise<void>;
-  /** Brings an idle agent's checkout up to its base. With `shelveAs`, unmerged work is first put on that branch. */
-  refresh(worktree: Worktree, options: { shelveAs?: string | undefined }): Promise<Refreshed>;
+  /** Brings an idle agent's checkout up to its base. */
+  refresh(worktree: Worktree, options: RefreshOptions): Promise<Refreshed>;
+  /** The same, but only if the checkout has no unmerged work. Gives a warning. */
+  follow(worktree: Worktree): Promise<string | null>;
   /** Warnings of what in the repository's set-up may get in the way. */
   habits(worktree: Worktree): Promise<string[]>;
-  /** Throws a MusterError, whose details are `Findings`, if the work cannot be proposed or the base cannot move. */
-  merge(worktree: Worktree, options: MergeOptions): Promise<MergeResult>;
-  /** The commit with this message that has landed on the base since that time, if any. The worktree may be gone. */
-  findLanded(worktree: Worktree, message: string, since: number): Promise<string | null>;
-  review(worktree: Worktree, options: { path?: string | undefined }): Promise<Review>;
+
+  /**
+   * Commits an agent's work on its branch. A MusterError's details say `untidy` if the agent can mend the cause, and
+   * also `asks` if it is only to be asked about work outside its branch.
+   */
+  offer(worktree: Worktree, options: OfferOptions): Promise<OfferResult>;
+  /** A commit that has the offer's files, but the base's version of those that `isWithheld` names. */
+  withhold(
+    worktree: Worktree,
+    offer: Offer,
+    isWithheld: (path: string) => boolean,
+  ): Promise<{ commit: string; paths: string[] }>;
+  /** Merges the entries onto their base, one after the other. No branch moves. */
+  stack(entries: readonly [Entry, ...Entry[]]): Promise<Stack>;
+  /** Gives the check a clean checkout of a commit. The folder is kept for the next check. */
+  checkOut(worktree: Worktree, order: CheckoutOrder): Promise<CheckCheckout>;
+  removeCheckout(worktree: Worktree, path: string): Promise<void>;
+  /**
+   * Moves a local base to the last layer. `beforeMove` is given each layer's commit as it will land, and throws to call
+   * that off. Gives those commits, or null if the base is no longer at `base`.
+   */
+  land(
+    base: string,
+    layers: readonly [Layer, ...Layer[]],
+    beforeMove: (commits: string[]) => void,
+  ): Promise<string[] | null>;
+  /** It first puts back what a landing that was cut short had written. The worktree may be gone. */
+  hasLanded(worktree: Worktree, commit: string): Promise<boolean>;
+  /** Deletes the branch if it has nothing but that commit. False if it stays. */
+  dropShelf(worktree: Worktree, branch: string, commit: string): Promise<boolean>;
+
+  /** The remote that the checkout at `root` follows. Throws if it has none. */
+  findRemote(root: string): Promise<{ remote: string; url: string }>;
+  /** Brings the remote's base up to date here, and the other branch too if the remote has it. Gives that one's commit. */
+  fetch(worktree: Worktree, branch?: string): Promise<string | null>;
+  /** It never forces. False if the remote's branch has commits that this one lacks. */
+  push(worktree: Worktree, commit: string, branch: string): Promise<boolean>;
+  /** Throws if the remote would let nothing be pushed. It sends nothing. */
+  rehearsePush(root: string, remote: string): Promise<void>;
+
+  /** Of the offer, or else of what the checkout has now. */
+  review(worktree: Worktree, options: { path?: string | undefined; offer?: Offer | undefined }): Promise<Review>;
   changedFiles(worktree: Worktree): Promise<string[]>;
   /** A phrase for what the base lacks, or null if removing the worktree would lose nothing. */
   unmerged(worktree: Worktree): Promise<string | null>;

@@ -1,4 +1,4 @@
-import type { AgentId } from '../core/names.ts';
+import type { AgentId, SessionId } from '../core/names.ts';
 
 /** An agent's terminal, as one look found it. */
 export interface Sighting {
@@ -19,16 +19,18 @@ export interface Survey {
 }
 
 export interface CheckOrder {
-  agentId: AgentId;
+  /** An agent, or a session for its merge queue. Each has one check at a time. */
+  owner: AgentId | SessionId;
   folder: string;
   env: Record<string, string>;
-  /** Set if the folder is a new checkout. `setupCommand` then runs first. */
-  checkout: { setupCommand: string | null } | null;
+  /** Set if the folder is the check's own checkout. A `setupCommand` then runs first. */
+  checkout: { setupCommand: string | null; afterSetup(): Promise<void> } | null;
   checkCommand: string | null;
 }
 
 export interface CheckResult {
   passed: boolean;
+  /** All that the last command to run printed. */
   log: string;
   /** It was the set-up that failed. */
   inSetup?: boolean;
@@ -57,9 +59,9 @@ export interface Place {
   viewers(id: AgentId): Promise<string[]>;
   sendToViewers(id: AgentId, bytes: string): Promise<void>;
 
-  /** First ends any check of that agent which an earlier daemon left running. */
+  /** First ends any check of that owner which an earlier daemon left running. */
   runCheck(order: CheckOrder): Promise<CheckResult>;
-  endChecks(id: AgentId): Promise<void>;
+  endChecks(owner: CheckOrder['owner']): Promise<void>;
 
   /** The folder's path with links resolved, or null if it cannot be entered. */
   realFolder(path: string): Promise<string | null>;

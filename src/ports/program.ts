@@ -25,6 +25,8 @@ export interface ProgramRules {
   /** What `remember` would allow from now on, in words. */
   grantsOf(subject: RequestSubject): string[];
   withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered;
+  /** Whether a file in a project, by its path from the top, gives the program settings, tools or instructions. */
+  isConfiguration(this: void, path: string): boolean;
   /** Whether the program would run this text instead of reading it. */
   isCommand(this: void, text: string): boolean;
 }

@@ -69,6 +69,21 @@ export class Database {
     return this.record<Data[]>(joined, ...parameters) ?? [];
   }
 
+  /** Gives what the work would return, and keeps none of its changes. Call it outside any transaction. */
+  rehearse<Result>(work: () => Result): Result {
+    const undo = new Error('A rehearsal is over');
+    let result!: Result;
+    try {
+      this.transaction(() => {
+        result = work();
+        throw undo;
+      });
+    } catch (error) {
+      if (error !== undo) throw error;
+    }
+    return result;
+  }
+
   /** Joins the transaction that is already open, if there is one. */
   transaction<Result>(work: () => Result): Result {
     if (this.#afterCommit) return work();

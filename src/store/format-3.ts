@@ -1,9 +1,9 @@
-// Format 3 keeps what is wanted of an agent apart from what is seen, and gives each merge a record of its own.
+// Format 3 keeps what is wanted of an agent apart from what is seen, and has records of submissions and pull requests.
 // The shapes here are those of that time, so this file imports none of today's.
 import { dirname } from 'node:path';
 
 interface Connection {
-  run(sql: string, ...parameters: string[]): void;
+  run(sql: string, ...parameters: (string | number | null)[]): void;
   records<Data>(sql: string): Data[];
 }
 
@@ -24,14 +24,15 @@ interface OldMerge {
   conflicts: string[];
   error: string | null;
   log: string | null;
-  byCaller?: boolean;
-  retry?: unknown;
   awaited: boolean;
 }
 
 interface OldAgent {
   id: string;
+  name: string;
   sessionId: string;
+  host: string | null;
+  worktree: { commonDir: string; branch: string } | null;
   claudeConfig: unknown;
   status: string;
   activity: unknown;
@@ -51,27 +52,76 @@ interface OldAgent {
   lastMerge: OldMerge | null;
 }
 
+interface OldTask {
+  id: string;
+  title: string;
+  status: string;
+  holder: string;
+  awaitsCheck: boolean;
+}
+
+const TABLES = [
+  `CREATE TABLE submissions (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    agent_id TEXT NOT NULL,
+    task_id TEXT,
+    repository TEXT NOT NULL,
+    is_active INTEGER NOT NULL,
+    merge_tick INTEGER,
+    data TEXT NOT NULL
+  ) STRICT`,
+  'CREATE INDEX submissions_by_task ON submissions (session_id, task_id)',
+  'CREATE INDEX submissions_by_merge ON submissions (agent_id, merge_tick)',
+  'CREATE INDEX active_by_agent ON submissions (agent_id) WHERE is_active = 1',
+  'CREATE INDEX active_by_session ON submissions (session_id) WHERE is_active = 1',
+  'CREATE INDEX active_by_repository ON submissions (repository) WHERE is_active = 1',
+  `CREATE TABLE check_logs (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    data TEXT NOT NULL
+  ) STRICT`,
+  `CREATE TABLE pulls (
+    branch TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    task_id TEXT NOT NULL,
+    is_open INTEGER NOT NULL,
+    data TEXT NOT NULL
+  ) STRICT`,
+  'CREATE INDEX pulls_by_task ON pulls (session_id, task_id)',
+  'CREATE INDEX open_pulls ON pulls (is_open)',
+];
+
 export function toFormat3(db: Connection): void {
+  for (const statement of TABLES) db.run(statement);
   db.run(
-    'CREATE TABLE submissions (seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, agent_id TEXT NOT NULL, data TEXT NOT NULL) STRICT',
+    `UPDATE sessions SET data = json_set(data, '$.setupInputs', NULL, '$.requireReview', json('false'), '$.remote', NULL)`,
   );
-  db.run('CREATE INDEX submissions_by_agent ON submissions (agent_id, seq)');
   const closing = db.records<string>(`SELECT json_quote(id) AS data FROM sessions WHERE data ->> 'closing'`);
-  const held = db.records<{ id: string; holder: string }>('SELECT data FROM tasks WHERE holder IS NOT NULL');
+  const held = db.records<OldTask>('SELECT data FROM tasks WHERE holder IS NOT NULL');
+  const [tick = 0] = db.records<number>(`SELECT value AS data FROM counters WHERE name = 'tick'`);
   for (const old of db.records<OldAgent>('SELECT data FROM agents ORDER BY rowid')) {
     const isDoomed = closing.includes(old.sessionId) && old.step?.type !== 'delete';
     const agent = agentOf(isDoomed ? { ...old, step: { type: 'delete' } } : old);
     db.run('UPDATE agents SET data = ? WHERE id = ?', JSON.stringify(agent), old.id);
     if (!old.lastMerge) continue;
-    const submission = submissionOf(old.id, old.lastMerge, held.find(({ holder }) => holder === old.id)?.id ?? null);
-    db.run(
-      'INSERT INTO submissions (id, agent_id, data) VALUES (?, ?, ?)',
-      submission.id,
-      old.id,
-      JSON.stringify(submission),
+    const submission = submissionOf(
+      old,
+      old.lastMerge,
+      held.find(({ holder }) => holder === old.id),
+      tick,
     );
+    const { id, taskId, isReadDue } = submission;
+    const repository = `${old.host ?? ''}:${old.worktree?.commonDir}`;
+    const row = [id, old.sessionId, old.id, taskId, repository, Number(isReadDue), tick, JSON.stringify(submission)];
+    db.run('INSERT INTO submissions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)', ...row);
+    if (taskId) db.run(`UPDATE tasks SET data = json_set(data, '$.submissionId', ?) WHERE holder = ?`, id, old.id);
   }
 }
+
+const submissionIdOf = ({ id }: OldAgent): string => id.replace('agent_', 'sub_');
 
 const REPLACED = [
   ['claudeConfig', 'status', 'activity', 'outOfReach', 'error', 'step', 'parked', 'paused', 'run'],
@@ -92,6 +142,8 @@ function agentOf(old: OldAgent) {
     terminal: attachCommand && { attachCommand, tab: old.tab, isTabDue: old.tabDue },
     heldTurns: old.heldTurns ?? 0,
     isStalled: old.isStalled ?? false,
+    takeReviews: false,
+    owedMerge: old.lastMerge?.awaited ? { submissionId: submissionIdOf(old), to: null, wasShown: false } : null,
   };
 }
 
@@ -123,7 +175,8 @@ function runOf({ bridge, heardAt, staysPut, missedMessage, unheard: _, ...kept }
   };
 }
 
-function submissionOf(agentId: string, merge: OldMerge, taskId: string | null) {
+/** A merge that was under way begins again. One that had ended stays only as the agent's last. */
+function submissionOf(old: OldAgent, merge: OldMerge, held: OldTask | undefined, tick: number) {
   const { state, strategy, at, commit, wasEmpty = false, conflicts, error, log } = merge;
   const outcomes: Record<string, object> = {
     merged: { commit, wasEmpty },
@@ -131,16 +184,33 @@ function submissionOf(agentId: string, merge: OldMerge, taskId: string | null) {
     check_failed: { error, log },
     failed: { error },
   };
+  const isUnderWay = state === 'checking';
+  const task = isUnderWay && held?.status === 'REVIEW' ? held : undefined;
+  const isFollowed = task?.awaitsCheck ?? false;
   return {
-    id: agentId.replace('agent_', 'sub_'),
-    agentId,
-    taskId: state === 'merged' ? null : taskId,
-    strategy,
-    requestedBy: merge.byCaller ? 'caller' : 'muster',
-    at,
-    retry: merge.retry ?? null,
-    isAwaited: merge.awaited,
-    state,
-    ...outcomes[state],
+    id: submissionIdOf(old),
+    sessionId: old.sessionId,
+    host: old.host,
+    agentId: old.id,
+    agentName: old.name,
+    taskId: task?.id ?? null,
+    worktree: old.worktree,
+    message: held ? `${held.id}: ${held.title}` : `Merge ${old.name}'s work from ${old.worktree?.branch}`,
+    wish: { by: isFollowed ? 'muster' : 'caller', strategy, isFollowed },
+    needsReview: false,
+    state: isUnderWay ? 'queued' : state === 'merged' ? 'landed' : 'returned',
+    isReadDue: isUnderWay,
+    hasOldCheck: isUnderWay,
+    readTick: 0,
+    reviews: [],
+    passedOverBy: [],
+    merge: { state, at, tick, ...outcomes[state] },
+    error,
+    ...Object.fromEntries(UNSET.map((field) => [field, null])),
   };
 }
+
+const UNSET = [
+  ['summary', 'repair', 'checkId', 'offer', 'reviewer', 'queued', 'delay', 'suspicion', 'passedTree'],
+  ['landingAs', 'mayMerge', 'shelf', 'nextId'],
+].flat();

@@ -6,6 +6,7 @@ export interface Retention {
   databaseBytes: number;
   settledRequests: number;
   submissions: number;
+  checkLogs: number;
   auditEntries: number;
   callMs: number;
   timelineMs: number;
@@ -16,6 +17,7 @@ export const RETENTION: Retention = {
   databaseBytes: 2_000_000_000,
   settledRequests: 1000,
   submissions: 10_000,
+  checkLogs: 100,
   auditEntries: 500_000,
   callMs: 86_400_000,
   timelineMs: 7 * 86_400_000,
@@ -23,7 +25,7 @@ export const RETENTION: Retention = {
 
 const BATCH = 100;
 
-/** Drops the oldest history past each bound. Open messages and requests, and each agent's last submission, stay. */
+/** Drops the oldest history past each bound. Open messages and requests, and the submissions of tasks, stay. */
 export function prune(db: Database, counters: Counters, keep: Retention, now: number): void {
   db.transaction(() => {
     db.run(
@@ -35,10 +37,10 @@ export function prune(db: Database, counters: Counters, keep: Retention, now: nu
       keep.settledRequests,
     );
     db.run(
-      `DELETE FROM submissions WHERE seq <= (SELECT max(seq) FROM submissions) - ?
-       AND seq NOT IN (SELECT max(seq) FROM submissions WHERE agent_id IN (SELECT id FROM agents) GROUP BY agent_id)`,
+      'DELETE FROM submissions WHERE seq <= (SELECT max(seq) FROM submissions) - ? AND is_active = 0 AND task_id IS NULL',
       keep.submissions,
     );
+    db.run('DELETE FROM check_logs WHERE seq <= (SELECT max(seq) FROM check_logs) - ?', keep.checkLogs);
     db.run('DELETE FROM calls WHERE time < ?', now - keep.callMs);
     db.run('DELETE FROM deleted_agents WHERE time < ?', now - keep.callMs);
     db.run('DELETE FROM timeline WHERE since < ?', now - keep.timelineMs);

@@ -7,6 +7,7 @@ import { Messages } from './messages.ts';
 import { Names } from './names.ts';
 import { Notes } from './notes.ts';
 import { prune, RETENTION, type Retention } from './pruning.ts';
+import { Pulls } from './pulls.ts';
 import { Requests } from './requests.ts';
 import { Sessions } from './sessions.ts';
 import { Submissions } from './submissions.ts';
@@ -26,6 +27,7 @@ export function openStore(path: string, { now = Date.now, connect }: { now?: () 
     requests,
     tasks: new Tasks(db),
     submissions: new Submissions(db),
+    pulls: new Pulls(db),
     timeline: new Timeline(db),
     calls: new Calls(db),
     audit: new Audit(db, counters, now),
@@ -41,6 +43,7 @@ export function openStore(path: string, { now = Date.now, connect }: { now?: () 
     /** Tells this Muster from another that uses the same host. */
     installationId: () => counters.get('installation'),
     transaction: <Result>(work: () => Result) => db.transaction(work),
+    rehearse: <Result>(work: () => Result) => db.rehearse(work),
     afterCommit: (callback: () => void) => db.afterCommit(callback),
     afterRollback: (callback: () => void) => db.afterRollback(callback),
     prune: (keep: Retention = RETENTION) => prune(db, counters, keep, now()),

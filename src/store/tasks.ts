@@ -51,6 +51,12 @@ export class Tasks {
     return this.db.record('SELECT data FROM tasks WHERE holder = ?', agentId);
   }
 
+  /** Those whose work has come back and that no agent has yet, most urgent first. */
+  returned(sessionId: SessionId): Task[] {
+    const sql = `SELECT data FROM tasks WHERE session_id = ? AND status = 'IN_PROGRESS' AND +holder IS NULL AND data ->> 'due' IS NOT NULL ORDER BY rank, number`;
+    return this.db.records(sql, sessionId);
+  }
+
   /** The most urgent ready task that is set aside for this agent. */
   readyFor({ sessionId, name }: Agent): Task | undefined {
     const sql = `SELECT data FROM tasks INDEXED BY tasks_by_assignee WHERE session_id = ? AND assignee = ? AND ${IS_READY} ORDER BY rank, number LIMIT 1`;

@@ -39,7 +39,7 @@ describe.each([
       project,
       null,
     ]);
-    const order = { agentId: newId('agent'), folder: project, env: { PATH: '/usr/bin:/bin' }, checkout: null };
+    const order = { owner: newId('agent'), folder: project, env: { PATH: '/usr/bin:/bin' }, checkout: null };
     const check = (passes) => wait(place.runCheck({ ...order, checkCommand: checkCommand(passes) }));
     expect(await check(true)).toEqual({ passed: true, log: '' });
     expect(await check(false)).toMatchObject({ passed: false, log: expect.stringContaining('broken') });

@@ -7,7 +7,6 @@ import { expect, onTestFinished } from 'vitest';
 import { createThrowawayUser } from '../../src/cli/demo/throwaway-user.ts';
 import { localHost } from '../../src/host/local-host.ts';
 import { Machine } from '../../src/host/machine.ts';
-import { localBranch } from '../../src/landing/local-branch.ts';
 import { TEAM_TOOLS } from '../../src/operations/team-tools.ts';
 import { SshLinks } from '../../src/places/ssh-links.ts';
 import { TmuxPlace } from '../../src/places/tmux-place.ts';
@@ -66,6 +65,7 @@ export function simulated({ programLink = null, remote = false } = {}) {
       return 'check';
     },
     repo: rig.project,
+    addRemote() {},
     folderFor: (name) => `/worktrees/${name}`,
     edit: (folder, file, content) => host.repository.write(folder, { file, content }),
     commitOnBase: (file, content) => host.repository.write(null, { file, content }),
@@ -129,14 +129,16 @@ export async function claudeInTerminal({ programLink }) {
 
 export function gitRepository() {
   const project = createProject();
-  const { repo, top, site } = project;
+  const { repo, top, landing } = project;
+  let base = repo;
   return {
     ...IN_REAL_TIME,
-    landing: localBranch(async () => site),
+    landing,
+    addRemote: () => (base = project.addRemote()),
     repo,
     folderFor: (name) => join(top, 'work trees', name),
     edit: (folder, file, content) => write(folder, { [file]: content }),
-    commitOnBase: (file, content) => project.commit(repo, { [file]: content }),
+    commitOnBase: (file, content) => project.commit(base, { [file]: content }),
     onBase: (file) => (project.git(repo, 'ls-files', file) ? read(repo, file) : undefined),
   };
 }

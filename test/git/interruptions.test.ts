@@ -31,10 +31,7 @@ test("a file cut short in an agent's checkout is put back, and is never its work
   const warnings = [];
   await merge(worktree, { warn: (text) => warnings.push(text) }, cuttingSite(site, worktree.path));
   expect(warnings).toEqual([expect.stringMatching(/not brought up to main[^]*users\.txt/)]);
-  expect([read(worktree.path, 'users.txt'), git(worktree.path, 'status', '-s')]).toEqual([
-    `old\n${LONG}`,
-    '?? work.txt',
-  ]);
+  expect([read(worktree.path, 'users.txt'), git(worktree.path, 'status', '-s')]).toEqual([`old\n${LONG}`, '']);
 
   await expect(refreshWorktree(cuttingSite(site, worktree.path, { thenDies: true }), worktree)).rejects.toThrow(
     'killed',
@@ -46,7 +43,7 @@ test("a file cut short in an agent's checkout is put back, and is never its work
 
 test("a power cut in the user's checkout is undone, even if the merge is then called off, and spares later edits", async () => {
   const files = { 'b.txt': 'b', 'becomes-folder': 'file', 'edited.txt': 'e', 'gone/x': 'x', 'mine.txt': 'm' };
-  const { repo, site, agent, git, commit, merge } = createProject(files);
+  const { repo, site, agent, git, commit, merge, landing } = createProject(files);
   const worktree = await agent();
   for (const name of ['becomes-folder', 'gone']) rmSync(join(worktree.path, name), { recursive: true });
   const work = { 'a.txt': 'two', 'b.txt': 'bee', 'becomes-folder/y': 'y', 'edited.txt': 'agent', 'new/long': LONG };
@@ -60,8 +57,7 @@ test("a power cut in the user's checkout is undone, even if the merge is then ca
   truncateSync(join(repo, 'b.txt'));
   write(repo, { 'edited.txt': 'the user, afterwards' });
 
-  const confirm = () => expect.unreachable('called off');
-  await expect(merge(worktree, { confirm })).rejects.toThrow('called off');
+  expect(await landing.hasLanded(worktree, git(worktree.path, 'rev-parse', 'HEAD'))).toBe(false);
   expect(git(repo, 'status', '-s').split('\n')).toEqual([' M edited.txt', ' M mine.txt', 'A  same.txt']);
   expect([read(repo, 'edited.txt'), existsSync(join(repo, 'new'))]).toEqual(['the user, afterwards', false]);
   git(repo, 'checkout', 'edited.txt');
@@ -96,45 +92,17 @@ test("the user's own git only delays a landing, and its lock is left to it", asy
   expect([locks, read(repo, 'a.txt')]).toEqual([['theirs', 'theirs'], 'two']);
 });
 
-test('a retry looks for the obstacle first, and does not check the same tree twice', async () => {
-  const { repo, agent, commit, merge } = createProject();
+test('a retry finds the obstacle before any check', async () => {
+  const { repo, agent, merge } = createProject();
   const worktree = await agent();
   write(worktree.path, { 'a.txt': 'two' });
   write(repo, { 'a.txt': 'unsaved' });
-  const retry = { passedTree: null };
   let checks = 0;
-  const options = {
-    check: async () => ({ passed: ++checks > 0, log: '' }),
-    onPassed: (tree) => (retry.passedTree = tree),
-  };
-  await expect(merge(worktree, options)).rejects.toThrow('Uncommitted');
-  await expect(merge(worktree, { ...options, retry: { passedTree: null } })).rejects.toThrow('Uncommitted');
+  const check = async () => ({ passed: ++checks > 0, log: '' });
+  for (const looksAhead of [false, true])
+    await expect(merge(worktree, { check, looksAhead })).rejects.toThrow('Uncommitted');
   write(repo, { 'a.txt': 'one\n' });
-  expect([(await merge(worktree, { ...options, retry })).outcome, checks]).toEqual(['merged', 1]);
-  commit(worktree.path, { 'a.txt': 'three' });
-  await merge(worktree, { ...options, retry });
-  expect(checks).toBe(2);
-});
-
-test('a set-up or a network that fails on the base too is not blamed on the work', async () => {
-  const { agent, merge } = createProject();
-  const worktree = await agent();
-  write(worktree.path, { 'work.txt': '' });
-  const checking = (...answers) => ({
-    check: async () => answers.shift(),
-    task: { takenAt: 0, isUnattended: true, wasAsked: true },
-  });
-  const [passed, noSetup] = [
-    { passed: true, log: '' },
-    { passed: false, log: 'npm ci', inSetup: true },
-  ];
-  const offline = { passed: false, log: 'getaddrinfo EAI_AGAIN example.com' };
-  await expect(merge(worktree, checking(noSetup, offline))).rejects.toThrow('on main alone either');
-  await expect(merge(worktree, checking(noSetup, noSetup))).rejects.toThrow('on main alone either');
-  const retry = { failures: 6, passedTree: null };
-  expect((await merge(worktree, { ...checking(noSetup, noSetup), retry })).outcome).toBe('check_failed');
-  expect(await merge(worktree, checking(noSetup, passed, noSetup))).toEqual({ outcome: 'check_failed', log: 'npm ci' });
-  expect((await merge(worktree, checking(offline, passed, passed))).outcome).toBe('merged');
+  expect([checks, (await merge(worktree, { looksAhead: true })).outcome]).toEqual([1, 'merged']);
 });
 
 test("a dead daemon's git ends before the next one's starts, and another Muster's is left alone", async () => {

@@ -32,7 +32,9 @@ test('of two merges at once, the conflicting one changes nothing, and its marker
   write(one.path, { 'a.txt': 'from one\n' });
   commit(two.path, { 'a.txt': 'from two\n' });
   const conflict = { outcome: 'conflict', conflicts: ['a.txt'] };
-  const results = await Promise.all([merge(one), merge(two)]);
+  const results = [];
+  // The second has been stacked, and is being checked, as the first lands.
+  results[1] = await merge(two, { check: async () => (results[0] = await merge(one)) });
   expect(results).toEqual([{ outcome: 'merged', commit: git(repo, 'rev-parse', 'HEAD') }, conflict]);
   expect(git(one.path, 'rev-parse', 'HEAD')).toBe(results[0].commit);
   expect([git(repo, 'status', '-s'), git(one.path, 'status', '-s')]).toEqual(['', '']);
@@ -70,10 +72,9 @@ test('the check sees the merged result, holds up no creation, and runs again if 
   const worktree = await agent('one', { root: join(linked, 'app') });
   write(worktree.directory, { x: 'new' });
   git(repo, 'worktree', 'add', '--detach', scratchPath);
-  const refs = git(repo, 'for-each-ref');
   const failing = async () => ({ passed: false, log: 'red' });
   expect(await merge(worktree, { check: failing })).toEqual({ outcome: 'check_failed', log: 'red' });
-  expect([git(repo, 'for-each-ref'), existsSync(scratchPath)]).toEqual([refs, false]);
+  expect(git(repo, 'rev-parse', 'side')).toBe(worktree.baseCommit);
   const seen = [];
   const check = async (directory) => {
     seen.push([read(directory, 'x'), read(directory, '.env'), existsSync(join(directory, 'later'))]);

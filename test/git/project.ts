@@ -3,12 +3,13 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { mergeWork } from '../../src/git/merge.ts';
 import { planWorktree } from '../../src/git/plan.ts';
 import { removeWorktree } from '../../src/git/removal.ts';
 import { createWorktree } from '../../src/git/worktrees.ts';
 import { localHost } from '../../src/host/local-host.ts';
+import { gitLanding } from '../../src/landing/git-landing.ts';
 import { isSandboxLitter } from '../../src/programs/claude/confined-git.ts';
+import { mergeThrough } from './merging.ts';
 
 export const read = (folder, name) => readFileSync(join(folder, name), 'utf8');
 
@@ -79,8 +80,20 @@ export function createProject(files = {}, { hardened = false } = {}) {
       git(repo, 'submodule', 'add', init(join(top, 'library'), { 'lib.txt': 'lib\n' }), 'lib');
       commit(repo, {});
     },
+    /** Another checkout, as the remote `origin`. */
+    addRemote: () => {
+      const remote = join(top, 'remote');
+      git(top, 'clone', repo, remote);
+      git(repo, 'remote', 'add', 'origin', remote);
+      return remote;
+    },
+    landing: gitLanding(async () => site),
     merge: (worktree, options = {}, at = site) =>
-      mergeWork(at, worktree, { strategy: 'merge', message: 'Land it', scratchPath, ...options }),
+      mergeThrough(
+        gitLanding(async () => at),
+        worktree,
+        { path: scratchPath, ...options },
+      ),
     remove: (worktree, options = {}, at = site) =>
       removeWorktree(at, worktree, { rescueDir, readyAt: 0, discard: false, ...options }),
     /** The site as seen by a process that dies just before the first command that mentions `word`. */

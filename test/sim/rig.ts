@@ -19,6 +19,7 @@ export function createRig({ settings = {}, fallback = () => say('ok'), remote = 
   const model = modelScript(fallback);
   const world = new World(seed, model, settings);
   const { time } = world;
+  if (remote) world.forge = world.box.forge;
   onTestFinished(() => {
     world.close();
     expect(world.defects).toEqual([]);

@@ -5,10 +5,10 @@ export { COMPLETE, teamTool } from '../support/team-calls.ts';
 export const write = (file_path, content = '') => use('Write', { file_path, content });
 
 /** Plays these steps for a turn that no cue steers, if its prompt says this. */
-export const onFeedback =
-  (scripts) =>
-  ({ prompt, step }) =>
-    Object.entries(scripts).find(([words]) => prompt.includes(words))?.[1][step] ?? say('ok');
+export const onFeedback = (scripts) => (call) => {
+  const step = Object.entries(scripts).find(([words]) => call.prompt.includes(words))?.[1][call.step] ?? say('ok');
+  return typeof step === 'function' ? step(call) : step;
+};
 
 /** A rig with short forms for teamwork. */
 export function teamRig(options = {}) {
@@ -18,6 +18,7 @@ export function teamRig(options = {}) {
     ...rig,
     ...teamCalls(rig),
     repository,
+    forge: rig.host.forge,
     /** A task whose description has the agent take this step and complete it. */
     task: (title, step, more = {}) => ({
       title,
@@ -25,11 +26,10 @@ export function teamRig(options = {}) {
       ...more,
     }),
     landedFiles: () => [...new Set(repository.landed.map(({ file }) => file))],
-    /** A file as it is in a worktree, or in the checkout in which that worktree's merge is checked. */
+    /** A file as it is in a worktree, or in the check's checkout. */
     readIn(folder, file) {
-      const { edits = [], seen } = repository.worktrees.get(folder.replace(/-check$/, '')) ?? {};
-      const base = repository.commits.slice(0, seen).flatMap((commit) => commit.edits);
-      return [...base, ...edits].findLast((edit) => edit.file === file)?.content;
+      const work = repository.worktrees.get(folder) ?? repository.checkouts.get(folder);
+      return repository.contentOf(work).findLast((edit) => edit.file === file)?.content;
     },
   };
 }

@@ -31,7 +31,10 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
     closing: false,
     setupCommand: null,
     checkCommand: null,
+    setupInputs: null,
     autoMerge: false,
+    requireReview: false,
+    remote: null,
     lastTaskNumber: 0,
     tasksByAgents: 0,
     ...fields,
@@ -46,6 +49,7 @@ const ROLE = {
   workingDirectory: '/project',
   worktree: null,
   takeTasks: false,
+  takeReviews: false,
   budgetUsd: null,
 };
 

@@ -1,6 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { restartPlan } from '../../src/core/agent/restarts.ts';
+import { newSubmission } from '../../src/core/submission/submission.ts';
 import { fileLog, MAX_LOG_BYTES } from '../../src/daemon/log.ts';
 import { enqueue } from '../../src/engine/messages.ts';
 import { changeAgent } from '../../src/engine/transitions.ts';
@@ -28,15 +29,19 @@ test('the oldest ended messages go past the size', () => {
   expect([kept().length, kept()[0], kept().at(-1)]).toEqual([101, 0, 300]);
 });
 
-test("old submissions go, except each agent's last", () => {
+test("old submissions and logs go, except a task's submissions and those that are open", () => {
   const store = scratchStore();
-  const [quiet, busy] = [storedAgent(store), storedAgent(store)];
-  const ids = [quiet, busy, busy, busy].map(({ id: agentId }, index) => {
-    store.submissions.save({ id: `sub_${index}`, agentId });
-    return `sub_${index}`;
+  const { id: agentId, sessionId } = storedAgent(store);
+  const kinds = [{ taskId: 'TASK_1' }, { state: 'queued' }, {}, {}, {}];
+  const ids = kinds.map((kind, index) => {
+    const identity = { id: `sub_${index}`, agentId, sessionId, taskId: null, worktree: {} };
+    store.submissions.save({ ...newSubmission(identity), state: 'landed', ...kind });
+    store.submissions.saveLog(sessionId, identity.id, 'log');
+    return identity.id;
   });
-  store.prune({ ...RETENTION, submissions: 2 });
-  expect(ids.filter((id) => store.submissions.get(id))).toEqual(['sub_0', 'sub_2', 'sub_3']);
+  store.prune({ ...RETENTION, submissions: 2, checkLogs: 1 });
+  expect(ids.filter((id) => store.submissions.get(id))).toEqual(['sub_0', 'sub_1', 'sub_3', 'sub_4']);
+  expect(ids.filter((id) => store.submissions.log(id))).toEqual(['sub_4']);
 });
 
 test('the audit log drops its oldest entries, and what is left still verifies', () => {

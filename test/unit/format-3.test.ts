@@ -4,6 +4,7 @@ import Sqlite from 'libsql';
 import { expect, test } from 'vitest';
 import { plan } from '../../src/core/agent/plan.ts';
 import { errorOf, shownState } from '../../src/core/agent/state.ts';
+import { newSubmission } from '../../src/core/submission/submission.ts';
 import { scratchPath, scratchStore } from '../support/records.ts';
 
 const FIXTURE = fileURLToPath(new URL('../fixtures/databases/format-2.db', import.meta.url));
@@ -92,22 +93,24 @@ test('the agents of a session that was being deleted are deleted', () => {
 });
 
 test.each([
-  { state: 'checking' },
-  { state: 'merged', commit: 'abc', wasEmpty: true },
-  { state: 'conflict', error: 'why', conflicts: ['a'] },
-  { state: 'check_failed', error: 'why', log: 'the log', retry: { failures: 2, passedTree: null } },
-])('a merge that was $state becomes a submission', (outcome) => {
-  const merge = {
-    strategy: 'squash',
-    at: 5,
-    commit: null,
-    conflicts: [],
-    error: null,
-    log: null,
-    awaited: true,
-    byCaller: true,
-  };
-  const { store, agent } = migrated({ lastMerge: { ...merge, ...outcome } });
-  const kept = { strategy: 'squash', at: 5, isAwaited: true, requestedBy: 'caller' };
-  expect(store.submissions.latest(agent.id)).toMatchObject({ ...kept, ...outcome });
+  ['queued', { state: 'checking' }],
+  ['landed', { state: 'merged', commit: 'abc', wasEmpty: true }],
+  ['returned', { state: 'conflict', error: 'why', conflicts: ['a'] }],
+  ['returned', { state: 'check_failed', error: 'why', log: 'the log' }],
+])('a submission that is %s is made of the merge %o', (state, outcome) => {
+  const merge = { strategy: 'squash', at: 5, commit: null, conflicts: [], error: null, log: null, awaited: true };
+  const worktree = { commonDir: '/project/.git', branch: 'muster/agent_2' };
+  const { store, agent } = migrated({ worktree, lastMerge: { ...merge, ...outcome } });
+  const submission = store.submissions.lastMerged(agent.id);
+  expect(submission).toMatchObject({
+    state,
+    worktree,
+    wish: { strategy: 'squash', by: 'caller' },
+    merge: { at: 5, ...outcome },
+  });
+  expect(Object.keys(submission)).toEqual(expect.arrayContaining(Object.keys(newSubmission({}))));
+  expect([agent.owedMerge.submissionId, store.submissions.activeBy(agent.id).length]).toEqual([
+    submission.id,
+    Number(state === 'queued'),
+  ]);
 });

@@ -41,14 +41,18 @@ function Review({ agent }: { agent: AgentState }) {
         <button class="plain" onClick={() => setRefreshes(refreshes + 1)}>
           Refresh
         </button>
-        {work.file_count > 0 && (
+        {(work.file_count > 0 || work.submission?.state === 'in_review') && (
           <DialogButton
             label="Merge"
             kind="primary"
             title={`Merge ${agent_name}’s work?`}
             confirm="Merge work"
             submit={(fields) =>
-              call('merge_work', { agent_name, strategy: fields.isChecked('squash') ? 'squash' : 'merge' })
+              call('merge_work', {
+                agent_name,
+                revision: work.revision,
+                strategy: fields.isChecked('squash') ? 'squash' : 'merge',
+              })
             }
           >
             <p>

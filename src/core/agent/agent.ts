@@ -1,4 +1,4 @@
-import type { AgentId, AgentName, SessionId } from '../names.ts';
+import type { AgentId, AgentName, Id, SessionId } from '../names.ts';
 import type { AgentWorktree } from '../worktree.ts';
 import type { Hold } from './hold.ts';
 import type { Message } from './message.ts';
@@ -92,6 +92,15 @@ export type WarningTopic =
   | 'hook'
   | 'tools';
 
+/** A caller was told that this merge is `checking`, so its next call for this agent asks for the outcome. */
+export interface OwedMerge {
+  submissionId: Id<'sub'>;
+  /** The kind of caller. Null if an earlier release told it. */
+  to: string | null;
+  /** A status has shown that caller the outcome since. */
+  wasShown: boolean;
+}
+
 /** What an agent is created with. */
 export interface Role {
   id: AgentId;
@@ -103,6 +112,7 @@ export interface Role {
   workingDirectory: string;
   worktree: AgentWorktree | null;
   takeTasks: boolean;
+  takeReviews: boolean;
   budgetUsd: number | null;
 }
 
@@ -140,6 +150,7 @@ export interface AgentFields extends Role {
   costUsd: number;
   contextPercent: number | null;
   lastReply: string | null;
+  owedMerge: OwedMerge | null;
 }
 
 /** Only `apply` makes a changed one. */
@@ -183,4 +194,5 @@ export const newAgent = (role: Role, now: number, tick: number): Agent => ({
   costUsd: 0,
   contextPercent: null,
   lastReply: null,
+  owedMerge: null,
 });

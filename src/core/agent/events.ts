@@ -1,6 +1,6 @@
 import type { MessageId } from '../names.ts';
 import type { TaskId } from '../task/task.ts';
-import type { Tab, WarningTopic } from './agent.ts';
+import type { OwedMerge, Tab, WarningTopic } from './agent.ts';
 import type { PreparedText } from './message-text.ts';
 import type { Envelope } from './message.ts';
 import type { ProgramOptions, SwitchedOptions } from './options.ts';
@@ -83,8 +83,15 @@ export interface Surroundings {
   tab_attempt_ended: { warning: string | null };
   worktree_made: { warnings: string[] };
   worktree_updating: { isUpdating: boolean };
-  worktree_prepared: { taskId: TaskId; warnings: string[] };
-  submission_ended: { leavesNoWork: boolean; isNews: boolean };
+  review_begun: object;
+  /** With `review`, it has that commit checked out for a review. */
+  worktree_prepared: { taskId: TaskId | null; warnings: string[]; review?: string };
+  worktree_followed: { warning: string | null };
+  /** Its worktree still has the work that landed, which is this commit. */
+  work_landed: { commit: string | undefined; leavesNoWork: boolean };
+  /** Something has happened to a submission of its that can end a wait. */
+  submission_moved: object;
+  merge_owed: { owedMerge: OwedMerge | null };
   work_delayed: { warning: string; isStalled: boolean };
   work_moved_on: object;
   task_given: object;

@@ -32,16 +32,30 @@ export const SURROUNDINGS: Handlers<Surroundings> = {
     if (worktree) worktree.isUpdating = isUpdating;
   },
 
-  worktree_prepared(draft, { taskId, warnings }) {
-    if (draft.agent.worktree) draft.agent.worktree.workFor = taskId;
+  review_begun({ agent: { worktree } }) {
+    if (worktree) worktree.holdsReview = true;
+  },
+
+  worktree_prepared(draft, { taskId, warnings, review }) {
+    const { worktree } = draft.agent;
+    if (worktree)
+      Object.assign(worktree, { workFor: taskId, isBehind: false, holdsReview: Boolean(review), spare: review });
     draft.warn('worktree', warnings.join(' '));
   },
 
-  submission_ended(draft, { leavesNoWork, isNews }) {
-    const { agent } = draft;
-    if (leavesNoWork && agent.worktree) agent.worktree.workFor = null;
-    if (isNews) agent.tick = draft.nextTick();
+  worktree_followed(draft, { warning }) {
+    const { worktree } = draft.agent;
+    if (worktree) worktree.isBehind = false;
+    if (warning) draft.warn('worktree', warning);
   },
+
+  work_landed({ agent: { worktree } }, { commit, leavesNoWork }) {
+    if (worktree) Object.assign(worktree, { isBehind: true, spare: commit }, leavesNoWork && { workFor: null });
+  },
+
+  submission_moved: (draft) => void (draft.agent.tick = draft.nextTick()),
+
+  merge_owed: ({ agent }, { owedMerge }) => void (agent.owedMerge = owedMerge),
 
   work_delayed(draft, { warning, isStalled }) {
     const { agent } = draft;

@@ -1,4 +1,5 @@
 import type { PreservedState } from '../agent/preserved-state.ts';
+import { quotedLines } from '../text.ts';
 
 interface Role {
   method: string;
@@ -22,8 +23,6 @@ export function systemPrompt({ method, name, specialization, workplace, suffix, 
     .join('\n\n');
 }
 
-const indented = (text: string): string => text.replaceAll(/^/gm, '> ');
-
 export function handOverText({ context }: PreservedState): string {
   const { task_id: taskId, last_exchanges: exchanges } = context.custom_state;
   const files = context.active_files.map((path) => `- ${path}`).join('\n');
@@ -34,8 +33,8 @@ export function handOverText({ context }: PreservedState): string {
     files && `Files that you read or wrote:\n${files}`,
     ...exchanges.map(
       ({ message, response, state }) =>
-        `You were sent:\n${indented(message)}\n` +
-        (response ? `You replied:\n${indented(response)}` : `You gave no reply (${state}).`),
+        `You were sent:\n${quotedLines(message)}\n` +
+        (response ? `You replied:\n${quotedLines(response)}` : `You gave no reply (${state}).`),
     ),
   ]
     .filter(Boolean)

@@ -1,4 +1,4 @@
-import type { AgentId, SessionId } from '../names.ts';
+import type { AgentId, Id, SessionId } from '../names.ts';
 
 export const TASK_STATUSES = ['NOT_STARTED', 'IN_PROGRESS', 'REVIEW', 'BLOCKED', 'COMPLETE', 'CANCELLED'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -28,10 +28,12 @@ export interface TaskSheet {
   assignee: string | null;
 }
 
+export type RepairCause = 'conflict' | 'check' | 'review' | 'untidy';
+
 /** A task on a board. Its description is stored apart. */
 export interface Task extends Omit<TaskSheet, 'description'> {
   sessionId: SessionId;
-  /** The agent that is working on it, or whose work on it awaits a merge. */
+  /** The agent that is working on it, or that waits for its work on it to be merged. */
   holder: AgentId | null;
   /** What its holder is to be told when next idle. With `forAnyone`, it had not been set aside for that agent. */
   due: { type: 'brief' | 'brief_again'; forAnyone?: boolean } | { type: 'feedback'; text: string } | null;
@@ -47,17 +49,27 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   wasAsked?: boolean;
   /** It is in REVIEW, and Muster itself is to check or merge it. */
   awaitsCheck: boolean;
+  /** Its latest. */
+  submissionId?: Id<'sub'> | undefined;
+  /** Why its work last came back. */
+  repairOf?: RepairCause | undefined;
   failedRounds: number;
+  /** How often a reviewer agent has asked for changes. */
+  reviewRounds?: number;
   /** Turns on it that a crash or an API error cut off. */
   cutOffTurns: number;
+  /** What its author said on first handing it in. */
   summary: string | null;
   /** Why it is blocked, or where earlier work on it is kept. */
   note: string | null;
   /** Digests of what its file said at the last import, so that the next applies only what changed. */
   imported: Partial<Record<keyof TaskSheet, string>> | null;
+  /** The issue on the forge that it came from. */
+  issue?: { number: number; url: string };
 }
 
 export const MOST_FAILED_ROUNDS = 3;
+export const MOST_REVIEW_ROUNDS = 3;
 export const MOST_CUT_OFF_TURNS = 6;
 
 export const newTask = (sessionId: SessionId, { description: _, ...sheet }: TaskSheet): Task => ({
@@ -74,6 +86,10 @@ export const newTask = (sessionId: SessionId, { description: _, ...sheet }: Task
   note: null,
   imported: null,
 });
+
+/** Its work has come back, and waits for its author or another agent to be free. */
+export const awaitsRepair = ({ status, holder, due }: Task): boolean =>
+  status === 'IN_PROGRESS' && !holder && due !== null;
 
 export const taskNumber = (id: TaskId): number => Number(id.slice('TASK_'.length));
 

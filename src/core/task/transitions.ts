@@ -1,6 +1,14 @@
 import type { AgentId, AgentName } from '../names.ts';
 import { startOf } from '../text.ts';
-import { MOST_CUT_OFF_TURNS, MOST_FAILED_ROUNDS, type Task, type TaskId, type TaskStatus } from './task.ts';
+import {
+  MOST_CUT_OFF_TURNS,
+  MOST_FAILED_ROUNDS,
+  MOST_REVIEW_ROUNDS,
+  type RepairCause,
+  type Task,
+  type TaskId,
+  type TaskStatus,
+} from './task.ts';
 
 const NOTE_CHARACTERS = 1000;
 
@@ -11,7 +19,7 @@ export interface Taker {
   workFor: TaskId | null;
 }
 
-type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported';
+type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported' | 'submissionId';
 
 export type TaskEvent =
   /** With `due`, Muster gives the task out and follows it up. Without it, the agent claimed the task. */
@@ -23,12 +31,20 @@ export type TaskEvent =
   | { type: 'reminder_dropped' }
   | { type: 'turn_failed'; error: string | null }
   /** Its holder gets this text. With a `cause`, that counts as a failed round. */
-  | { type: 'sent_back'; feedback: string; cause: string | null }
+  | { type: 'sent_back'; feedback: string; cause: string | null; repairOf?: RepairCause }
+  /** A reviewer agent's rounds are counted apart from those. */
+  | { type: 'changes_requested'; feedback: string; by: AgentName; comments: string }
+  /** Its work is fixed in a submission, so its author is free for another task. */
+  | { type: 'author_went_on' }
+  | { type: 'taken_back'; by: Taker }
+  /** The agent that was mending its work has been deleted. */
+  | { type: 'repair_abandoned' }
   | { type: 'asked_about_other_work'; feedback: string }
   | { type: 'handed_in'; summary?: string; awaitsCheck: boolean }
   | { type: 'completed'; summary?: string }
   | { type: 'blocked'; why: string }
   | { type: 'released'; status: TaskStatus }
+  | { type: 'noted'; text: string }
   | { type: 'work_kept'; by: AgentName; branch: string }
   | { type: 'edited'; fields: Partial<Pick<Task, Editable>> };
 
@@ -54,16 +70,41 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
     case 'sent_back': {
       const failedRounds = task.failedRounds + (event.cause === null ? 0 : 1);
       if (event.cause === null || failedRounds < MOST_FAILED_ROUNDS)
-        return withFeedback({ ...task, failedRounds }, event.feedback);
+        return withFeedback({ ...task, failedRounds, repairOf: event.repairOf ?? task.repairOf }, event.feedback);
       const why = `${task.assignee} did not finish it in ${failedRounds} rounds. In the last, ${event.cause}`;
       return blocked({ ...task, failedRounds }, why);
     }
+    case 'changes_requested': {
+      const reviewRounds = (task.reviewRounds ?? 0) + 1;
+      if (reviewRounds < MOST_REVIEW_ROUNDS)
+        return withFeedback({ ...task, reviewRounds, repairOf: 'review' }, event.feedback);
+      return blocked(
+        task,
+        `Its work did not pass review in ${reviewRounds} rounds. In the last, ${event.by} said: ${event.comments}`,
+      );
+    }
+    case 'author_went_on':
+      return { ...task, holder: null, awaitsCheck: false };
+    case 'taken_back': {
+      const { id, name, workFor } = event.by;
+      const takenAt = workFor === task.id ? task.takenAt : moment.now;
+      // Another agent has had no brief, whenever its conversation began.
+      const briefedTick = name === task.assignee ? task.briefedTick : -1;
+      return { ...task, holder: id, assignee: name, dispatched: true, takenAt, briefedTick };
+    }
+    case 'repair_abandoned':
+      return {
+        ...task,
+        holder: null,
+        briefedTick: -1,
+        due: task.due?.type === 'feedback' ? task.due : { type: 'brief_again' },
+      };
     case 'asked_about_other_work':
-      return withFeedback({ ...task, wasAsked: true }, event.feedback);
+      return withFeedback({ ...task, wasAsked: true, repairOf: task.repairOf ?? 'untidy' }, event.feedback);
     case 'handed_in':
       return {
         ...task,
-        summary: event.summary ?? task.summary,
+        summary: (task.repairOf && task.summary) ?? event.summary ?? task.summary,
         status: 'REVIEW',
         due: null,
         awaitsCheck: event.awaitsCheck,
@@ -74,8 +115,10 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
       return blocked(task, event.why);
     case 'released':
       return released(task, event.status);
+    case 'noted':
+      return noted(task, event.text);
     case 'work_kept':
-      return { ...task, note: `${task.note ?? ''} ${event.by}'s work on it is on branch ${event.branch}.`.trim() };
+      return noted(task, `${event.by}'s work on it is on branch ${event.branch}.`);
     case 'edited':
       return { ...task, ...event.fields };
   }
@@ -92,7 +135,9 @@ function taken(task: Task, by: Taker, { now, lastTick }: { now: number; lastTick
     briefedTick: lastTick,
     awaitsCheck: false,
     wasAsked: false,
+    repairOf: isSameHand ? task.repairOf : undefined,
     failedRounds: 0,
+    reviewRounds: 0,
     cutOffTurns: 0,
     feedback: undefined,
   };
@@ -106,6 +151,9 @@ const released = (task: Task, status: TaskStatus): Task => ({
   awaitsCheck: false,
   assignee: status === 'NOT_STARTED' ? null : task.assignee,
 });
+
+const noted = (task: Task, text: string): Task =>
+  task.note?.includes(text) ? task : { ...task, note: [task.note, text].filter(Boolean).join('\n') };
 
 const blocked = (task: Task, why: string): Task => ({
   ...released(task, 'BLOCKED'),

@@ -2,10 +2,13 @@ import { BUILD } from '../../client/build.ts';
 import { runOf, type Agent } from '../../core/agent/agent.ts';
 import type { Request } from '../../core/agent/request.ts';
 import type { Session } from '../../core/session.ts';
+import { isOpen } from '../../core/submission/submission.ts';
+import { isoTime } from '../../core/text.ts';
+import { awaitsCaller } from '../../operations/submission-views.ts';
 import { systemWarnings } from '../../operations/system-warnings.ts';
 import { taskView } from '../../operations/task-views.ts';
 import type { Team } from '../../operations/team.ts';
-import { agentView, contentOf, isoTime, sessionView } from '../../operations/views.ts';
+import { agentView, contentOf, sessionView } from '../../operations/views.ts';
 
 const WAITING_TASKS = 50;
 
@@ -34,10 +37,10 @@ function agentState(team: Team, agent: Agent, revisionOf: RevisionOf) {
 
 function sessionState(team: Team, session: Session, agents: Agent[], revisionOf: RevisionOf) {
   const { tasks, submissions } = team.store;
-  const checking = new Set(agents.filter(({ id }) => submissions.latest(id)?.state === 'checking').map(({ id }) => id));
-  const inReview = tasks
-    .withStatus(session.id, 'REVIEW', WAITING_TASKS)
-    .filter(({ awaitsCheck, holder }) => !awaitsCheck && !(holder && checking.has(holder)));
+  const inReview = tasks.withStatus(session.id, 'REVIEW', WAITING_TASKS).filter(({ awaitsCheck, submissionId }) => {
+    const submission = submissions.get(submissionId);
+    return submission && isOpen(submission) ? awaitsCaller(team, submission) : !awaitsCheck;
+  });
   return {
     ...sessionView(team, session),
     agents: agents.map((agent) => agentState(team, agent, revisionOf)),

@@ -3,6 +3,7 @@ import type { AgentEvent } from '../../core/agent/events.ts';
 import { messageOf } from '../../core/errors.ts';
 import { BrokenSettings, isDiskFull, UnfinishedUpdate, Unreachable } from '../../core/passing-errors.ts';
 import { ADDER_PROMPT } from '../../core/prompts/adder-prompt.ts';
+import { REVIEWER_PROMPT } from '../../core/prompts/review-prompts.ts';
 import { systemPrompt } from '../../core/prompts/system-prompt.ts';
 import { worktreeText } from '../../core/prompts/task-prompts.ts';
 import { Serial } from '../../core/serial.ts';
@@ -99,7 +100,7 @@ function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 
       method,
       name,
       specialization,
-      workplace: worktree && worktreeText(worktree),
+      workplace: worktree && [worktreeText(worktree), ...(agent.takeReviews ? [REVIEWER_PROMPT] : [])].join('\n\n'),
       suffix: notes.get(id, 'prompt_suffix') ?? null,
       handOver: notes.get(id, 'hand_over') ?? null,
     }),

@@ -11,10 +11,8 @@ import type { Remains } from '../../core/worktree.ts';
 import type { Context, Records } from '../context.ts';
 import { agentWithId, findSession } from '../lookups.ts';
 import { recordUnsent } from '../reports.ts';
-import { changeAgent, changeSubmission } from '../transitions.ts';
-import { releaseTasksOf } from '../work/board.ts';
-import { recordIfLanded } from '../work/submissions.ts';
-import { putAwayWorktree } from '../work/worktrees.ts';
+import { changeAgent } from '../transitions.ts';
+import { putAwayWork, releaseWorkOf } from '../work/departure.ts';
 
 const isPassing = (error: unknown): boolean => error instanceof Unreachable || isDiskFull(error);
 
@@ -123,9 +121,7 @@ export async function dismantle(context: Context, agent: Agent): Promise<void> {
 export async function remove(context: Context, agent: Agent): Promise<void> {
   let remains: Remains;
   try {
-    if (findSession(context, agent.sessionId).checkCommand) await context.sites.at(agent).place.endChecks(agent.id);
-    remains = await putAwayWorktree(context, agent);
-    await recordIfLanded(context, agent, remains);
+    remains = await putAwayWork(context, agent);
   } catch (error) {
     if (error instanceof Unreachable || error instanceof DiskFull) throw error;
     return void changeAgent(context, agent.id, { type: 'removal_failed', error: messageOf(error) });
@@ -146,12 +142,10 @@ function forget(records: Records, { id }: Agent, remains: Remains): void {
   const { store, changes } = records;
   store.transaction(() => {
     const agent = changeAgent(records, id, { type: 'removed' });
-    const submission = store.submissions.latest(id);
-    if (submission) changeSubmission(records, submission, { type: 'author_deleted' });
     const wasNeverCreated = agent.wanted.type === 'deleted' && agent.wanted.startError !== null;
     if (wasNeverCreated) store.names.release(agent);
     store.agents.remove(agent, remains);
-    releaseTasksOf(records, agent, remains.keptBranch);
+    releaseWorkOf(records, agent, remains.keptBranch);
     store.afterCommit(() => changes.announce(id));
   });
 }

@@ -2,8 +2,9 @@ import { runOf, type Agent } from '../../core/agent/agent.ts';
 import { heldReason } from '../../core/agent/hold.ts';
 import { activityOf, errorOf, statusOf } from '../../core/agent/state.ts';
 import type { SessionId } from '../../core/names.ts';
+import { isStalled, nameOf, STALLED_FAILURES } from '../../core/submission/submission.ts';
 import type { Records } from '../context.ts';
-import { nextActionFor } from '../work/board.ts';
+import { hasNothingPending } from '../work/board.ts';
 
 /** Something that the user would want to hear of. It keeps its key for as long as it is true. */
 export interface News {
@@ -52,16 +53,34 @@ export function newsOfAgent(records: Records, agent: Agent): News[] {
       detail: last.error ?? '',
       onlyIfUnwatched: true,
     });
-  if (last.stage === 'answered' && activityOf(agent) === 'idle' && !nextActionFor(records, agent)) {
+  if (last.stage === 'answered' && activityOf(agent) === 'idle' && hasNothingPending(records, agent)) {
     news.push({ key: last.id, headline: `${name} has finished`, detail: agent.lastReply ?? '', onlyIfUnwatched: true });
   }
   return news;
 }
 
-export const newsOfSession = ({ store }: Records, id: SessionId): News[] =>
-  store.tasks
+export function newsOfSession({ store }: Records, id: SessionId): News[] {
+  const blocked = store.tasks
     .withStatus(id, 'BLOCKED', MOST_BLOCKED)
     // One that the user blocked has no note.
     .flatMap((task) =>
       task.note ? { key: `${task.id} ${task.briefedTick}`, headline: `${task.id} is blocked`, detail: task.note } : [],
     );
+  const stuck = store.submissions.activeIn(id).flatMap((submission) => {
+    const { passedOverBy, state, error } = submission;
+    const key = `${submission.id} ${state === 'in_review' ? passedOverBy.length : 'stalled'}`;
+    const isStuck = isStalled(submission) || (state === 'in_review' && passedOverBy.length > 0 && error !== null);
+    return isStuck ? { key, headline: `${nameOf(submission)} is held up`, detail: error ?? '' } : [];
+  });
+  const pulls = store.sessions.find(id)?.remote ? store.pulls.open().filter(({ sessionId }) => sessionId === id) : [];
+  const opened = pulls.flatMap(({ branch, taskId, link }) =>
+    link ? { key: branch, headline: `${taskId} has a pull request`, detail: link.url } : [],
+  );
+  const trouble = pulls.flatMap((pull) =>
+    pull.trouble && pull.trouble.failures >= STALLED_FAILURES ? pull.trouble.error : [],
+  );
+  const lost = trouble
+    .slice(0, 1)
+    .map((detail) => ({ key: 'forge', headline: 'Pull requests cannot be followed', detail }));
+  return [...blocked, ...stuck, ...opened, ...lost];
+}

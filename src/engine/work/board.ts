@@ -1,46 +1,111 @@
 import type { Agent } from '../../core/agent/agent.ts';
+import { awaitsSomeone, isAtRest } from '../../core/agent/state.ts';
 import { operationError } from '../../core/errors.ts';
+import { isAvailable, mayReview, wantsReviewer } from '../../core/submission/review.ts';
+import {
+  isFixed,
+  isInQueue,
+  isOpen,
+  isStalled,
+  type Fixed,
+  type Submission,
+} from '../../core/submission/submission.ts';
 import { planWork, type NextAction } from '../../core/task/next-action.ts';
 import type { Task, TaskId } from '../../core/task/task.ts';
-import type { TaskEvent } from '../../core/task/transitions.ts';
+import type { Taker, TaskEvent } from '../../core/task/transitions.ts';
 import type { Records } from '../context.ts';
-import { saveTasks, taskAfter } from '../transitions.ts';
 
-export function nextActionFor({ store, clock }: Records, agent: Agent): NextAction | null {
-  const { tasks, messages, submissions } = store;
+export function nextActionFor(records: Records, agent: Agent): NextAction | null {
+  const { tasks, messages } = records.store;
+  const task = tasks.heldBy(agent.id);
   return planWork(
     {
       agent,
-      task: tasks.heldBy(agent.id),
-      submission: agent.worktree ? submissions.latest(agent.id) : undefined,
+      task,
+      submission: awaitedBy(records, agent, task),
       lastEndedAfter: (tick) => messages.lastEnded(agent.id, tick),
+      ownReview: () => reviewHeldBy(records, agent),
+      returnedTask: () => returnedTaskFor(records, agent),
+      readyReview: () => readyReviewFor(records, agent),
       readyTask: () => tasks.readyFor(agent) ?? (agent.takeTasks ? tasks.readyForAnyone(agent.sessionId) : undefined),
     },
-    clock.now(),
+    records.clock.now(),
   );
 }
+
+export const openSubmissionsOf = ({ store }: Records, { id, worktree }: Agent): Submission[] =>
+  worktree ? store.submissions.activeBy(id).filter((submission) => isOpen(submission)) : [];
+
+/** The open submission whose work is what the agent has in hand. */
+function awaitedBy(records: Records, agent: Agent, task: Task | undefined): Submission | undefined {
+  const open = openSubmissionsOf(records, agent);
+  return open.find(({ taskId }) => taskId === null) ?? open.find(({ id }) => id === task?.submissionId);
+}
+
+/** Its own, or else one whose author is gone. */
+export function returnedTaskFor({ store }: Records, agent: Agent): Task | undefined {
+  const { worktree, name, sessionId, takeTasks } = agent;
+  const returned = worktree ? store.tasks.returned(sessionId) : [];
+  const isOrphan = ({ assignee, submissionId }: Task) =>
+    store.agents.named(assignee ?? '')?.sessionId !== sessionId &&
+    store.submissions.get(submissionId)?.worktree.base === worktree?.base;
+  return returned.find(({ assignee }) => assignee === name) ?? (takeTasks ? returned.find(isOrphan) : undefined);
+}
+
+const forReviewer = ({ store }: Records, { takeReviews, sessionId }: Agent): Submission[] =>
+  takeReviews ? store.submissions.activeIn(sessionId) : [];
+
+export const reviewHeldBy = (records: Records, agent: Agent): Fixed | undefined =>
+  forReviewer(records, agent)
+    .filter(({ reviewer }) => reviewer?.id === agent.id)
+    .find((submission) => isFixed(submission));
+
+const readyReviewFor = (records: Records, agent: Agent): Fixed | undefined =>
+  forReviewer(records, agent)
+    .filter((submission) => wantsReviewer(submission))
+    .filter(({ reviewer }) => !reviewer || !isAvailable(records.store.agents.get(reviewer.id)))
+    .find((submission) => mayReview(agent, submission));
+
+/** It is in the merge queue, or a reviewer agent has it or is about to. Otherwise it waits for people. */
+export function isMoving(records: Records, submission: Submission): boolean {
+  const { agents } = records.store;
+  const { sessionId, reviewer } = submission;
+  if (isInQueue(submission)) return !isStalled(submission) && !submission.isReadDue;
+  if (!wantsReviewer(submission)) return false;
+  const holder = reviewer && agents.get(reviewer.id);
+  const reviewers =
+    holder && isAvailable(holder)
+      ? [holder]
+      : agents.inSession(sessionId).filter((each) => mayReview(each, submission));
+  return reviewers.some(
+    (each) => !awaitsSomeone(each) && !each.isStalled && (!isAtRest(each) || nextActionFor(records, each) !== null),
+  );
+}
+
+/** Muster has nothing more to do for it, or about its work, unless someone acts. */
+export const hasNothingPending = (records: Records, agent: Agent): boolean =>
+  !nextActionFor(records, agent) &&
+  !openSubmissionsOf(records, agent).some((submission) => isMoving(records, submission));
 
 export const unfinishedDependencies = ({ store }: Records, task: Task): TaskId[] =>
   task.dependsOn.filter((id) => store.tasks.get(task.sessionId, id)?.status !== 'COMPLETE');
 
+export const takerOf = ({ id, name, worktree }: Agent): Taker => ({ id, name, workFor: worktree?.workFor ?? null });
+
 /** The event that puts the task in the agent's hands. An agent has one at a time. */
-export function takenBy({ store }: Records, agent: Agent, task: Task, due: Task['due']): TaskEvent {
-  const { id, name, worktree } = agent;
-  const other = store.tasks.heldBy(id);
+export function takenBy(records: Records, agent: Agent, task: Task, due: Task['due']): TaskEvent {
+  const other = records.store.tasks.heldBy(agent.id);
   if (other && other.id !== task.id)
-    throw operationError(`${name} already has ${other.id}, which is ${other.status}, and takes one task at a time.`);
-  return { type: 'taken', by: { id, name, workFor: worktree?.workFor ?? null }, due };
+    throw operationError(
+      `${agent.name} already has ${other.id}, which is ${other.status}, and takes one task at a time.`,
+    );
+  const review = reviewHeldBy(records, agent);
+  if (review) throw operationError(`${agent.name} is reviewing ${review.taskId}, and takes no task meanwhile.`);
+  return { type: 'taken', by: takerOf(agent), due };
 }
 
-/** Gives a deleted agent's tasks back to the others, and notes where its work is. */
-export function releaseTasksOf(records: Records, agent: Agent, keptBranch: string | null): void {
-  const changed = records.store.tasks.all(agent.sessionId).flatMap((task) => {
-    const events: TaskEvent[] = [];
-    if (keptBranch && task.id === agent.worktree?.workFor)
-      events.push({ type: 'work_kept', by: agent.name, branch: keptBranch });
-    if (task.holder === agent.id || (task.status === 'NOT_STARTED' && task.assignee === agent.name))
-      events.push({ type: 'released', status: 'NOT_STARTED' });
-    return events.length > 0 ? taskAfter(records, task, ...events) : [];
-  });
-  saveTasks(records, agent.sessionId, changed);
+/** The task as it is now, if this agent still has it at the same stage. */
+export function stillHeld({ store }: Records, agent: Agent, before: Task): Task | undefined {
+  const task = store.tasks.heldBy(agent.id);
+  return task?.id === before.id && task.status === before.status ? task : undefined;
 }

@@ -1,15 +1,14 @@
 import type { Agent } from '../../core/agent/agent.ts';
+import { WORK_BACKOFF } from '../../core/backoff.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { AgentId } from '../../core/names.ts';
+import { STALLED_FAILURES } from '../../core/submission/submission.ts';
 import { BACKGROUND_WAIT_MS, type NextAction } from '../../core/task/next-action.ts';
 import type { Context } from '../context.ts';
 import { tellAgent } from '../transitions.ts';
 import { WorkQueue } from '../work-queue.ts';
 import { nextActionFor } from './board.ts';
 import { perform } from './task-actions.ts';
-
-/** After this many failures in a row, waits end and the user is told. */
-const STALLED_FAILURES = 3;
 
 /** Carries out what `planWork` says for each agent's task and submission. */
 export class WorkReconciler {
@@ -18,7 +17,7 @@ export class WorkReconciler {
   constructor(private readonly context: Context) {
     this.queue = new WorkQueue(context.clock, {
       reconcile: (id, failures) => this.#reconcile(id, failures),
-      backoff: { firstMs: 500, longestMs: 30_000, longestCostlyMs: 300_000 },
+      backoff: WORK_BACKOFF,
       onFailure: (id, error) => context.log(`${context.store.agents.get(id)?.name}'s work is held up`, error),
     });
   }
@@ -55,8 +54,8 @@ export class WorkReconciler {
         tellAgent(context, id, { type: 'work_delayed', warning, isStalled: failures + 1 >= STALLED_FAILURES });
         throw error;
       }
-      // Both only prepare for another action, which may fail as before.
-      if (action.type === 'give' || action.type === 'mend') return 0;
+      // These only prepare for another action, which may fail as before.
+      if (['give', 'give_back', 'take_review', 'mend'].includes(action.type)) return 0;
       this.queue.forgive(id);
     }
     if (context.store.agents.get(id)?.warnings.retry) tellAgent(context, id, { type: 'work_moved_on' });
@@ -64,9 +63,11 @@ export class WorkReconciler {
   }
 }
 
-function delayOf({ name, worktree }: Agent, action: NextAction): string {
+function delayOf({ name }: Agent, action: NextAction): string {
   if (action.type === 'mend') return `${name}'s messages wait until its worktree is put back`;
-  if (action.type === 'land' || action.type === 'verify')
-    return `${name}'s work could not be ${worktree ? 'merged' : 'checked'} yet`;
-  return `${action.task.id} could not be given to ${name} yet`;
+  if (action.type === 'read' || action.type === 'submit') return `${name}'s work could not be merged yet`;
+  if (action.type === 'verify') return `${name}'s work could not be checked yet`;
+  if ('task' in action) return `${action.task.id} could not be given to ${name} yet`;
+  if ('submission' in action) return `The review of ${action.submission.taskId} could not be given to ${name} yet`;
+  return `${name}'s worktree could not be brought up to its base yet`;
 }

@@ -17,7 +17,9 @@ import type { Remains } from '../../core/worktree.ts';
 import { agentWithId, findSession } from '../../engine/lookups.ts';
 import type { Located } from '../../engine/sites.ts';
 import { changeAgent, tellAgent } from '../../engine/transitions.ts';
-import { describeUnmerged, planWorktree } from '../../engine/work/worktrees.ts';
+import { openSubmissionsOf } from '../../engine/work/board.ts';
+import { describeUnmerged } from '../../engine/work/departure.ts';
+import { planWorktree } from '../../engine/work/worktrees.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
 import { agentIdFor, awaitStart, finishDeletion, recordIntent } from './intents.ts';
@@ -33,6 +35,7 @@ export interface AgentOrder {
   worktree: boolean;
   base?: string;
   takeTasks: boolean;
+  takeReviews: boolean;
 }
 
 export async function createAgent(team: Team, call: Call, order: AgentOrder): Promise<Agent> {
@@ -51,6 +54,7 @@ export async function createAgent(team: Team, call: Call, order: AgentOrder): Pr
 async function checkSite(team: Team, call: Call, session: Session, order: AgentOrder): Promise<void> {
   if (order.name !== undefined) parseAgentName(order.name);
   if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
+  if (order.takeReviews && !order.worktree) throw validationError('take_reviews goes with worktree: true.');
   const { place } = await team.engine.links.reach(session);
   checkLaunch(team, call, session, order.config);
   const [folder] = await Promise.all([place.realFolder(session.rootPath), team.settings.readPrompt()]);
@@ -86,6 +90,7 @@ async function enrol(team: Team, call: Call, order: AgentOrder): Promise<AgentId
         workingDirectory: plan?.worktree.directory ?? session.rootPath,
         worktree: plan?.worktree ?? null,
         takeTasks: order.takeTasks,
+        takeReviews: order.takeReviews,
         budgetUsd: order.budgetUsd ?? null,
       };
       const agent = newAgent(role, clock.now(), store.nextTick());
@@ -127,8 +132,9 @@ function checkCapacity({ store, settings }: Team, session: Session): void {
 }
 
 /** What deleting this agent would cut short, or null. */
-export function workInProgress({ store }: Team, agent: Agent): string | null {
-  if (store.submissions.latest(agent.id)?.state === 'checking') return `${agent.name}'s work is being merged`;
+export function workInProgress(team: Team, agent: Agent): string | null {
+  if (openSubmissionsOf(team, agent).some(({ merge }) => merge?.state === 'checking'))
+    return `${agent.name}'s work is being merged`;
   if (isOutOfContact(agent)) return mayBeWorking(agent);
   if (activityOf(agent) === 'working' || isInTurn(agent)) return `${agent.name} is working`;
   const willGetThem = runOf(agent) !== null || isInTransition(agent) || willResume(agent);

@@ -1,70 +1,183 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { isInTurn, mayBeWorking } from '../../core/agent/state.ts';
 import { operationError } from '../../core/errors.ts';
-import type { MergeStrategy, Submission } from '../../core/submission/submission.ts';
-import { agentWithId, findAgent } from '../../engine/lookups.ts';
-import { changeSubmission } from '../../engine/transitions.ts';
-import { submit } from '../../engine/work/submissions.ts';
-import { worktreeOf } from '../../engine/work/worktrees.ts';
+import { subjectFor } from '../../core/submission/messages.ts';
+import {
+  isInQueue,
+  isOpen,
+  nameOf,
+  type MergeStrategy,
+  type Submission,
+  type SubmissionId,
+} from '../../core/submission/submission.ts';
+import { submitLoose, submitTask } from '../../engine/landing/opening.ts';
+import { findSession } from '../../engine/lookups.ts';
+import { changeAgent, changeSubmission, changeTask, tellAgent, unlessDiskFull } from '../../engine/transitions.ts';
+import { nextActionFor, takenBy } from '../../engine/work/board.ts';
+import { landingOf, worktreeOf } from '../../engine/work/worktrees.ts';
+import { addTasks } from '../board/adding.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
-import { agentIdFor } from './intents.ts';
+import { progressOf, type Progress } from './merge-progress.ts';
+import { checkMayApprove, mayApprove } from './policy.ts';
+import { findWork, isInHand, mayHaveChanged, requireOwnWork, type Which } from './work-target.ts';
 
-const OWED_MS = 60_000;
-
-/** A failure that came between two calls. Running the check again instead could leave the caller never hearing of it. */
-function isOwed({ store, clock }: Team, { agentId, isAwaited, state, at }: Submission): boolean {
-  if (!isAwaited || state === 'merged' || clock.now() - at > OWED_MS) return false;
-  return (store.messages.lastEnded(agentId, 0)?.endedAt ?? 0) < at;
+export interface MergeOrder extends Which {
+  strategy: MergeStrategy;
+  revision?: string | undefined;
+  repair: boolean;
 }
 
-function submitUnlessPending(team: Team, agent: Agent, strategy: MergeStrategy): void {
-  worktreeOf(agent);
-  const latest = team.store.submissions.latest(agent.id);
-  if (latest && (latest.state === 'checking' || isOwed(team, latest))) return;
+export async function requestMerge(team: Team, call: Call, order: MergeOrder): Promise<Progress> {
+  const { store, engine } = team;
+  const target = call.effect() ? null : findWork(team, order);
+  const owed = target?.agent?.owedMerge;
+  const isOwed = owed && !owed.wasShown && order.agent_name !== undefined && order.revision === undefined;
+  // To a caller who was last told `checking`, a merge that landed meanwhile is not "nothing to merge".
+  const earlier = store.submissions.get(owed?.submissionId)?.merge;
+  const title = target && !isOwed && !target.submission ? await titleForPull(team, target.agent) : null;
+  const id = call.once(
+    () => (isOwed && store.submissions.get(owed.submissionId)?.id) || begin(team, call, order, title),
+  );
+  const begun = store.submissions.get(id);
+  if (begun?.isReadDue) engine.work.queue.hurry(begun.agentId);
+  call.progress(30, 'Merging and checking');
+  const pull = begun?.state === 'published' && begun.mayMerge && store.pulls.openFor(begun.sessionId, begun.taskId);
+  if (pull) await call.deadline.race(engine.pulls.queue.step(pull.branch).catch(() => {}));
+
+  const current = () => progressOf(team, id, order);
+  if (begun) await team.changes.untilInSession(begun.sessionId, () => current()?.state !== 'checking', call.deadline);
+  if (begun && current()?.state === 'merged')
+    await team.changes.untilInSession(begun.sessionId, () => hasFollowed(team, begun), call.deadline);
+  const progress = current();
+  if (!progress) throw operationError('The merge was called off, since its session was deleted.');
+  const owedMerge = progress.isOver ? null : { submissionId: id, to: call.caller, wasShown: false };
+  unlessDiskFull(() =>
+    tellAgent(team, begun?.agentId ?? progress.submission.agentId, { type: 'merge_owed', owedMerge }),
+  );
+  const hasLandedMeanwhile = earlier?.state === 'merged' && !earlier.wasEmpty && !progress.submission.taskId;
+  return progress.state === 'merged' && hasLandedMeanwhile ? { ...progress, wasEmpty: false } : progress;
+}
+
+function hasFollowed(team: Team, { agentId }: Submission): boolean {
+  const author = team.store.agents.get(agentId);
+  return !author?.worktree?.isBehind || Boolean(author.warnings.retry) || !nextActionFor(team, author);
+}
+
+/** What comes back from a pull request needs a task to go back to, so loose work is given one, with this title. */
+async function titleForPull(team: Team, agent: Agent): Promise<string | null> {
+  if (!findSession(team, agent.sessionId).remote) return null;
+  const paths = await landingOf(team, agent).changedFiles(worktreeOf(agent));
+  return paths.length > 0 ? subjectFor(paths).replaceAll(/[\p{Cc}\p{Zl}\p{Zp}]/gu, ' ') : null;
+}
+
+function begin(team: Team, call: Call, order: MergeOrder, title: string | null): SubmissionId {
+  const { agent, submission: known } = findWork(team, order);
+  const { strategy, revision, repair } = order;
+  const last = agent && revision ? team.store.submissions.lastMerged(agent.id) : undefined;
+  if (
+    last?.state === 'landed' &&
+    last.offer?.revision === revision &&
+    known?.offer?.revision !== revision &&
+    last.offer?.mergeBase !== last.offer?.commit
+  )
+    return last.id;
+  const submission = known ?? submitWork(team, call, agent, order, title);
+  const { id, state, wish } = submission;
+  const mayDiffer = agent !== undefined && mayHaveChanged(team, agent, submission);
+  if (revision && !mayDiffer && submission.offer?.revision !== revision)
+    throw operationError(
+      `${nameOf(submission)} is no longer revision ${revision}, so nothing was merged. Review it again.`,
+    );
+  if (state === 'landed') return id;
+  if (!isOpen(submission))
+    throw operationError(`${nameOf(submission)} is ${state}, so there is nothing to merge. ${submission.error}`);
+  if (state === 'published') {
+    changeSubmission(team, id, { type: 'merge_allowed', mayMerge: { strategy, anyHead: mayApprove(team, call) } });
+    return id;
+  }
+  const isUnderWay = isInQueue(submission) && submission.merge?.state === 'checking' && !submission.delay;
+  if (isUnderWay && (!repair || wish?.isFollowed) && (!revision || !mayDiffer)) return id;
+  if (agent && isInHand(team, submission) && !isUnderWay && !submission.delay) requireAtRest(agent);
+  const { autoMerge, requireReview } = findSession(team, submission.sessionId);
+  if (requireReview && (submission.needsReview || mayDiffer))
+    checkMayApprove(
+      team,
+      call,
+      'merge work that no reviewer has approved',
+      'Wait for a reviewer, or ask them to use the command line.',
+    );
+  if (mayDiffer) changeSubmission(team, id, { type: 'read_asked' });
+  const isFollowed = repair || (wish?.isFollowed ?? false) || (autoMerge && submission.taskId !== null);
+  const kept = isInQueue(submission) && wish?.strategy === 'squash' ? wish.strategy : strategy;
+  changeSubmission(team, id, { type: 'wished', wish: { by: 'caller', strategy: kept, isFollowed, revision } });
+  return id;
+}
+
+function requireAtRest(agent: Agent): void {
   if (agent.contact.type === 'silent')
     throw operationError(`${mayBeWorking(agent)}. Wait for it or stop it, then merge.`);
-  if (isInTurn(agent)) {
+  if (isInTurn(agent))
     throw operationError(
       `${agent.name} is in a turn, so its work may be half done. Wait for it with wait_for_agents, then merge.`,
     );
-  }
-  submit(team, agent, { strategy, requestedBy: 'caller' });
-  team.engine.work.queue.hurry(agent.id);
 }
 
-export async function requestMerge(team: Team, call: Call, name: string, strategy: MergeStrategy) {
-  const { submissions } = team.store;
-  const earlier = submissions.latest(findAgent(team, name).id);
-  // To a caller who was last told `checking`, a merge that landed meanwhile is the outcome.
-  const hasLandedMeanwhile = earlier?.state === 'merged' && earlier.isAwaited && !earlier.wasEmpty;
-  const id = agentIdFor(team, call, name);
-  call.once(() => {
-    submitUnlessPending(team, agentWithId(team, id), strategy);
-    return id;
+/** For an agent that has no open submission. */
+function submitWork(team: Team, call: Call, agent: Agent, { strategy }: MergeOrder, title: string | null): Submission {
+  requireOwnWork(agent);
+  const held = team.store.tasks.heldBy(agent.id);
+  if (held?.status === 'REVIEW') return submitTask(team, agent, held);
+  if (title === null) return submitLoose(team, agent, { by: 'caller', strategy, isFollowed: false });
+  if (held)
+    throw operationError(
+      `${agent.name} has not handed in ${held.id}. Wait for that, or set the task to REVIEW with update_task.`,
+    );
+  const [added] = addTasks(team, agent.sessionId, [{ title }]);
+  if (!added) throw new Error('The task was not added');
+  call.audit({ task_id: added.id });
+  const taken = changeTask(team, added, takenBy(team, agent, added, null));
+  changeAgent(team, agent.id, { type: 'worktree_prepared', taskId: added.id, warnings: [] });
+  return submitTask(team, agent, changeTask(team, taken, { type: 'handed_in', awaitsCheck: false }));
+}
+
+/** The work stays in review, or with its author. Throws if it has landed all the same. */
+export async function cancelMerge(team: Team, call: Call, which: Which): Promise<Submission> {
+  const { store } = team;
+  const id = call.once(() => {
+    const { agent, submission: first } = findWork(team, which);
+    const own = which.task_id === undefined && agent ? store.submissions.activeBy(agent.id) : first ? [first] : [];
+    const owed = which.task_id === undefined && agent?.owedMerge && progressOf(team, agent.owedMerge.submissionId);
+    const submission = [...(owed ? [owed.submission] : []), ...own].find((each) => isCancellable(team, each));
+    if (!submission) throw operationError('No merge of that work is under way, so there is nothing to call off.');
+    const event =
+      submission.state === 'published'
+        ? ({ type: 'merge_allowed', mayMerge: null } as const)
+        : ({ type: 'called_off' } as const);
+    changeSubmission(team, submission.id, event);
+    tellAgent(team, submission.agentId, { type: 'merge_owed', owedMerge: null });
+    return submission.id;
   });
-  call.progress(30, 'Merging and checking');
-  const ended = () => {
-    const latest = submissions.latest(agentWithId(team, id).id);
-    return latest?.state !== 'checking' && latest;
-  };
-  const outcome = (await team.changes.until([id], ended, call.deadline)) ?? submissions.latest(id);
-  // Muster may have begun its own next try since the outcome.
-  const latest = submissions.latest(id);
-  if (latest && latest.state === outcome?.state) changeSubmission(team, latest, { type: 'caller_told' });
-  switch (outcome?.state) {
-    case 'checking':
-      return { state: outcome.state, commit: null, wasEmpty: false };
-    case 'merged':
-      return { state: outcome.state, commit: outcome.commit, wasEmpty: outcome.wasEmpty && !hasLandedMeanwhile };
-    case 'conflict':
-      throw operationError(outcome.error, { conflicts: outcome.conflicts });
-    case 'check_failed':
-      throw operationError(outcome.error, { log: outcome.log });
-    case 'failed':
-      throw operationError(outcome.error);
-    case 'withdrawn':
-    case undefined:
-      throw operationError(`The merge was called off, since ${name} was deleted.`);
-  }
+  return requireNotLanded(team, call, id);
+}
+
+function isCancellable(team: Team, submission: Submission): boolean {
+  if (submission.state === 'published') return submission.mayMerge !== null;
+  return isOpen(submission) ? submission.wish !== null : progressOf(team, submission.id)?.isOver === false;
+}
+
+/** The base may have been moving at that very moment. */
+export async function requireNotLanded(team: Team, call: Call, id: SubmissionId): Promise<Submission> {
+  const current = () => team.store.submissions.get(id);
+  const sessionId = current()?.sessionId;
+  if (sessionId) await team.changes.untilInSession(sessionId, () => !current()?.landingAs, call.deadline);
+  const submission = current();
+  if (!submission) throw operationError('Its session has just been deleted.');
+  if (submission.merge?.state === 'merged')
+    throw operationError(`It was too late: ${nameOf(submission)} has landed, as ${submission.merge.commit}.`);
+  if (submission.landingAs)
+    throw operationError(
+      `This is recorded, but ${nameOf(submission)} was landing just then, and may be on the base. See list_tasks.`,
+    );
+  return submission;
 }

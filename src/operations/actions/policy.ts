@@ -32,6 +32,15 @@ export function checkMayPassCommand(team: Team, call: Call, level: SecurityLevel
   checkMayApprove(team, call, `pass ${argument}`, 'Leave it out, or ask them to use the command line.');
 }
 
+/** A push takes agents' work off the machine, where CI runs it. */
+export function checkMayPush(team: Team, call: Call, level: SecurityLevel): void {
+  if (isAtLeast(level, 'HIGH'))
+    throw securityError(
+      `A pull request would take an agent's work out of the sandbox, which level ${level} forbids. Leave landing out.`,
+    );
+  checkMayApprove(team, call, 'have Muster push', 'Leave landing out, or ask them to use the command line.');
+}
+
 export function checkAnswer(team: Team, call: Call, { onScreen }: Request, answer: Answer): void {
   // An MCP server's form may well be how it asks for leave to act.
   const fillsForm = onScreen?.elicitation && answer.type === 'answers';
@@ -58,7 +67,10 @@ export function checkWithinRoots({ settings, sites }: Team, located: Located, pa
   );
 }
 
-function checkMayApprove({ settings }: Team, { caller }: Call, act: string, nextStep: string): void {
-  if (caller !== 'mcp' || settings.current().approvals !== 'person') return;
+export const mayApprove = ({ settings }: Team, { caller }: Call): boolean =>
+  caller !== 'mcp' || settings.current().approvals !== 'person';
+
+export function checkMayApprove(team: Team, call: Call, act: string, nextStep: string): void {
+  if (mayApprove(team, call)) return;
   throw securityError(`approvals is "person" in config.json, so only the user can ${act}. ${nextStep}`);
 }

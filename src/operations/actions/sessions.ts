@@ -6,13 +6,14 @@ import { checkLevel, type SecurityLevel } from '../../core/security.ts';
 import type { Session } from '../../core/session.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { changeAgent } from '../../engine/transitions.ts';
-import { describeUnmerged } from '../../engine/work/worktrees.ts';
+import { describeUnmerged } from '../../engine/work/departure.ts';
 import { expandHome } from '../../settings/paths.ts';
+import { findRemote } from '../board/issues.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
 import { reachToDelete, workInProgress } from './agents.ts';
 import { finishDeletion } from './intents.ts';
-import { checkMayPassCommand, checkWithinRoots } from './policy.ts';
+import { checkMayPassCommand, checkMayPush, checkWithinRoots } from './policy.ts';
 
 export interface SessionOrder {
   rootPath: string;
@@ -21,7 +22,10 @@ export interface SessionOrder {
   securityLevel: SecurityLevel;
   setupCommand?: string;
   checkCommand?: string;
+  setupInputs?: string[];
   autoMerge: boolean;
+  requireReview: boolean;
+  landing: 'local' | 'pull_request';
 }
 
 /** The configured name that a caller means. A caller cannot add a host. */
@@ -39,6 +43,8 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
   checkLevel(order.securityLevel, settings.current().min_security_level);
   if (order.setupCommand) checkMayPassCommand(team, call, order.securityLevel, 'setup_command');
   if (order.checkCommand) checkMayPassCommand(team, call, order.securityLevel, 'check_command');
+  if (order.setupInputs && !order.setupCommand) throw validationError('setup_inputs goes with setup_command.');
+  if (order.landing === 'pull_request') checkMayPush(team, call, order.securityLevel);
   const { place, program } = await engine.links.reach({ host });
   const path = expandHome(order.rootPath, place.home);
   if (!isAbsolute(path))
@@ -50,6 +56,10 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
     );
   checkWithinRoots(team, { host }, rootPath);
   const name = parseSessionName(order.name ?? (basename(rootPath) || 'root'));
+  const isByPull = order.landing === 'pull_request' && !call.effect();
+  const remote = isByPull ? await findRemote(team, { host, rootPath, securityLevel: order.securityLevel }) : null;
+  // Found out now, while the user is there, and not when the first task is done.
+  if (remote) await team.forges(remote).verify();
   const id = call.once(() => {
     const taken = store.sessions.find(name);
     if (taken) {
@@ -68,7 +78,10 @@ export async function createSession(team: Team, call: Call, order: SessionOrder)
       securityLevel: order.securityLevel,
       setupCommand: order.setupCommand || null,
       checkCommand: order.checkCommand || null,
+      setupInputs: order.setupInputs ?? null,
       autoMerge: order.autoMerge,
+      requireReview: order.requireReview,
+      remote,
       lastTaskNumber: 0,
       tasksByAgents: 0,
       createdAt: team.clock.now(),
@@ -96,6 +109,12 @@ export async function deleteSession(team: Team, call: Call, idOrName: string, fo
     const work = force ? [] : store.agents.inSession(session.id).flatMap((agent) => workInProgress(team, agent) ?? []);
     if (work.length > 0) {
       throw operationError(`Nothing was deleted: ${work.join('; ')}. Wait with wait_for_agents, or pass force.`);
+    }
+    const open = force ? [] : store.pulls.open().filter(({ sessionId, link }) => sessionId === session.id && link);
+    if (open.length > 0) {
+      throw operationError(
+        `Nothing was deleted: the pull requests of ${open.map(({ taskId }) => taskId).join(', ')} are open. Wait for them, or pass force, which leaves them open on the forge.`,
+      );
     }
     if (unmerged.length > 0) {
       throw operationError(

@@ -3,12 +3,21 @@ import { operationError, resourceError, validationError } from '../../core/error
 import { LIMITS } from '../../core/limits.ts';
 import { parseAgentName, type MessageId } from '../../core/names.ts';
 import { teammateHeader } from '../../core/prompts/task-prompts.ts';
+import type { Review, SubmissionId } from '../../core/submission/submission.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { Records } from '../../engine/context.ts';
+import { submitTask } from '../../engine/landing/opening.ts';
+import { recordReview } from '../../engine/landing/outcomes.ts';
 import { findSession, findTask } from '../../engine/lookups.ts';
 import { enqueue } from '../../engine/messages.ts';
 import { changeAgent, changeTask } from '../../engine/transitions.ts';
-import { takenBy, unfinishedDependencies } from '../../engine/work/board.ts';
+import {
+  openSubmissionsOf,
+  returnedTaskFor,
+  reviewHeldBy,
+  takenBy,
+  unfinishedDependencies,
+} from '../../engine/work/board.ts';
 import { addTasks, type TaskOrder } from '../board/adding.ts';
 // What an agent can do through its own tools. It acts as itself, and only within its session.
 
@@ -42,6 +51,11 @@ export function proposeTask(records: Records, agent: Agent, order: TaskOrder): T
 export function claimTask(records: Records, agent: Agent, taskId: string | undefined): Task {
   const { tasks, agents } = records.store;
   const own = tasks.heldBy(agent.id);
+  const returned = own ? undefined : returnedTaskFor(records, agent);
+  if (returned)
+    throw operationError(`${returned.id} has come back, and goes first. End your turn, and you are given it.`);
+  if (!own && openSubmissionsOf(records, agent).some(({ taskId: id }) => id === null))
+    throw operationError('Your work is being merged, so you take no task now. End your turn.');
   const task =
     taskId === undefined
       ? (own ?? tasks.readyFor(agent) ?? tasks.readyForAnyone(agent.sessionId))
@@ -59,11 +73,27 @@ export function claimTask(records: Records, agent: Agent, taskId: string | undef
   return changeTask(records, task, takenBy(records, agent, task, null));
 }
 
-export function submitTask(records: Records, agent: Agent, summary: string): Task {
+export function completeTask(records: Records, agent: Agent, summary: string): Task {
   const held = records.store.tasks.heldBy(agent.id);
   if (!held)
     throw operationError('You have no task from the board, so there is nothing to complete. Just give your reply.');
   const { checkCommand, autoMerge } = findSession(records, agent.sessionId);
   if (!agent.worktree && !checkCommand) return changeTask(records, held, { type: 'completed', summary });
-  return changeTask(records, held, { type: 'handed_in', summary, awaitsCheck: !agent.worktree || autoMerge });
+  const task = changeTask(records, held, { type: 'handed_in', summary, awaitsCheck: !agent.worktree || autoMerge });
+  if (agent.worktree) submitTask(records, agent, task, summary);
+  return task;
+}
+
+export function submitReview(
+  records: Records,
+  agent: Agent,
+  verdict: Pick<Review, 'verdict' | 'comments' | 'lines'>,
+): SubmissionId {
+  const submission = reviewHeldBy(records, agent);
+  if (!submission || submission.reviewer?.briefedTick === null)
+    throw operationError(
+      'You have no review to give. If you had one, that work has since changed, landed or been withdrawn. End your turn.',
+    );
+  recordReview(records, submission, { ...verdict, by: agent.name, at: records.clock.now() });
+  return submission.id;
 }

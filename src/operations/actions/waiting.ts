@@ -3,9 +3,10 @@ import { isFinal, type Message } from '../../core/agent/message.ts';
 import { awaitsSomeone, isAtRest, messagesAt, staysStopped } from '../../core/agent/state.ts';
 import { validationError } from '../../core/errors.ts';
 import type { AgentId } from '../../core/names.ts';
+import { isStalled } from '../../core/submission/submission.ts';
 import type { Records } from '../../engine/context.ts';
 import { findAgent, findMessage } from '../../engine/lookups.ts';
-import { nextActionFor } from '../../engine/work/board.ts';
+import { hasNothingPending, openSubmissionsOf } from '../../engine/work/board.ts';
 import { Deadline } from '../../ports/deadline.ts';
 
 export interface Watch {
@@ -52,19 +53,21 @@ export async function waitFor(records: Records, deadline: Deadline, watch: Watch
     const blocks = (agent: Agent) => !messages || messages.some((m) => m.agentId === agent.id && !isFinal(m));
     const stuck = (agent: Agent) =>
       awaitsSomeone(agent) ||
+      (!messages && openSubmissionsOf(records, agent).some((submission) => isStalled(submission))) ||
       (agent.isStalled && (!messages || agent.worktree?.isUpdating)) ||
       (messages && staysStopped(agent));
     if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
     const items =
       messages?.map((message) => ({ done: isFinal(message), fresh: isNew(message.endedTick) })) ??
       agents.map((agent) => ({
-        done: !agent || (isAtRest(agent) && !nextActionFor(records, agent)),
+        done: !agent || (isAtRest(agent) && hasNothingPending(records, agent)),
         fresh: !agent || isNew(agent.tick),
       }));
     if (items.length === 0) return true;
     return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
   };
-  const timedOut = !(await records.changes.watch(agentIds, isOver, deadline));
+  const reviewers = store.agents.all().flatMap(({ id, takeReviews }) => (takeReviews ? id : []));
+  const timedOut = !(await records.changes.watch(agentIds, isOver, deadline, reviewers));
 
   const agents = agentIds.flatMap((id) => store.agents.get(id) ?? []);
   const outcome = { timedOut, agents, cursor: store.lastTick() };

@@ -2,7 +2,9 @@ import { byteLength } from '../../core/agent/message-text.ts';
 import { resourceError, validationError } from '../../core/errors.ts';
 import { nameKey, quoted } from '../../core/names.ts';
 import type { Session } from '../../core/session.ts';
+import { isOpen } from '../../core/submission/submission.ts';
 import {
+  awaitsRepair,
   findCycle,
   newTask,
   TASK_LIMITS,
@@ -127,9 +129,12 @@ export function dependencyWarnings({ store }: Records, tasks: readonly Task[]): 
 }
 
 /** A file can say that a task is under way when no agent here has it, and then none ever will. */
-export function strandedWarnings(tasks: readonly Task[]): string[] {
+export function strandedWarnings({ store }: Records, tasks: readonly Task[]): string[] {
+  const hasOpenSubmission = ({ submissionId }: Task) =>
+    [store.submissions.get(submissionId) ?? []].flat().some((each) => isOpen(each));
   const ids = tasks
     .filter(({ status, holder }) => !holder && (status === 'IN_PROGRESS' || status === 'REVIEW'))
+    .filter((task) => !awaitsRepair(task) && !hasOpenSubmission(task))
     .map(({ id }) => id);
   if (ids.length === 0) return [];
   return [

@@ -54,8 +54,10 @@ function draftOf(records: Records, sessionId: SessionId, sheet: TaskSheet, known
   const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) =>
     isNews(field) ? sheet[field] : known[field];
   // A file's progress counts only where it was seen to change, and where the board has made none of its own.
-  const isUntouched = !known.holder && known.imported?.status === digestOf(known.status);
-  const isEnding = sheet.status === 'CANCELLED' || (sheet.status === 'COMPLETE' && !known.holder);
+  const isInHand =
+    known.holder !== null || (known.submissionId !== undefined && ['IN_PROGRESS', 'REVIEW'].includes(known.status));
+  const isUntouched = !isInHand && known.imported?.status === digestOf(known.status);
+  const isEnding = sheet.status === 'CANCELLED' || (sheet.status === 'COMPLETE' && !isInHand);
   const moves = known.imported && isNews('status') && (isUntouched || (isEnding && known.status !== 'COMPLETE'));
   const task = moves ? taskAfter(records, known, { type: 'released', status: sheet.status }) : known;
   const assignee = known.imported && isNews('assignee') && isUntouched ? sheet.assignee : task.assignee;

@@ -1,7 +1,7 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { validationError } from '../../core/errors.ts';
 import type { Session } from '../../core/session.ts';
-import type { Priority, Task, TaskStatus } from '../../core/task/task.ts';
+import { awaitsRepair, type Priority, type Task, type TaskStatus } from '../../core/task/task.ts';
 import type { TaskEvent } from '../../core/task/transitions.ts';
 import type { Records } from '../../engine/context.ts';
 import { findAgent, findSession, findTask } from '../../engine/lookups.ts';
@@ -39,7 +39,11 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
 function reassignment(records: Records, session: Session, task: Task, { status, assignee }: TaskChange): TaskEvent[] {
   const chosen = assignee === undefined ? undefined : agentIn(records, session, assignee);
   const changesHands = chosen !== undefined && (chosen?.name ?? null) !== task.assignee;
-  const next = status ?? (changesHands && task.holder ? 'NOT_STARTED' : task.status);
+  // Work that has come back goes to whichever agent is named, or to any, once that one is free.
+  if (awaitsRepair(task) && changesHands && (status ?? task.status) === task.status && (!chosen || chosen.worktree))
+    return [{ type: 'edited', fields: { assignee: chosen?.name ?? null } }, { type: 'repair_abandoned' }];
+  const isUnderWay = task.holder !== null || awaitsRepair(task) || (task.status === 'REVIEW' && task.submissionId);
+  const next = status ?? (changesHands && isUnderWay ? 'NOT_STARTED' : task.status);
   if (next === task.status && !changesHands) return [];
   if (next === 'REVIEW' && !changesHands) {
     // Without a worktree there is nothing to merge, and only the check can end a review.
@@ -56,7 +60,7 @@ function reassignment(records: Records, session: Session, task: Task, { status, 
   }
   const fields = chosen === undefined ? {} : { assignee: chosen?.name ?? null };
   return [
-    { type: 'released', status: next },
+    { type: 'released', status: next === 'REVIEW' && isUnderWay ? 'NOT_STARTED' : next },
     { type: 'edited', fields },
   ];
 }

@@ -10,6 +10,10 @@ import {
 } from './permissions.ts';
 import { grantsOf, withRemembered } from './requests.ts';
 
+/** Claude Code's own files, and those from which Muster works out an agent's variables. A Mac ignores letter case. */
+const CONFIGURATION =
+  /(^|\/)(\.claude|\.mcp\.json|(CLAUDE(\.local)?|AGENTS)\.md|\.envrc|\.?mise(\.local)?(\.toml)?|\.tool-versions)(\/|$)/i;
+
 export const CLAUDE_RULES: ProgramRules = {
   words: {
     name: 'Claude Code',
@@ -27,5 +31,6 @@ export const CLAUDE_RULES: ProgramRules = {
   checkAnswer({ onScreen }, answer) {
     if (onScreen?.elicitation) resultOf(onScreen.elicitation, answer);
   },
+  isConfiguration: (path) => CONFIGURATION.test(path),
   isCommand: (text) => /^\s*\//.test(text),
 };

@@ -1,7 +1,9 @@
 // What must be so once the faults have stopped and nothing moves any more.
 import assert from 'node:assert/strict';
 import { activityOf, isAtRest, isInTransition, statusOf } from '../../../src/core/agent/state.ts';
-import { nextActionFor } from '../../../src/engine/work/board.ts';
+import { hasSpareShelf, isInQueue } from '../../../src/core/submission/submission.ts';
+import { awaitsRepair } from '../../../src/core/task/task.ts';
+import { hasNothingPending } from '../../../src/engine/work/board.ts';
 
 /** Null if nothing is under way. An agent that waits for a person is at rest, and one that waits for the model is not. */
 export function whyNotAtRest(world) {
@@ -9,15 +11,37 @@ export function whyNotAtRest(world) {
   if (links.get('box')?.isFrozen) return 'the link is frozen';
   if (!team.backlog.isEmpty || team.store.isFull()) return 'the records are behind';
   if (team.store.sessions.all().some(({ closing }) => closing)) return 'a session is closing';
+  const active = team.store.sessions.all().flatMap(({ id }) => team.store.submissions.activeIn(id));
+  const moving = active.find((each) => (isInQueue(each) && !each.isReadDue) || each.landingAs || hasSpareShelf(each));
+  if (moving) return `a submission is on its way: ${JSON.stringify(moving)}`;
+  const stale = team.store.pulls.open().find((pull) => isBehindTheForge(pull, active, world.forge));
+  if (stale) return `a pull request is not dealt with: ${JSON.stringify(stale)}`;
   for (const agent of team.store.agents.all()) {
     const isAsking = agent.requests.some(({ answer }) => !answer) && !isInTransition(agent);
     const isHeld = agent.hold && statusOf(agent) === 'ACTIVE';
-    if (agent.contact.type !== 'in_touch' || isHeld || nextActionFor(team, agent) || !(isAsking || isAtRest(agent)))
+    if (
+      agent.contact.type !== 'in_touch' ||
+      isHeld ||
+      !hasNothingPending(team, agent) ||
+      !(isAsking || isAtRest(agent))
+    )
       return `${agent.name} is ${activityOf(agent) ?? statusOf(agent)}: ${JSON.stringify(agent)}`;
     if (agent.requests.some(({ answer }) => answer)) return `${agent.name} has not got its answer`;
   }
   const busy = world.claudes.find(({ turn, isExiting }) => isExiting || (turn && !turn.request));
   return busy ? `${busy.launch.name} is still busy` : null;
+}
+
+function isBehindTheForge({ link, taskId, heard, trouble }, active, forge) {
+  const pull = forge.pulls.find(({ number }) => number === link?.number);
+  const published = active.find((submission) => submission.taskId === taskId && submission.state === 'published');
+  if (!pull || pull.state !== 'open' || trouble) return Boolean(pull);
+  if (!published) return false;
+  const isUnheard = pull.remarks.some(({ id, mayWrite }) => mayWrite && !heard.includes(id));
+  const isOurs = forge.headOf(pull) === published.offer.commit;
+  return (
+    isUnheard || forge.statusesOf(forge.headOf(pull))[0].state !== 'success' || (published.mayMerge !== null && isOurs)
+  );
 }
 
 export async function checkAtRest(run) {
@@ -35,6 +59,7 @@ export async function checkAtRest(run) {
     );
   for (const text of promises.texts) checkText(text, world.daemon.team.store);
   checkWork(run);
+  promises.landings.checkAtRest(run.host);
   assert.equal(world.daemon.team.store.audit.verify().brokenAt, null);
 }
 
@@ -51,9 +76,26 @@ function checkNothingOwed({ world, promises }) {
       wanted.type !== 'stopped' || !isAwaited || promises.mayHaveBeenEnded(name),
       `A message did not wake ${name}`,
     );
-    assert.notEqual(submissions.latest(id)?.state, 'checking', `${name}'s work is never merged`);
     if (!isIdle) continue;
-    assert.ok(!task?.awaitsCheck, `${task?.id} is never checked`);
+    const own = submissions.activeBy(id);
+    assert.ok(!own.some((each) => isInQueue(each) || each.isReadDue), `${name}'s work is never merged`);
+    assert.ok(!task?.awaitsCheck || own.some((each) => each.id === task.submissionId), `${task?.id} is never checked`);
+    const active = submissions.activeIn(agent.sessionId);
+    if (own.some(({ taskId }) => !taskId) || active.some(({ reviewer }) => reviewer?.id === id)) continue;
+    const returned = tasks.all(agent.sessionId).find((each) => awaitsRepair(each) && each.assignee === name);
+    assert.ok(task || !returned, `${name} is never given back ${returned?.id}`);
+    const unreviewed = active.find(
+      (each) =>
+        each.state === 'in_review' &&
+        each.taskId &&
+        each.offer &&
+        !each.isReadDue &&
+        !each.reviewer &&
+        each.reviews.length === 0 &&
+        each.agentId !== id &&
+        !each.passedOverBy.includes(id),
+    );
+    assert.ok(task || !agent.takeReviews || !unreviewed, `${name} never reviews ${unreviewed?.taskId}`);
     const ready = tasks.all(agent.sessionId).find((each) => isReady(each, tasks) && each.assignee === null);
     assert.ok(task || !agent.takeTasks || !ready, `${name} is never given ${ready?.id}`);
     const lastTurn =
@@ -101,7 +143,8 @@ function checkText({ id, agentName, takenBy, ending }, store) {
 }
 
 function checkWork({ host: { repository }, promises }) {
-  const { landed, worktrees, branches } = repository;
+  const { landed, worktrees, branches, checkouts } = repository;
+  assert.ok(worktrees.size > 0 || checkouts.size === 0, "The check's checkout outlasts every agent");
   const kept = new Set([
     ...landed,
     ...[...worktrees.values()].flatMap(({ edits }) => edits),

@@ -19,6 +19,8 @@ export class RandomModel {
 
   answerTurn = ({ prompt, step, claude }) => {
     if (this.outage) return this.outage;
+    if (/^(Review |Your turn ended, and your review)/.test(prompt))
+      return (step === 0 && this.#review()) || say('Reviewed.');
     const taskId = /TASK_\d+/.exec(prompt)?.[0];
     const action = taskId ? this.#workOn(taskId, prompt, step) : step === 0 && this.#errand(claude);
     return action || say(`Reply ${++this.#replies}`);
@@ -26,10 +28,19 @@ export class RandomModel {
 
   #workOn(taskId, prompt, step) {
     const { random } = this;
-    if (step === 0 && prompt.includes('conflicts with')) return bash('git merge main');
+    const merges = prompt.match(/(?<=`)git merge [^`]+/g);
+    if (step === 0 && merges) return bash(merges.join('; '));
     if (step === 0) return use('Write', { file_path: random.pick(FILES), content: taskId });
     const forgets = !this.isCalm && random.chance(0.1);
     return step === 1 && !forgets && teamTool('complete_task', { summary: taskId });
+  }
+
+  #review() {
+    const { random } = this;
+    if (!this.isCalm && random.chance(0.2))
+      return random.chance(0.5) && use('Write', { file_path: 'a', content: 'in a review' });
+    const verdict = this.isCalm || random.chance(0.7) ? 'approve' : 'request_changes';
+    return teamTool('submit_review', { verdict, comments: 'Seen' });
   }
 
   #errand(claude) {

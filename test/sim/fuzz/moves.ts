@@ -1,5 +1,6 @@
 // What can happen next in a simulation. Each move has a weight, and each seed turns some of them off.
 import { operationError } from '../../../src/core/errors.ts';
+import { RateLimited } from '../../../src/core/passing-errors.ts';
 import { offline, overloaded, usageLimit } from '../../support/model.ts';
 import { TRUST_DIALOG } from '../world/claude.ts';
 
@@ -7,6 +8,25 @@ const move = (name, weight, play) => ({ name, weight, play });
 
 /** A move that a client makes with one of the agents that it has heard of. */
 const withAgent = (name, weight, play) => move(name, weight, (run) => play(run, run.random.pick(run.names)));
+
+/** A move with an agent's work, named by the agent or by a task. */
+const withWork = (name, weight, play) =>
+  withAgent(name, weight, (run, agent_name) =>
+    play(
+      run,
+      run.random.chance(0.6) ? { agent_name } : { session_id: 'main', task_id: `TASK_${run.random.between(1, 4)}` },
+    ),
+  );
+
+/** What someone does to an open pull request. */
+const atForge = (name, weight, play) =>
+  move(name, weight, (run) => {
+    const { forge } = run.host;
+    const pull = run.random.pick(forge.pulls.filter(({ state }) => state === 'open'));
+    if (!pull) return;
+    run.world.note(`${name}: ${pull.branch}`);
+    play(forge, pull, run);
+  });
 
 /** A move at the tab of a running agent, or against its process. */
 const atTab = (name, weight, play) =>
@@ -61,10 +81,16 @@ const CALLS = [
   move('delete session', 0.2, (run) =>
     run.call('delete_session', { session_id: 'main', force: run.random.chance(0.5) }),
   ),
-  withAgent('merge', 2, (run, agent_name) => run.call('merge_work', { agent_name })),
+  withWork('merge', 3, (run, work) => run.call('merge_work', { ...work, repair: run.random.chance(0.3) })),
+  withWork('review and merge', 1.5, async (run, work) => {
+    const { success, revision } = await run.call('review_work', work);
+    if (success) await run.call('merge_work', { ...work, revision, strategy: 'squash' });
+  }),
+  withWork('call a merge off', 1, (run, work) => run.call('merge_work', { ...work, cancel: true })),
+  withWork('request changes', 1, (run, work) => run.call('request_changes', { ...work, comments: 'Not yet' })),
   move('add tasks', 3, (run) => run.addTasks()),
   move('change a task', 1, (run) => {
-    const status = run.random.pick(['NOT_STARTED', 'CANCELLED', 'BLOCKED']);
+    const status = run.random.pick(['NOT_STARTED', 'CANCELLED', 'BLOCKED', 'IN_PROGRESS']);
     return run.call('update_task', { session_id: 'main', task_id: `TASK_${run.random.between(1, 4)}`, status });
   }),
   move('wait', 1, (run) => run.call('wait_for_agents', { timeout_seconds: 10 })),
@@ -90,7 +116,24 @@ const PERSON = [
   ),
 ];
 
+const FORGE = [
+  atForge('a maintainer merges', 2, (forge, pull) => forge.merge(pull)),
+  atForge('a maintainer closes', 0.7, (forge, pull) => forge.close(pull)),
+  atForge('a maintainer comments', 2, (forge, pull) => forge.remark(pull, { body: `Remark ${pull.remarks.length}` })),
+  atForge('a stranger comments', 1, (forge, pull) => forge.remark(pull, { body: 'A STRANGER', mayWrite: false })),
+  atForge('a maintainer pushes', 0.7, (forge, pull) =>
+    forge.pushTo(pull, { file: 'theirs', content: 'by a maintainer' }),
+  ),
+];
+
 const FAULTS = [
+  spell('a forge that is down', 1, 60_000, ({ host: { forge, repository }, world, random }) => {
+    const down = operationError('The forge cannot be reached.');
+    const isLimit = random.chance(0.3);
+    forge.error = isLimit ? new RateLimited('The rate limit is reached.', world.time.now() + 30_000) : down;
+    if (!isLimit) Object.assign(repository.errors, { fetch: down, push: down });
+    return () => Object.assign(repository.errors, { fetch: (forge.error = null), push: null });
+  }),
   atTab('a crash', 3, (claude) => claude.kill()),
   atTab(
     'a reload',
@@ -136,7 +179,7 @@ const FAULTS = [
     return () => (host.stopError = null);
   }),
   spell('a locked repository', 0.7, 10_000, ({ host, promises, random }) => {
-    const step = random.pick(['refresh', 'land', 'remove']);
+    const step = random.pick(['refresh', 'offer', 'land', 'remove']);
     promises.mayFailToDelete ||= step === 'remove';
     host.repository.errors[step] = operationError('index.lock exists.');
     return () => delete host.repository.errors[step];
@@ -149,4 +192,4 @@ const FAULTS = [
 
 /** With a few kinds of move left out, a seed goes deep into the others. */
 export const movesFor = (random) =>
-  [...CALLS, ...PERSON, ...FAULTS].filter(({ name }) => name === 'send' || random.chance(0.7));
+  [...CALLS, ...PERSON, ...FORGE, ...FAULTS].filter(({ name }) => name === 'send' || random.chance(0.7));

@@ -2,11 +2,13 @@
 import { runOf } from '../../../src/core/agent/agent.ts';
 import { errorOf, isInTransition, shownState } from '../../../src/core/agent/state.ts';
 import { BoardWatch } from './board.ts';
+import { LandingWatch } from './landings.ts';
 import { Pauses } from './pauses.ts';
 
 const TOKEN = /<text (\d+)>/;
 const ENDS_PROCESS = /^(stop|clear_agent_conversation|delete_agent)$/;
-const MAY_WAKE = /^(resume|send_message_to_agent|start_new_agent_conversation|clear_agent_conversation)$/;
+const MAY_WAKE =
+  /^(resume|send_message_to_agent|request_changes|start_new_agent_conversation|clear_agent_conversation)$/;
 
 const MAY_OVERRULE = /^(stop|cancel_queued|clear_agent_conversation|delete_agent|delete_session)$/;
 
@@ -32,6 +34,7 @@ export class Promises {
     this.pauses = new Pauses(world, this.#calls);
     this.board = new BoardWatch(world);
     const on = (event, check) => world.on(event, (facts) => this.#guard(() => check(facts)));
+    this.landings = new LandingWatch(world, this.board, on);
     on('daemon', ({ team: { changes } }) => {
       changes.subscribe((id) => this.#changed.add(id));
       changes.subscribeToSessions(() => (this.#hasBoardChanged = true));
@@ -67,6 +70,8 @@ export class Promises {
     const [act, name] = [input.action ?? operation, input.agent_name];
     const call = { act, name, input, process: this.world.claudes.find(({ launch }) => launch.name === name) };
     this.pauses.called(call);
+    if (act === 'create_session') this.landings.session = input;
+    if (act === 'merge_work') this.landings.wasMergeAsked = true;
     if (act === 'update_task') this.board.changedByCaller.add(input.task_id);
     for (const other of this.#calls) {
       if (other.name !== name) continue;

@@ -27,6 +27,7 @@ class Run {
     this.promises = new Promises(world);
     this.model = world.model = new RandomModel(this.random, (name) => this.promises.newText(name));
     this.host = this.random.chance(0.4) ? world.box : world.local;
+    world.forge = this.host.forge;
   }
 
   async play() {
@@ -34,12 +35,16 @@ class Run {
     if (random.chance(0.2)) world.configure({ max_agents: MOST_AGENTS, park_after_minutes: 0.05 });
     host.trustsProject = random.chance(0.85);
     host.judge = () => ({ passed: this.model.isCalm || random.chance(0.7), log: '1 test failed' });
+    host.forge.ci = () => (this.model.isCalm || random.chance(0.7) ? 'success' : 'failure');
+    host.forge.rules.status = 'ci';
     await this.call('create_session', {
       root_path: PROJECT,
       session_name: 'main',
       host: host.name ?? undefined,
       check_command: random.chance(0.6) ? 'npm test' : undefined,
       auto_merge: random.chance(0.7),
+      require_review: random.chance(0.3),
+      landing: random.chance(0.35) ? 'pull_request' : 'local',
     });
     Object.assign(world.faults, {
       loss: random.pick([0, 0, 0.02, 0.1]),
@@ -94,13 +99,18 @@ class Run {
   async createAgent() {
     const { random } = this;
     const agent_name = `Agent_${++this.#created}`;
-    const role = { worktree: random.chance(0.6), take_tasks: random.chance(0.7) };
+    const worktree = random.chance(0.75);
+    const role = { worktree, take_tasks: random.chance(0.75), take_reviews: worktree && random.chance(0.4) };
     const budget = random.chance(0.1) ? { budget_usd: 0.05 } : {};
     await this.call('create_agent', { session_id: 'main', agent_name, claude_config: OPTIONS, ...role, ...budget });
   }
 
   addTasks() {
-    const tasks = [{ title: 'First' }, { title: 'Second', depends_on: this.random.chance(0.5) ? ['First'] : [] }];
+    const tasks = [
+      { title: 'First' },
+      { title: 'Second', depends_on: this.random.chance(0.5) ? ['First'] : [] },
+      { title: 'Third' },
+    ];
     return this.call('add_tasks', { session_id: 'main', tasks });
   }
 

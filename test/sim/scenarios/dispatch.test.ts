@@ -186,7 +186,8 @@ test('a merge is called off when its task is cancelled or its agent deleted, and
   await rig.session({ auto_merge: true, check_command: 'check' });
   for (const number of [1, 2, 3]) {
     await rig.addTasks(rig.task(`part ${number}`, write(`part-${number}`)));
-    await rig.worker({ take_tasks: true });
+    await rig.worker();
+    await rig.ok('update_task', { ...MAIN, task_id: `TASK_${number}`, assignee: `Agent_${number}` });
     await rig.until(async () =>
       expect(await rig.status(`Agent_${number}`)).toMatchObject({ last_merge: { state: 'checking' } }),
     );
@@ -201,15 +202,12 @@ test('a merge is called off when its task is cancelled or its agent deleted, and
   await rig.wait(midTurn.reached);
 
   check.open();
-  await rig.until(async () => expect(await rig.status('Agent_3')).toMatchObject({ last_merge: { state: 'failed' } }));
-  expect(rig.landedFiles()).toEqual([]);
+  await rig.until(async () => expect(await rig.status('Agent_3')).toMatchObject({ last_merge: { state: 'merged' } }));
   midTurn.open();
   await rig.ok('wait_for_agents');
-  expect([await rig.statuses(), rig.landedFiles(), rig.repository.read('experiment')]).toEqual([
-    ['CANCELLED', 'BLOCKED', 'COMPLETE'],
-    ['part-3', 'experiment'],
-    'tidied',
-  ]);
+  expect([await rig.statuses(), rig.landedFiles()]).toEqual([['CANCELLED', 'BLOCKED', 'COMPLETE'], ['part-3']]);
+  await rig.ok('merge_work', { agent_name: 'Agent_3' });
+  expect(rig.repository.read('experiment')).toBe('tidied');
 });
 
 test('agents cannot keep themselves busy for ever with new tasks', async () => {

@@ -107,7 +107,10 @@ test('a task whose landing was not recorded is complete, and not done again, whe
   await rig.worker({ take_tasks: true });
   await rig.pass(30_000);
   expect([await rig.statuses(), repository.commits.length]).toEqual([['COMPLETE'], 1]);
-  expect(world.daemon.team.store.submissions.latest(agent_id)).toMatchObject({ state: 'merged', commit: 'c1' });
+  expect(world.daemon.team.store.submissions.lastMerged(agent_id).merge).toMatchObject({
+    state: 'merged',
+    commit: repository.commits[0].id,
+  });
 });
 
 test('a message that was stored just before the daemon died is not reported as failed on a full disk', async () => {

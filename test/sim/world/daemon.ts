@@ -32,6 +32,7 @@ export class Daemon {
       log: (event, error) => this.isAlive && world.log(event, error),
       settings: settingsOf(world),
       local: siteOver(this.#linkTo(world.local)),
+      forges: () => world.forge.portOver(this.links.get(null)),
       desktop: world.desktop.portOver(this.links.get(null)),
     });
     const connector = { connect: (name) => this.#connect(name), forget: (name) => this.links.get(name)?.cut() };

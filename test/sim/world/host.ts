@@ -1,4 +1,5 @@
 import { Claude } from './claude.ts';
+import { Forge } from './forge.ts';
 import { Repository } from './repository.ts';
 
 export const PROJECT = '/home/project';
@@ -23,11 +24,16 @@ export class Host {
   folders = new Set([PROJECT]);
   files = new Map();
   repository = new Repository();
+  /** The folders in which a check's set-up has run. */
+  setups = [];
+  /** By owner: what ends its running check. */
+  checks = new Map();
+  checkMs = () => 50 + this.world.random.delay(4000);
   /** Gives the outcome of a session's check, or a promise of it. */
   judge = (_order) => ({ passed: true, log: '' });
 
   constructor(world, name) {
-    Object.assign(this, { world, name });
+    Object.assign(this, { world, name, forge: new Forge(world, this.repository) });
   }
 
   running(id) {
@@ -70,7 +76,15 @@ export class Host {
   }
 
   async check(order) {
-    await this.world.time.sleep(50 + this.world.random.delay(4000));
-    return this.judge(order);
+    const { world, repository, checks } = this;
+    const { owner, folder } = order;
+    checks.get(owner)?.();
+    const checked = repository.checkouts.get(folder);
+    const ended = new Promise((end) =>
+      checks.set(owner, () => end({ passed: false, log: '(check_command exited with code 143)' })),
+    );
+    const result = await Promise.race([ended, world.time.sleep(this.checkMs()).then(() => this.judge(order))]);
+    if (checked) world.emit('checked', { tree: repository.treeOf(checked), ...result });
+    return result;
   }
 }

@@ -3,7 +3,7 @@ import { UNSENT_SCHEMA } from '../../../src/programs/claude/wire-schemas.ts';
 import { parseTaskFiles } from '../../../src/task-files/parse.ts';
 import { TRUST_DIALOG } from './claude.ts';
 import { GRACE_MS } from './host.ts';
-import { landingOver } from './repository.ts';
+import { landingOver } from './landing.ts';
 
 /** The ports of one simulated host. Each call crosses the link. */
 export const siteOver = (link) => ({
@@ -46,8 +46,12 @@ function placeOver(link) {
     label: (id, title) => link.run(() => void host.labels.set(id, title)),
     viewers: (id) => link.run(() => (world.desktop.shows(id) ? ['tty'] : [])),
     sendToViewers: () => link.run(() => {}),
-    runCheck: (order) => link.run(() => host.check(order)),
-    endChecks: () => link.run(() => {}),
+    async runCheck(order) {
+      if (order.checkout?.setupCommand)
+        await link.run(() => host.setups.push(order.folder)).then(order.checkout.afterSetup);
+      return link.run(() => host.check(order));
+    },
+    endChecks: (owner) => link.run(() => host.checks.get(owner)?.()),
     realFolder: (path) => link.run(() => (host.folders.has(path) ? path : null)),
     resolveLinks: (path) => path,
     freePort: (taken) => link.run(() => Array.from({ length: 100 }, (_, n) => 21_000 + n).find((n) => !taken.has(n))),

@@ -93,7 +93,8 @@ export class Turn {
     }
     if (tool === 'Agent') claude.startSubagent(input.description);
     if (tool === 'Bash') claude.host.commands.push(input.command);
-    if (input.command === 'git merge main') claude.host.repository.mergeBaseInto(claude.launch.workingDirectory);
+    for (const [, name] of input.command?.matchAll(/git merge ([\w/-]+)/g) ?? [])
+      claude.host.repository.mergeInto(claude.launch.workingDirectory, name);
     return JSON.stringify(decision.updatedInput ?? 'Done.');
   }
 

@@ -19,6 +19,8 @@ export class World extends EventEmitter {
   local = new Host(this, null);
   box = new Host(this, 'box');
   hosts = new Map([this.local, this.box].map((host) => [host.name, host]));
+  /** The forge that the daemon reaches. */
+  forge = this.local.forge;
   faults = { ...NO_FAULTS };
   areSettingsBroken = false;
   /** What every launch fails with, if anything. */

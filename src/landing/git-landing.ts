@@ -1,0 +1,50 @@
+import { checkOut, removeCheckout } from '../git/check-checkout.ts';
+import type { GitSite } from '../git/git.ts';
+import { habitWarnings } from '../git/habits.ts';
+import { hasLanded, land } from '../git/landing.ts';
+import { offerWork } from '../git/offer.ts';
+import { planWorktree } from '../git/plan.ts';
+import { dropShelf } from '../git/refs.ts';
+import { fetchBranches, findRemote, push, rehearsePush } from '../git/remote.ts';
+import { removeWorktree, unmergedWork } from '../git/removal.ts';
+import { findRepository } from '../git/repository.ts';
+import { changedFiles, reviewWork } from '../git/review.ts';
+import { stackOffers } from '../git/stack.ts';
+import { withhold } from '../git/withholding.ts';
+import { createWorktree, followBase, mendWorktree, refreshWorktree } from '../git/worktrees.ts';
+import type { Landing } from '../ports/landing.ts';
+
+/** Work is kept in git worktrees. It lands by moving a branch of the same repository, or is pushed to its remote. */
+export function gitLanding(site: () => Promise<GitSite>): Landing {
+  const atSite =
+    <Args extends unknown[], Result>(method: (site: GitSite, ...args: Args) => Promise<Result>) =>
+    async (...args: Args) =>
+      method(await site(), ...args);
+  return {
+    plan: atSite(planWorktree),
+    create: atSite(createWorktree),
+    mend: atSite(mendWorktree),
+    refresh: atSite(refreshWorktree),
+    follow: atSite(followBase),
+    habits: atSite(habitWarnings),
+    offer: atSite(offerWork),
+    withhold: atSite(withhold),
+    stack: atSite(stackOffers),
+    checkOut: atSite(checkOut),
+    removeCheckout: atSite(removeCheckout),
+    land: atSite(land),
+    hasLanded: atSite(hasLanded),
+    async dropShelf(worktree, branch, commit) {
+      const repository = await findRepository(await site(), worktree);
+      return !repository || dropShelf(repository.git, branch, commit);
+    },
+    findRemote: atSite(findRemote),
+    fetch: atSite(fetchBranches),
+    push: atSite(push),
+    rehearsePush: atSite(rehearsePush),
+    review: atSite(reviewWork),
+    changedFiles: atSite(changedFiles),
+    unmerged: atSite(unmergedWork),
+    remove: atSite(removeWorktree),
+  };
+}

@@ -1,0 +1,171 @@
+import { expect, test } from 'vitest';
+import { failure, gate, say } from '../rig.ts';
+import { COMPLETE, onFeedback, teamRig, teamTool, write } from '../teamwork.ts';
+
+const AUTHOR = { agent_name: 'Agent_1' };
+const REVIEWER = { agent_name: 'Agent_2' };
+const APPROVE = teamTool('submit_review', { verdict: 'approve' });
+const REFUSE = teamTool('submit_review', {
+  verdict: 'request_changes',
+  comments: 'Too raw',
+  lines: [{ path: 'a', line: 3, comment: 'Here' }],
+});
+
+/** Agent_1 has handed in TASK_1, which writes `a`. */
+async function handedIn(session, scripts, options = {}) {
+  const rig = teamRig({ fallback: onFeedback(scripts), ...options });
+  await rig.session(session);
+  await rig.worker({ take_tasks: true, take_reviews: true });
+  await rig.addTasks({ title: 'Bake' });
+  await rig.ok('wait_for_agents');
+  const reviewer = () => rig.worker({ take_reviews: true });
+  return { ...rig, reviewer, submission: async () => (await rig.tasks())[0].submission };
+}
+
+const BAKE = { 'This task is yours': [write('a', 'raw'), write('.claude/settings.json', 'hooks'), COMPLETE] };
+const GUARDED = { auto_merge: true, require_review: true };
+
+test("nothing lands until another agent approves that revision, and none of the reviewer's edits does", async () => {
+  const seen = [];
+  const look = ({ claude }) => {
+    seen.push(['a', '.claude/settings.json'].map((file) => rig.readIn(claude.launch.workingDirectory, file)));
+    return write('scribble');
+  };
+  const rig = await handedIn(GUARDED, {
+    ...BAKE,
+    'In the last round': [look, APPROVE],
+    'Review ': [look, REFUSE],
+    'asks for changes': [write('a', 'baked'), COMPLETE],
+  });
+  expect([await rig.submission(), (await rig.status()).warnings]).toMatchObject([
+    { state: 'in_review', reviewer: null },
+    [expect.stringMatching(/TASK_1 awaits review\. /)],
+  ]);
+  const reviewer = await rig.reviewer();
+  expect(await rig.ok('wait_for_agents', { agent_names: ['Agent_1'] })).toMatchObject({ timed_out: false });
+  expect(await rig.submission()).toMatchObject({ state: 'landed', reviews: [{ by: 'Agent_2', verdict: 'approve' }] });
+  expect([seen, rig.landedFiles()]).toEqual([
+    [
+      ['raw', undefined],
+      ['baked', undefined],
+    ],
+    ['a', '.claude/settings.json'],
+  ]);
+  expect(rig.model.prompts()[2]).toMatch(/Agent_2, another agent[^]*> Too raw\n\nOn a:3:\n> Here/);
+  expect(rig.claude(reviewer).launch.systemPrompt).toContain('## Reviewing');
+  await rig.ok('wait_for_agents');
+  expect(await rig.ok('merge_work', REVIEWER)).toMatchObject({ nothing_to_merge: true });
+});
+
+test('three requests for changes block the task, and the user is told', async () => {
+  const rig = await handedIn(GUARDED, { ...BAKE, 'Review ': [REFUSE], 'asks for changes': [COMPLETE] });
+  await rig.reviewer();
+  await rig.ok('wait_for_agents');
+  await rig.pass(5000);
+  expect((await rig.tasks())[0]).toMatchObject({
+    status: 'BLOCKED',
+    note: expect.stringMatching(/3 rounds.*Agent_2 said: Too raw/),
+  });
+  expect([JSON.stringify(rig.world.desktop.notices), rig.landedFiles()]).toEqual([
+    expect.stringContaining('TASK_1 is blocked'),
+    [],
+  ]);
+});
+
+test('a reviewer that gives no verdict is reminded, and then the review goes to another', async () => {
+  const rig = await handedIn(GUARDED, {
+    ...BAKE,
+    'Review ': [({ claude }) => (claude.launch.name === 'Agent_2' ? say('Hm') : APPROVE)],
+  });
+  await rig.reviewer();
+  await rig.ok('wait_for_agents');
+  expect([rig.model.turns().length, await rig.submission()]).toMatchObject([
+    4,
+    { state: 'in_review', error: expect.stringContaining('Agent_2 gave no verdict') },
+  ]);
+  await rig.reviewer();
+  await rig.ok('wait_for_agents');
+  expect(await rig.statuses()).toEqual(['COMPLETE']);
+});
+
+test.each([
+  ['stopped', (rig) => rig.control('stop', 'Agent_2')],
+  ['deleted', (rig) => rig.ok('delete_agent', { ...REVIEWER, force: true })],
+])("a review goes to another if its reviewer is %s, and the reviewer's checkout is nobody's work", async (_, end) => {
+  const stuck = gate();
+  const rig = await handedIn(GUARDED, {
+    ...BAKE,
+    'Review ': [({ claude }) => (claude.launch.name === 'Agent_2' ? stuck() : APPROVE)],
+  });
+  await rig.reviewer();
+  await rig.wait(stuck.reached);
+  expect([(await rig.status('Agent_2')).reviewing, await rig.call('merge_work', REVIEWER)]).toMatchObject([
+    'TASK_1',
+    failure('OperationError', /for a review/),
+  ]);
+  await end(rig);
+  await rig.reviewer();
+  await rig.ok('wait_for_agents');
+  expect([await rig.statuses(), rig.repository.branches.size]).toEqual([['COMPLETE'], 0]);
+});
+
+test('a verdict on a revision that its author has changed meanwhile counts for nothing', async () => {
+  const slow = gate(APPROVE);
+  let reviews = 0;
+  const rig = await handedIn(
+    { require_review: true },
+    { ...BAKE, 'Review ': [() => (++reviews === 1 ? slow() : say('Reading'))] },
+  );
+  await rig.reviewer();
+  await rig.wait(slow.reached);
+  await rig.ask('Agent_1', rig.model.cue(write('a', 'burnt')));
+  await rig.ok('wait_for_agents', { agent_names: ['Agent_1'], timeout_seconds: 2 });
+  slow.open();
+  await rig.ok('wait_for_agents');
+  expect([rig.model.toolResults(), await rig.submission()]).toMatchObject([
+    expect.stringContaining('no review to give'),
+    { reviews: [] },
+  ]);
+});
+
+test('without auto_merge an approval waits for merge_work, and with approvals "person" a model cannot do without one', async () => {
+  const rig = await handedIn({ require_review: true }, { ...BAKE, 'Review ': [APPROVE] });
+  rig.world.configure({ approvals: 'person' });
+  expect(await rig.call('merge_work', AUTHOR)).toMatchObject(failure('SecurityError', /no reviewer has approved/));
+  await rig.cli.ok('create_agent', { session_id: 'main', worktree: true, take_reviews: true });
+  await rig.ok('wait_for_agents');
+  expect([(await rig.status()).warnings[0], rig.landedFiles()]).toEqual([
+    expect.stringContaining('TASK_1 is approved'),
+    [],
+  ]);
+  expect(await rig.ok('merge_work', AUTHOR)).toMatchObject({ state: 'merged' });
+});
+
+test("a caller's requests for changes reach the author with their lines, and are not bounded", async () => {
+  const rig = await handedIn({}, { ...BAKE, 'needs changes': [COMPLETE] });
+  const lines = [{ path: 'a', line: 1, comment: 'Two\nlines' }];
+  for (let round = 0; round < 4; round++) {
+    const sent = await rig.ok('request_changes', { session_id: 'main', task_id: 'TASK_1', lines });
+    expect(sent.submission).toMatchObject({ state: 'returned', reviews: [{ by: 'caller', lines }] });
+    await rig.ok('wait_for_agents');
+  }
+  expect([await rig.statuses(), rig.model.prompts().at(-1)]).toEqual([
+    ['REVIEW'],
+    expect.stringContaining('On a:1:\n> Two\n> lines'),
+  ]);
+  await rig.ok('merge_work', AUTHOR);
+  const [loose] = await rig.settled(await rig.ok('request_changes', { ...AUTHOR, comments: 'One more thing' }));
+  expect([loose.state, rig.model.prompts().at(-1)]).toEqual(['answered', expect.stringContaining('> One more thing')]);
+});
+
+test.each([
+  ['request_changes', AUTHOR, /Say what has to change/],
+  ['merge_work', {}, /either agent_name, or session_id and task_id/],
+  ['review_work', { ...AUTHOR, task_id: 'TASK_1' }, /either agent_name/],
+  ['merge_work', { ...AUTHOR, cancel: true, repair: true }, /not both/],
+  ['create_agent', { session_id: 'main', take_reviews: true }, /goes with worktree/],
+  ['create_session', { root_path: '/home/project', setup_inputs: ['lock'] }, /goes with setup_command/],
+])('%s refuses %j', async (tool, input, error) => {
+  const rig = await handedIn({}, BAKE);
+  expect(await rig.call(tool, input)).toMatchObject(failure('ValidationError', error));
+});
