@@ -9,6 +9,7 @@ import { asInput, fieldsOf, type Git, type GitSite } from './git.ts';
 import { directoryIn, furnish, populate } from './populate.ts';
 import { inChangeQueue } from './queues.ts';
 import { dismantle, locate, openCheckout, openRepository, type Checkout, type Repository } from './repository.ts';
+import { fillSubmodules } from './submodules.ts';
 
 /** It holds a digest of what the last set-up depended on, and then the files and folders that it left. */
 const setupRecord = ({ gitDir }: Checkout): string => `${gitDir}/muster-setup`;
@@ -22,7 +23,16 @@ if [ -f .gitmodules ]; then git submodule --quiet foreach --recursive 'git reset
 
 const ERASE = 'for path; do rm -rf "./$path" 2>/dev/null || { chmod -R u+rwX "./$path"; rm -rf "./$path"; }; done';
 
-const untrackedIn = (git: Git): Promise<string[]> => git.fields(['ls-files', '-z', '--others', '--directory']);
+const CLEAN_SUBMODULES = "if [ -f .gitmodules ]; then git submodule --quiet foreach --recursive 'git clean -qffdx'; fi";
+
+const PRINT_NEWER = 'find "$@" ! -type d -newer "$RECORD" -print0';
+
+/** Each file, and also each outermost folder, which ends in a slash. */
+async function untrackedIn(git: Git): Promise<{ outermost: string[]; all: Set<string> }> {
+  const list = ['ls-files', '-z', '--others'];
+  const [outermost, files] = await Promise.all([git.fields([...list, '--directory']), git.fields(list)]);
+  return { outermost, all: new Set([...outermost, ...files]) };
+}
 
 export function checkOut(site: GitSite, worktree: Worktree, order: CheckoutOrder): Promise<CheckCheckout> {
   return inChangeQueue(site, worktree, async () => {
@@ -37,15 +47,16 @@ export function checkOut(site: GitSite, worktree: Worktree, order: CheckoutOrder
     if (!kept) await dismantle(site, await locate(site, repository.commonDir, path));
     const { checkout, warnings } = kept ?? (await populate(repository, worktree, path, { commit }));
     const digest = kept ? kept.digest : await digestOf(checkout.git, worktree, order);
+    // These are copies of the user's files, which are made anew for each check.
+    const copies = digest && !kept?.isSetUp ? (await untrackedIn(checkout.git)).all : new Set<string>();
     return {
       directory: directoryIn(path, worktree),
       warnings,
       isSetUp: kept?.isSetUp ?? false,
       async keepSetup() {
-        if (!digest) return;
-        await site.host.writeFiles({
-          [setupRecord(checkout)]: asInput([digest, ...(await untrackedIn(checkout.git))]),
-        });
+        if (!digest || kept?.isSetUp) return;
+        const made = [...(await untrackedIn(checkout.git)).all].filter((entry) => !copies.has(entry));
+        await site.host.writeFiles({ [setupRecord(checkout)]: asInput([digest, ...made]) });
       },
     };
   });
@@ -65,12 +76,28 @@ async function reuse(repository: Repository, worktree: Worktree, order: Checkout
     untrackedIn(git),
   ]);
   const [lastDigest, ...made] = fieldsOf(record);
-  const covers = (outer: string, inner: string) => inner === outer || (outer.endsWith('/') && inner.startsWith(outer));
-  const isSetUp = digest === lastDigest && made.every((own) => untracked.some((other) => covers(other, own)));
+  const own = new Set(made);
+  const isSetUp =
+    digest === lastDigest &&
+    made.every((entry) => untracked.all.has(entry)) &&
+    !(await wasChanged(checkout, untracked.outermost, own));
   if (!isSetUp && record) await repository.site.host.remove(setupRecord(checkout));
-  const stray = untracked.filter((other) => !isSetUp || !made.some((own) => covers(other, own)));
+  const holdsOwn = (entry: string) =>
+    own.has(entry) || (entry.endsWith('/') && made.some((each) => each.startsWith(entry)));
+  const stray = isSetUp ? [...untracked.all].filter((entry) => !holdsOwn(entry)) : untracked.outermost;
   await git.scriptOver(`clean ${path}`, ERASE, stray);
+  if (!isSetUp) await git.script(`clean the submodules of ${path}`, CLEAN_SUBMODULES);
+  // A submodule that cannot be updated would be checked at its old commit.
+  if (!git.site.hardened && (await fillSubmodules(git)).length > 0) return null;
   return { checkout, digest, isSetUp, warnings: await furnish(repository, worktree, checkout) };
+}
+
+/** Whether a check has written to any of these files since the set-up. */
+async function wasChanged(checkout: Checkout, within: readonly string[], files: ReadonlySet<string>): Promise<boolean> {
+  const starts = within.map((path) => `./${path.replace(/\/$/, '')}`);
+  const finder = checkout.git.with({ RECORD: setupRecord(checkout) });
+  const newer = await finder.scriptOver('look for changed files', PRINT_NEWER, starts);
+  return newer.some((path) => files.has(path.slice('./'.length)));
 }
 
 /** Null if the set-up has to run every time. A pattern that matches nothing is likely a slip, so it counts as that. */

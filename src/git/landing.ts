@@ -4,12 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError, operationError } from '../core/errors.ts';
 import { UnfinishedUpdate } from '../core/passing-errors.ts';
 import { isWithin } from '../core/security.ts';
+import type { Offer } from '../core/submission/submission.ts';
 import type { Worktree } from '../core/worktree.ts';
 import type { Layer } from '../ports/landing.ts';
 import { maySign } from './environment.ts';
 import { baseRef, branchRef, type Git, type GitSite } from './git.ts';
 import { inChangeQueue } from './queues.ts';
-import { commitTree, holdersOf, ownRefs, readTip, updateRefs, type Tip } from './refs.ts';
+import { commitTree, holdersOf, isAncestor, ownRefs, readTip, updateRefs, type Tip } from './refs.ts';
 import { findRepository, locate, openCheckout, openRepository, type Checkout, type Repository } from './repository.ts';
 import { COPY_INDEX, PRINT_UNFINISHED, withPrivateIndex } from './snapshot.ts';
 import { undoInterrupted } from './undoing.ts';
@@ -96,6 +97,17 @@ export const commitOnto = (
     sign,
   });
 
+const squashRecord = async (git: Git, result: string, offer: Offer): Promise<string> =>
+  (await commitTree(git, `${result}^{tree}`, [result, offer.commit], 'Merged')).commit;
+
+export function recordSquash(site: GitSite, worktree: Worktree, offer: Offer, commit: string): Promise<void> {
+  return inChangeQueue(site, worktree, async () => {
+    const { git } = await openRepository(site, worktree);
+    if (await isAncestor(git, offer.commit, commit)) return;
+    await updateRefs(git, 'squash', [`update ${ownRefs(worktree).landed} ${await squashRecord(git, commit, offer)}`]);
+  });
+}
+
 export async function land(
   site: GitSite,
   baseCommit: string,
@@ -117,8 +129,7 @@ export async function land(
       : { ...top, commit: layer.commit, tree: layer.tree };
     commits.push(top.commit);
     if (layer.strategy === 'merge') continue;
-    const record = await commitTree(git, top.tree, [top.commit, layer.offer.commit], 'Merged');
-    records.set(ownRefs(layer.worktree).landed, record.commit);
+    records.set(ownRefs(layer.worktree).landed, await squashRecord(git, top.commit, layer.offer));
   }
   const attempt = () =>
     inChangeQueue(site, worktree, () => {

@@ -1,5 +1,6 @@
 import { operationError } from '../core/errors.ts';
 import { branchRef } from './git.ts';
+import { restoreLeftovers, setAsideLeftovers } from './leftovers.ts';
 import { ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { fillSubmodules, repositoriesWithWork } from './submodules.ts';
@@ -17,6 +18,7 @@ export async function moveCheckout(work: Work, target: Tip): Promise<string[]> {
   const { checkout, snapshot } = files;
   const ref = branchRef(worktree.branch);
   const spared = await repositoriesWithWork(work);
+  const notes = await setAsideLeftovers(checkout, snapshot, target.tree, spared);
   if (snapshot.headRef !== ref || head.commit !== target.commit || tip.tree !== target.tree || snapshot.unfinished) {
     await updateCheckout(repository, checkout, {
       author: worktree.path,
@@ -44,5 +46,6 @@ export async function moveCheckout(work: Work, target: Tip): Promise<string[]> {
     if (snapshot.unfinished) await checkout.git.script(`update ${worktree.path}`, FORGET_COMMAND, [checkout.gitDir]);
   }
   if (target.commit === work.base.commit) await forgetSuspects(checkout);
-  return checkout.git.site.hardened ? [] : fillSubmodules(checkout.git, spared);
+  await restoreLeftovers(checkout);
+  return checkout.git.site.hardened ? notes : [...notes, ...(await fillSubmodules(checkout.git, spared))];
 }

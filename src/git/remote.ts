@@ -119,5 +119,6 @@ async function pushWith(
   if (/\[rejected\] \((fetch first|non-fast-forward)\)/.test(result.stdout)) return false;
   const isRefused = result.stdout.includes('[remote rejected]') || result.stderr.includes('failed to push some refs');
   const what = isRefused ? `The push of ${branch} to ${remote} was refused` : `Could not push to ${remote}`;
-  throw operationError(`${what}: ${complaint(result)}`);
+  const reason = /\[remote rejected\] (.*)/.exec(result.stdout)?.[1] ?? '';
+  throw operationError(`${what}: ${complaint({ ...result, stderr: `${complaintOf(result)} ${reason}` })}`);
 }

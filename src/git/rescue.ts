@@ -2,6 +2,7 @@ import { join } from 'node:path/posix';
 import { counted } from '../core/text.ts';
 import { gitIn } from './environment.ts';
 import type { Git, GitSite } from './git.ts';
+import { asideFolder } from './leftovers.ts';
 import { named } from './phrases.ts';
 import { readIndex, withSnapshot } from './snapshot.ts';
 import { filledAmong, gitInSubmodule, repositoriesWithWork } from './submodules.ts';
@@ -77,7 +78,10 @@ export async function rescueFiles(work: Work, rescueDir: string, readyAt: number
     return copied ? [`The history of the submodules is kept in ${target}.`] : [];
   }
   const { checkout, snapshot } = files;
-  const kept: string[] = [];
+  const aside = join(rescueDir, 'set-aside');
+  const kept = (await copyFolder(site, asideFolder(checkout.gitDir), aside))
+    ? [`The files that were set aside from its worktree are kept in ${aside}.`]
+    : [];
   const repositories = await repositoriesWithWork(work);
   for (const path of repositories) {
     const target = join(rescueDir, path);

@@ -62,9 +62,12 @@ export function refreshWorktree(
     const { git } = work.repository;
     const target = start ? await readTip(git, start) : work.base;
     if (!target) throw operationError(`The repository no longer has the commit ${start}.`);
+    const leavesReview = work.tip.commit === worktree.spare && shelveAs !== undefined;
     const move = (shelvedOn: string | null, notes: string[] = []) =>
-      // Whoever is told that the checkout has that commit would be misled by a mere warning.
-      start ? moveOrFail(work, target, shelvedOn, notes) : moveTo(work, target, shelvedOn, notes);
+      // After a mere warning, work that has not landed would go along with the next, or the wrong commit be reviewed.
+      start || shelvedOn || leavesReview
+        ? moveOrFail(work, target, shelvedOn, notes)
+        : moveTo(work, target, null, notes);
     if (!stranded && (!difference || (start && work.tip.tree === target.tree))) return move(null);
     if (shelveAs === undefined) return mergeBaseIn(work, stranded ? null : difference);
     if (!(await isBranchName(git, shelveAs)))

@@ -1,7 +1,7 @@
 import { checkOut, removeCheckout } from '../git/check-checkout.ts';
 import type { GitSite } from '../git/git.ts';
 import { habitWarnings } from '../git/habits.ts';
-import { hasLanded, land } from '../git/landing.ts';
+import { hasLanded, land, recordSquash } from '../git/landing.ts';
 import { offerWork } from '../git/offer.ts';
 import { planWorktree } from '../git/plan.ts';
 import { dropShelf } from '../git/refs.ts';
@@ -34,6 +34,7 @@ export function gitLanding(site: () => Promise<GitSite>): Landing {
     removeCheckout: atSite(removeCheckout),
     land: atSite(land),
     hasLanded: atSite(hasLanded),
+    recordSquash: atSite(recordSquash),
     async dropShelf(worktree, branch, commit) {
       const repository = await findRepository(await site(), worktree);
       return !repository || dropShelf(repository.git, branch, commit);

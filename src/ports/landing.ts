@@ -157,6 +157,8 @@ export interface Landing {
   ): Promise<string[] | null>;
   /** It first puts back what a landing that was cut short had written. The worktree may be gone. */
   hasLanded(worktree: Worktree, commit: string): Promise<boolean>;
+  /** Notes that this commit on the base has the offer, which git cannot tell if the forge squashed or rebased it. */
+  recordSquash(worktree: Worktree, offer: Offer, commit: string): Promise<void>;
   /** Deletes the branch if it has nothing but that commit. False if it stays. */
   dropShelf(worktree: Worktree, branch: string, commit: string): Promise<boolean>;
 

@@ -87,6 +87,101 @@ test("the check's checkout keeps what its set-up made and nothing that a check l
   expect(read(path, 'b.txt')).toBe('anew');
 });
 
+test("a check's files inside what the set-up made are erased, and a change to the set-up's own has it run again", async () => {
+  const {
+    repo,
+    agent,
+    git,
+    commit,
+    landing,
+    scratchPath: path,
+  } = createProject({
+    'lock.json': '1',
+    'pkg/i.ts': '',
+    '.gitignore': 'node_modules\ndist\n.env\n',
+    '.worktreeinclude': '.env',
+  });
+  write(repo, { '.env': 'first' });
+  const worktree = await agent();
+  const checkOut = () =>
+    landing.checkOut(worktree, {
+      path,
+      commit: git(worktree.path, 'rev-parse', 'HEAD'),
+      setup: { command: 'install', inputs: ['*.json'] },
+    });
+  const setUp = async () => {
+    const { isSetUp, keepSetup } = await checkOut();
+    expect([isSetUp, git(path, 'ls-files', '--others')]).toEqual([false, '.env']);
+    write(path, { 'dist/own.js': '', 'pkg/node_modules/x': '' });
+    await keepSetup();
+  };
+  await setUp();
+  write(path, { 'dist/stale.js': '', 'pkg/dist/i.js': '' });
+  write(repo, { '.env': 'second' });
+  expect([(await checkOut()).isSetUp, git(path, 'ls-files', '--others'), read(path, '.env')]).toEqual([
+    true,
+    '.env\ndist/own.js\npkg/node_modules/x',
+    'second',
+  ]);
+  write(path, { 'dist/own.js': 'spoilt' });
+  await setUp();
+  git(worktree.path, 'rm', '-r', 'pkg');
+  commit(worktree.path, {});
+  await setUp();
+});
+
+test('a submodule that cannot be fetched is not checked at its old commit', async () => {
+  const { top, agent, git, commit, landing, addSubmodule, scratchPath: path } = createProject();
+  addSubmodule();
+  const worktree = await agent();
+  const checkOut = () =>
+    landing.checkOut(worktree, { path, commit: git(worktree.path, 'rev-parse', 'HEAD'), setup: null });
+  await checkOut();
+  write(path, { 'lib/.gitignore': '*', 'lib/built': '' });
+  await checkOut();
+  expect([read(path, 'lib/lib.txt'), existsSync(join(path, 'lib/built'))]).toEqual(['lib\n', false]);
+  commit(join(worktree.path, 'lib'), { 'lib.txt': 'broken' });
+  commit(worktree.path, {});
+  rmSync(join(top, 'library'), { recursive: true });
+  expect([(await checkOut()).warnings, existsSync(join(path, 'lib/lib.txt'))]).toEqual([
+    [expect.stringContaining('could not be filled')],
+    false,
+  ]);
+});
+
+test("what a maintainer took out of a squashed pull request does not come back with its author's next work", async () => {
+  const { repo, agent, git, commit, landing, merge } = createProject();
+  const worktree = await agent();
+  write(worktree.path, { 'first.txt': '', 'debug.txt': '' });
+  const { offer } = await landing.offer(worktree, { message: null });
+  write(worktree.path, { 'later.txt': '' });
+  await landing.recordSquash(worktree, offer, commit(repo, { 'first.txt': '' }));
+  await landing.refresh(worktree, {});
+  await merge(worktree);
+  expect(git(repo, 'ls-files').split('\n')).toEqual(['.gitignore', 'a.txt', 'first.txt', 'later.txt']);
+});
+
+test("a submission cannot configure its reviewer through the base's links, nor hide a change from the diff", async () => {
+  const { repo, agent, commit, landing } = createProject({ 'tools/ai/settings.json': 'base', 'docs/rules.md': 'base' });
+  symlinkSync('tools/ai/', join(repo, '.claude'));
+  symlinkSync('rules.md', join(repo, 'docs/link.md'));
+  symlinkSync('docs/link.md', join(repo, 'CLAUDE.md'));
+  commit(repo, {});
+  const author = await agent();
+  write(author.path, {
+    '.claude/settings.json': 'theirs',
+    'CLAUDE.md': 'theirs',
+    '.gitattributes': '* -diff',
+    'docs/b.md': '',
+  });
+  const { offer } = await landing.offer(author, { message: null });
+  expect((await landing.withhold(author, offer, CLAUDE_RULES.isConfiguration)).paths).toEqual([
+    '.gitattributes',
+    'docs/rules.md',
+    'tools/ai/settings.json',
+  ]);
+});
+
 test("a reviewer's checkout has the base's settings, hooks and servers, whatever the submission does to them", async () => {
   const { agent, git, landing } = createProject({ '.claude/settings.json': 'base', 'CLAUDE.md': 'base' });
   const [author, reviewer] = [await agent(), await agent('two')];
@@ -125,6 +220,9 @@ test('no remote, a missing base, a refused push and a remote that is gone each h
   write(remote, { '.git/hooks/pre-receive': '#!/bin/sh\necho Only on Fridays; exit 1' }, 0o755);
   const push = () => landing.push(worktree, worktree.baseCommit, 'task');
   await expect(push()).rejects.toThrow(/push of task to origin was refused.*Only on Fridays/);
+  git(remote, 'config', 'receive.hideRefs', 'refs/heads/task');
+  write(remote, { '.git/hooks/pre-receive': '#!/bin/sh' });
+  await expect(push()).rejects.toThrow(/was refused.*hidden ref/);
   git(repo, 'remote', 'set-url', 'origin', `file://me:SECRET@${top}/gone`);
   for (const failure of [await push().catch((error) => error), await landing.fetch(worktree).catch((error) => error)])
     expect(failure.message).toMatch(/^Could not (push to|fetch main from) origin(?!.*SECRET)/);

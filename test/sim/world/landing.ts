@@ -77,6 +77,8 @@ const worktreeSteps = (repository) => ({
       Object.assign(work, { edits: [], seen: repository.height, head: null });
     return null;
   },
+  // Edits keep their identity here, however they land.
+  recordSquash() {},
   withhold(_, { commit }, isWithheld) {
     const { edits, seen } = repository.snapshots.get(commit);
     const paths = filesOf(edits).filter(isWithheld);
