@@ -98,6 +98,9 @@ function carryOut(records: Records, agent: Agent, write: Write): void {
     case 'task': {
       const task = store.tasks.heldBy(id);
       if (task) changeTask(records, task, write.event);
+      else if (write.event.type === 'reminded' && agent.takeReviews)
+        for (const review of store.submissions.activeIn(agent.sessionId))
+          if (review.reviewer?.id === id) changeSubmission(records, review.id, { type: 'reviewer_cut_off' });
       return;
     }
     case 'model_answered':

@@ -55,7 +55,12 @@ export class Repository implements Forge {
           `#${number} of ${api.name} is merged, but the forge names no commit yet. Try again later.`,
         );
       }
-      return { state: 'merged', head: await dialect.mergedHead(pull), commit: pull.merge_commit_sha };
+      return {
+        state: 'merged',
+        base: pull.base.ref,
+        head: await dialect.mergedHead(pull),
+        commit: pull.merge_commit_sha,
+      };
     }
     if (pull.state === 'closed') return { state: 'closed' };
     const { readiness, checks, remarks } = await dialect.look(pull);
@@ -63,6 +68,7 @@ export class Repository implements Forge {
       pull.comments > 0 ? await api.list(z.array(commentSchema), `${REPO}/issues/{number}/comments`, { number }) : [];
     return {
       state: 'open',
+      base: pull.base.ref,
       head: pull.head.sha,
       readiness,
       checks: tally(checks),

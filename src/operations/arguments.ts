@@ -61,7 +61,7 @@ const lineComment = z.strictObject({
 });
 
 export const reviewRemarks = {
-  comments: z.string().max(20_000).optional(),
+  comments: z.string().max(20_000).optional().describe('What has to change'),
   lines: z.array(lineComment).max(100).optional().describe('Comments on lines of the changed files'),
 };
 

@@ -22,7 +22,7 @@ const head = <Item>(items: Item[]): Item[] => pageOfList(items, 0, LIST_CHARACTE
 const which = {
   agent_name: agentName.optional().describe('Means its oldest open submission, or else its loose work'),
   session_id: sessionId.optional().describe('With task_id, in place of agent_name'),
-  task_id: identifier.optional(),
+  task_id: identifier.optional().describe('Such as TASK_3'),
 };
 const BY_TASK = { session_id: 'session', task_id: 'task' };
 

@@ -143,7 +143,10 @@ function agentOf(old: OldAgent) {
     heldTurns: old.heldTurns ?? 0,
     isStalled: old.isStalled ?? false,
     takeReviews: false,
-    owedMerge: old.lastMerge?.awaited ? { submissionId: submissionIdOf(old), to: null, wasShown: false } : null,
+    // That release left the flag set long after the outcome had ceased to be news.
+    owedMerge: old.lastMerge?.awaited
+      ? { submissionId: submissionIdOf(old), to: null, wasShown: old.lastMerge.state !== 'checking' }
+      : null,
   };
 }
 

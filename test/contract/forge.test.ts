@@ -106,7 +106,7 @@ describe.each(SUBJECTS)('%s', (_name, subject) => {
     await comesTo({ readiness: 'ready', remarks: [{ kind: 'approval', author: 'writer', body: '' }] });
     expect(await forge.mergePull(number, mergeOrder(before))).toContain(head);
     await until(async () => expect(await merge()).toBeNull());
-    expect(await read()).toEqual({ state: 'merged', head, commit: await tip('main') });
+    expect(await read()).toEqual({ state: 'merged', base: 'main', head, commit: await tip('main') });
     expect(await merge()).toBeNull();
   });
 
@@ -123,7 +123,7 @@ describe.each(SUBJECTS)('%s', (_name, subject) => {
     async (method, context) => {
       const { forge, link, number, head, merge, commit, deleteBranch, read, tip } = await withPull(context);
       await merge(number, method);
-      const merged = { state: 'merged', head, commit: await tip('main') };
+      const merged = { state: 'merged', base: 'main', head, commit: await tip('main') };
       if (method === 'squash') await commit('team/work', 'late.txt', 'too late\n');
       else await deleteBranch('team/work');
       expect(await read()).toEqual(merged);

@@ -14,12 +14,15 @@ const shared = () => reuse(nothing);
 
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
-  create_session: ['changes', 'root_path session_name security_level host setup_command check_command auto_merge'],
+  create_session: [
+    'changes',
+    'root_path session_name security_level host setup_command check_command auto_merge setup_inputs require_review landing',
+  ],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
   create_agent: [
     'changes',
-    'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks',
+    'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks take_reviews',
   ],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
@@ -33,9 +36,10 @@ const TOOLS = {
   respond_to_request: ['destroys', 'request_id decision reason remember answers option'],
   control_agent: ['destroys', 'agent_name action budget_usd claude_config'],
   broadcast_message: ['changes', 'session_id message agent_names prepend_adder'],
-  review_work: ['reads', 'agent_name path offset'],
-  merge_work: ['changes', 'agent_name strategy'],
-  add_tasks: ['changes', 'session_id tasks import_path'],
+  review_work: ['reads', 'agent_name session_id task_id path log offset'],
+  merge_work: ['changes', 'agent_name session_id task_id strategy revision repair cancel'],
+  request_changes: ['changes', 'agent_name session_id task_id comments lines'],
+  add_tasks: ['changes', 'session_id tasks import_path issues dry_run'],
   list_tasks: ['reads', 'session_id task_id offset'],
   update_task: ['changes', 'session_id task_id status assignee priority title description depends_on'],
 };
@@ -71,7 +75,7 @@ test('the tools, their arguments and their hints are pinned, and listing them st
       annotations: { readOnlyHint: effect === 'reads', destructiveHint: effect === 'destroys' },
     });
   }
-  expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(20_000);
+  expect(Buffer.byteLength(JSON.stringify(listed))).toBeLessThan(26_000);
   expect(await rig.daemonPid()).toBeNull();
 });
 

@@ -30,6 +30,7 @@ test("tools that are slow to register are there for the first message, need no p
     'list_tasks',
     'list_team',
     'message_agent',
+    'submit_review',
   ]);
   expect(rig.model.calls[1].toolResults[0]).toContain('Agent_2');
   await rig.ok('wait_for_agents');
@@ -53,7 +54,7 @@ test('tools that cannot be listed are not reported as refused, and a call waits 
   addMod(rig, `export function register(on) { on('tool.list', () => ({ deny: 'No looking' })); }`);
   await rig.agent();
   await rig.ask('Agent_1', 'hello');
-  expect(teamToolsIn(rig.model.calls[0])).toHaveLength(6);
+  expect(teamToolsIn(rig.model.calls[0])).toHaveLength(7);
   expect((await rig.status()).warnings).toEqual([]);
 
   const step = gate(teamTool('add_task', { title: 'Once' }));

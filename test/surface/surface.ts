@@ -153,5 +153,13 @@ export function brokenFacts(released, current) {
   const [facts, fields] = [new Set(current), new Set(current.map(fieldOf))];
   const isNullInEither = (fact) =>
     facts.has(`${fieldOf(fact)}: null`) || (fact.endsWith(': null') && fields.has(fieldOf(fact)));
-  return released.filter((fact) => !facts.has(fact) && !isNullInEither(fact));
+  // An argument may become optional.
+  const required = (fact) => /^(argument .*) requires \[(.*)\]$/.exec(fact)?.slice(1) ?? [];
+  const isLoosened = (fact) => {
+    const [path, names] = required(fact);
+    const now = path && current.map(required).find(([other]) => other === path)?.[1];
+    if (now !== undefined) return (now.match(/\w+/g) ?? []).every((name) => names.split(', ').includes(name));
+    return fact.startsWith('command ') && facts.has(fact.replaceAll(/<(.*?)>/g, '[$1]'));
+  };
+  return released.filter((fact) => !facts.has(fact) && !isNullInEither(fact) && !isLoosened(fact));
 }

@@ -99,6 +99,8 @@ export interface OwedMerge {
   to: string | null;
   /** A status has shown that caller the outcome since. */
   wasShown: boolean;
+  /** The other kinds of caller, to whom it is no longer news. */
+  alsoTold?: string[];
 }
 
 /** What an agent is created with. */

@@ -1,5 +1,5 @@
 import type { SessionId } from '../names.ts';
-import type { MergeStrategy, Submission, SubmissionId } from '../submission/submission.ts';
+import type { MergePermit, MergeStrategy, Submission, SubmissionId } from '../submission/submission.ts';
 import type { TaskId } from '../task/task.ts';
 import type { FailedCheck, OpenPull, PullLink, Remark } from './sightings.ts';
 
@@ -17,6 +17,8 @@ export interface PullRequest {
   /** The ids of the remarks that an agent has been given. */
   heard: string[];
   changedAt: number;
+  /** A caller has called its merge off, which also holds for later pushes. */
+  isHeld?: boolean;
   /** Why it is not merged yet, as of the last look. */
   waitingFor: string | null;
   /** Why the last looks failed. */
@@ -28,6 +30,7 @@ export type PullEvent =
   | { type: 'linked'; link: PullLink }
   | { type: 'pushed' }
   | { type: 'heard'; remarks: readonly Remark[] }
+  | { type: 'held'; isHeld: boolean }
   | { type: 'looked'; waitingFor: string | null }
   | { type: 'look_failed'; error: string }
   | { type: 'ended' };
@@ -59,6 +62,8 @@ export function applyToPull(pull: PullRequest, event: PullEvent, now: number): P
     }
     case 'heard':
       return { ...pull, heard: [...pull.heard, ...event.remarks.map(({ id }) => id)], waitingFor: null };
+    case 'held':
+      return event.isHeld === (pull.isHeld ?? false) ? pull : { ...pull, isHeld: event.isHeld };
     case 'looked':
       if (event.waitingFor === pull.waitingFor && !pull.trouble) return pull;
       return { ...pull, waitingFor: event.waitingFor, trouble: null };
@@ -97,12 +102,13 @@ export function planPull(
   { now, hasConflict }: { now: number; hasConflict: boolean },
 ): PullAction {
   const wait = (reason: string) => ({ type: 'wait', reason }) as const;
-  const { mayMerge, offer } = submission;
+  const { mayMerge, offer, worktree } = submission;
   const isOurs = seen.head === offer?.commit;
   if (!isOurs && pull.pushes.some(({ commit }) => commit === seen.head))
     return wait('The forge does not show the last push yet.');
-  const writers = seen.remarks.filter(({ mayWrite }) => mayWrite);
-  const remarks = writers
+  if (seen.base !== worktree.base) return wait(`Its base has been changed from ${worktree.base} to ${seen.base}.`);
+  const remarks = seen.remarks
+    .filter(({ mayWrite }) => mayWrite)
     .filter(({ id, kind, body }) => kind !== 'approval' && body.trim() !== '' && !pull.heard.includes(id))
     .slice(0, REMARKS_AT_ONCE);
   const { failed, pending, passed } = seen.checks;
@@ -112,19 +118,25 @@ export function planPull(
 
   if (pending > 0) return wait('Its CI is running.');
   if (!mayMerge) return wait('It waits to be merged on the forge, or with merge_work.');
-  const objector = mayMerge.anyHead ? undefined : objectorAmong(writers);
-  if (objector) return wait(`${objector} asked for changes, and has not approved since.`);
-  if (!isOurs && !mayMerge.anyHead)
-    return wait('Someone else has pushed to it. Merge it on the forge, or with merge_work.');
+  const { accepted } = mayMerge;
+  const objection = objectionsIn(seen).find(({ id }) => !accepted?.objections.includes(id));
+  if (objection) return wait(`${objection.author} asked for changes, and has not approved since.`);
+  if (!isOurs && seen.head !== accepted?.head)
+    return wait('Someone else has pushed to it. Merge it on the forge, or with merge_work and no revision.');
   if (seen.readiness === 'blocked') return wait("The forge's rules do not allow the merge yet.");
   if (seen.readiness !== 'ready') return wait('The forge does not show that it can be merged.');
   if (passed === 0 && now - pull.changedAt < CI_START_MS) return wait('Its CI, if it has any, has not started yet.');
   return { type: 'merge', strategy: mayMerge.strategy };
 }
 
-function objectorAmong(remarks: readonly Remark[]): string | undefined {
-  const verdicts = new Map(
-    remarks.flatMap(({ author, kind }) => (kind === 'comment' ? [] : [[author, kind] as const])),
-  );
-  return [...verdicts].find(([, kind]) => kind === 'changes_requested')?.[0];
+/** Each writer's last verdict, if it asks for changes. */
+function objectionsIn({ remarks }: OpenPull): Remark[] {
+  const verdicts = remarks.filter(({ mayWrite, kind }) => mayWrite && kind !== 'comment');
+  const last = new Map(verdicts.map((remark) => [remark.author, remark]));
+  return [...last.values()].filter(({ kind }) => kind === 'changes_requested');
 }
+
+export const accepting = ({ strategy }: MergePermit, seen: OpenPull): MergePermit => ({
+  strategy,
+  accepted: { head: seen.head, objections: objectionsIn(seen).map(({ id }) => id) },
+});

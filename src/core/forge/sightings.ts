@@ -28,6 +28,8 @@ export interface Remark {
 
 export interface OpenPull {
   state: 'open';
+  /** The branch that it goes to, which anyone who may write can change. */
+  base: string;
   head: string;
   /**
    * `ready`: nothing that the forge shows stands in the way. `blocked`: a rule or a draft does, even if this token could
@@ -44,7 +46,7 @@ export interface OpenPull {
 export type PullSighting =
   | OpenPull
   /** `commit` is the one on the base: the merge, the squash, or the last of a rebase. */
-  | { state: 'merged'; head: string; commit: string }
+  | { state: 'merged'; base: string; head: string; commit: string }
   | { state: 'closed' };
 
 export interface Issue {

@@ -21,6 +21,7 @@ export const mayReview = (agent: Agent, submission: Submission): boolean =>
   agent.takeReviews &&
   agent.sessionId === submission.sessionId &&
   agent.id !== submission.agentId &&
+  !submission.coauthors?.includes(agent.id) &&
   !submission.passedOverBy.includes(agent.id);
 
 /** A review goes to another reviewer if this one will not come back by itself. */

@@ -81,12 +81,23 @@ export interface Suspicion {
   failedTree: string;
 }
 
+/** Muster may merge its pull request. */
+export interface MergePermit {
+  strategy: MergeStrategy;
+  /** A caller accepts the pushes and objections that the next look shows, and none that come later. */
+  takesAsItIs?: boolean;
+  /** What that look showed. `objections` are ids of remarks. */
+  accepted?: { head: string; objections: string[] };
+}
+
 export interface Identity {
   id: SubmissionId;
   sessionId: SessionId;
   host: string | null;
   agentId: AgentId;
   agentName: AgentName;
+  /** The authors of earlier rounds, whose work it builds on. */
+  coauthors?: AgentId[] | undefined;
   /** Null for loose work. */
   taskId: TaskId | null;
   /** The author's, which may since have moved on or gone. */
@@ -124,8 +135,7 @@ export interface Submission extends Identity {
   passedTree: string | null;
   /** Written down before the base moves, so that a later daemon can tell whether it did. */
   landingAs: string | null;
-  /** Muster may merge its pull request. With `anyHead`, also if others have pushed to it. */
-  mayMerge: { strategy: MergeStrategy; anyHead: boolean } | null;
+  mayMerge: MergePermit | null;
   /** The branch that keeps it while its author does other work. */
   shelf: string | null;
   /** The submission that took its place. */

@@ -31,6 +31,7 @@ type Progress =
   | { type: 'called_off' }
   | { type: 'review_taken'; id: AgentId; name: AgentName }
   | { type: 'reviewer_briefed'; isMiss: boolean }
+  | { type: 'reviewer_cut_off' }
   | { type: 'reviewer_gave_up' }
   | { type: 'reviewed'; review: Review }
   | { type: 'check_begun' }
@@ -111,6 +112,8 @@ function progress(before: Submission, event: Progress, moment: Moment): Submissi
       const misses = reviewer.misses + Number(event.isMiss);
       return { ...before, reviewer: { ...reviewer, briefedTick: moment.tick, misses } };
     }
+    case 'reviewer_cut_off':
+      return { ...before, reviewer: reviewer && { ...reviewer, briefedTick: null } };
     case 'reviewer_gave_up': {
       if (!reviewer) return before;
       const error = `${reviewer.name} gave no verdict. Review it yourself, or add another reviewer.`;
@@ -120,7 +123,15 @@ function progress(before: Submission, event: Progress, moment: Moment): Submissi
       const reviewed = { ...before, reviewer: null, reviews: [...before.reviews, event.review] };
       if (event.review.verdict === 'approve') return placed({ ...reviewed, needsReview: false, error: null }, moment);
       const error = `${event.review.by} asked for changes.`;
-      return { ...reviewed, ...OVER, state: 'returned', error, merge: endMerge({ state: 'failed', error }) };
+      const kept = event.review.by === 'caller' ? null : wish;
+      return {
+        ...reviewed,
+        ...OVER,
+        state: 'returned',
+        wish: kept,
+        error,
+        merge: endMerge({ state: 'failed', error }),
+      };
     }
     case 'check_begun':
       return { ...before, state: 'checking', merge: dated({ state: 'checking' }, moment) };

@@ -27,6 +27,7 @@ export function submitTask(records: Records, agent: Agent, task: Task, summary: 
     const goesOn = task.awaitsCheck || before?.wish?.isFollowed || store.pulls.openFor(session.id, task.id);
     const submission = addSubmission(records, {
       ...authorship(agent),
+      coauthors: before && [...new Set([...(before.coauthors ?? []), before.agentId])],
       taskId: task.id,
       message: landingMessage(task),
       summary: summary ?? task.summary,
@@ -62,9 +63,20 @@ export function succeed(records: Records, before: Submission, changes: Partial<I
   const { sessionId, host, agentId, agentName, taskId, worktree, message, summary, wish, repair, checkId } = before;
   const { requireReview: needsReview } = findSession(records, sessionId);
   const kept = { sessionId, host, agentId, agentName, taskId, worktree, message, summary, wish, repair, checkId };
-  const submission = addSubmission(records, { ...kept, needsReview, ...changes });
+  const submission = addSubmission(records, { ...kept, coauthors: before.coauthors, needsReview, ...changes });
   changeSubmission(records, before.id, { type: 'succeeded', by: submission.id });
   const task = taskId && records.store.tasks.get(sessionId, taskId);
   if (task) changeTask(records, task, { type: 'edited', fields: { submissionId: submission.id } });
   return submission;
+}
+
+/** For a task in REVIEW that no agent holds. Its last submission, if that did not land, is offered again as it was. */
+export function reopen(records: Records, task: Task): void {
+  const last = records.store.submissions.get(task.submissionId);
+  if (!last?.offer || isOpen(last) || last.state === 'landed') return;
+  const { id } = succeed(records, last, { wish: null });
+  changeSubmission(records, id, { type: 'read', offer: last.offer, tick: records.store.lastTick() });
+  if (!last.shelf) return;
+  changeSubmission(records, last.id, { type: 'shelf_dropped' });
+  changeSubmission(records, id, { type: 'shelved', branch: last.shelf });
 }

@@ -64,8 +64,8 @@ export async function publish(context: Context, submission: Fixed, confirm: () =
     changePull(context, branch, { type: 'linked', link });
     changePull(context, branch, { type: 'pushed' });
     const { wish } = store.submissions.get(id) ?? {};
-    const mayMerge =
-      wish && store.sessions.find(sessionId)?.autoMerge ? { strategy: wish.strategy, anyHead: false } : null;
+    const isAutomatic = store.sessions.find(sessionId)?.autoMerge && !store.pulls.get(branch)?.isHeld;
+    const mayMerge = wish && isAutomatic ? { strategy: wish.strategy } : null;
     changeSubmission(context, id, { type: 'published', mayMerge });
     const metadata = { agent_name: submission.agentName, task_id: task.id, branch, url: link.url };
     store.audit.add({ operation: 'published', resource_id: id, success: true, metadata });
@@ -79,7 +79,8 @@ export async function recordPullEnd(
 ): Promise<void> {
   const { store } = context;
   const { sessionId, taskId, branch, link } = pull;
-  const landed = seen.state === 'merged' ? store.submissions.get(submissionAt(pull, seen.head)) : undefined;
+  const merged = seen.state === 'merged' ? store.submissions.get(submissionAt(pull, seen.head)) : undefined;
+  const landed = seen.state === 'merged' && seen.base === merged?.worktree.base ? merged : undefined;
   if (landed && seen.state === 'merged') {
     // The tasks that wait for this one must start from a base that has it.
     const landing = landingOf(context, landed);
@@ -88,13 +89,16 @@ export async function recordPullEnd(
       throw operationError(
         `${link?.url} is merged, but its commit ${seen.commit} is not on ${baseName(landed.worktree)}.`,
       );
+    if (landed.offer && store.agents.get(landed.agentId)?.worktree?.workFor === taskId)
+      await landing.recordSquash(landed.worktree, landed.offer, seen.commit);
   }
   store.transaction(() => {
     if (!store.pulls.get(branch)?.isOpen) return;
     changePull(context, branch, { type: 'ended' });
     if (landed && seen.state === 'merged') return recordLanded(context, landed.id, seen.commit);
     const task = store.tasks.get(sessionId, taskId);
-    const why = `Its pull request, ${link?.url}, was closed without a merge. Set it to NOT_STARTED to have it done again.`;
+    const end = seen.state === 'merged' ? `merged into ${seen.base}, which is not its base` : 'closed without a merge';
+    const why = `Its pull request, ${link?.url}, was ${end}. Set it to NOT_STARTED to have it done again.`;
     if (task?.status === 'REVIEW' || task?.status === 'IN_PROGRESS')
       changeTask(context, task, { type: 'blocked', why });
   });

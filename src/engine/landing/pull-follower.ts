@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { nextLookMs, planPull, type PullAction, type PullRequest } from '../../core/forge/pull-request.ts';
+import { accepting, nextLookMs, planPull, type PullAction, type PullRequest } from '../../core/forge/pull-request.ts';
 import type { OpenPull, PullLink } from '../../core/forge/sightings.ts';
 import { RateLimited } from '../../core/passing-errors.ts';
 import { pullText } from '../../core/prompts/repair-prompts.ts';
@@ -8,6 +8,7 @@ import { isFixed, type Fixed } from '../../core/submission/submission.ts';
 import { oneLine, startOf } from '../../core/text.ts';
 import type { Conflict } from '../../ports/landing.ts';
 import type { Context } from '../context.ts';
+import { changeSubmission } from '../transitions.ts';
 import { WorkQueue } from '../work-queue.ts';
 import { landingOf } from '../work/worktrees.ts';
 import { entryOf } from './batch.ts';
@@ -72,6 +73,9 @@ export class PullFollower {
     const seen = await forge.readPull(pull.link.number);
     if (seen.state !== 'open') return recordPullEnd(context, context.store.pulls.get(pull.branch) ?? pull, seen);
     const conflict = seen.readiness === 'conflicting' ? await this.#findConflict(pull, seen) : null;
+    const { id, mayMerge } = this.#published(pull) ?? {};
+    if (id && mayMerge?.takesAsItIs)
+      changeSubmission(context, id, { type: 'merge_allowed', mayMerge: accepting(mayMerge, seen) });
     const submission = this.#published(pull);
     const task = submission && taskOf(context, submission);
     if (!submission || !task) return looked(null);
@@ -99,6 +103,13 @@ export class PullFollower {
     return placing?.type === 'conflict' ? placing.conflict : null;
   }
 
+  /** The agent was asked to merge the base in, and handed in work that has no more of it than before. */
+  #leftBaseOut({ pushes }: Linked, submission: Fixed): boolean {
+    const before = this.context.store.submissions.get(pushes.at(-2)?.submissionId);
+    const wasAsked = taskOf(this.context, submission)?.repairOf === 'conflict';
+    return wasAsked && before?.offer?.mergeBase === submission.offer.mergeBase;
+  }
+
   async #sendBack(
     pull: Linked,
     submission: Fixed,
@@ -124,7 +135,10 @@ export class PullFollower {
       failed.length > 0 ? `its CI failed: ${startOf(failed.map(({ name }) => name).join(', '), 300)}.` : null;
     const authors = [...new Set(remarks.map(({ author }) => author))].join(', ');
     // What people ask for, and a base that has moved on, are no failure of the agent's.
-    const cause = failedCi ?? (clash && `it conflicted with ${worktree.base}.`);
+    const cause =
+      failedCi ??
+      (clash && `it conflicted with ${worktree.base}.`) ??
+      (isBehind && this.#leftBaseOut(pull, submission) ? `it was still behind ${worktree.base}.` : null);
     const error = `Its pull request came back, since ${cause ?? (authors ? `${authors} commented.` : `it is behind ${worktree.base}.`)}`;
     const repairOf = remarks.length > 0 ? 'review' : failedCi ? 'check' : 'conflict';
     const event = { type: 'sent_back', cause, feedback: pullText(submission, news), repairOf } as const;

@@ -20,6 +20,11 @@ export async function readSubmission(context: Context, agent: Agent, planned: Su
   const session = findSession(context, agent.sessionId);
   const isFollowed = planned.wish?.isFollowed ?? session.remote !== null;
   const tick = store.lastTick();
+  const { repair, wish } = planned;
+  if (repair && wish?.by !== 'caller' && store.messages.get(repair.messageId)?.stage !== 'answered') {
+    const error = `${agent.name}'s repair was cut off, so its work may be half done. Review it, then merge again.`;
+    return refuse(context, planned, { state: 'failed', error });
+  }
   const result = await offer(context, agent, planned, { isFollowed, tick }).catch((error: unknown) => {
     if (mayBeHalfDone(error) || !(error instanceof MusterError)) throw error;
     return { error };

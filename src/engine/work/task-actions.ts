@@ -75,7 +75,9 @@ async function prepareOrRelease(context: Context, agent: Agent, told: Task): Pro
 async function tell(context: Context, planned: Agent, told: Task): Promise<void> {
   const { store } = context;
   const isFirst = told.due?.type === 'brief';
-  const isBack = !isFirst && told.submissionId !== undefined && planned.worktree?.workFor !== told.id;
+  const { workFor = null, holdsReview } = planned.worktree ?? {};
+  const hasOtherWork = workFor !== told.id && (workFor !== null || told.submissionId !== undefined);
+  const isBack = !isFirst && (hasOtherWork || Boolean(holdsReview));
   const notes = isFirst || isBack ? await prepareOrRelease(context, planned, told) : [];
   store.transaction(() => {
     const task = stillHeld(context, planned, told);

@@ -1,5 +1,5 @@
 // How a merge that a caller asked for stands, and what that caller has been told of it.
-import type { Agent } from '../../core/agent/agent.ts';
+import type { Agent, OwedMerge } from '../../core/agent/agent.ts';
 import { isInQueue, type Failure, type Submission, type SubmissionId } from '../../core/submission/submission.ts';
 import type { Records } from '../../engine/context.ts';
 import { taskOf } from '../../engine/landing/outcomes.ts';
@@ -50,9 +50,25 @@ export function progressOf(records: Records, id: SubmissionId, { repair = false 
 const isOwedTo = ({ owedMerge }: Agent, caller: Caller): boolean =>
   owedMerge !== null && (owedMerge.to ?? caller) === caller;
 
+const setOwed = (records: Records, { id }: Agent, owedMerge: OwedMerge | null): void =>
+  void unlessDiskFull(() => tellAgent(records, id, { type: 'merge_owed', owedMerge }));
+
+/** The merge whose outcome this caller's next `merge_work` gives. */
+export function owedTo(agent: Agent | undefined, caller: Caller): SubmissionId | undefined {
+  const owed = agent?.owedMerge;
+  return owed && !owed.wasShown && !owed.alsoTold?.includes(caller) ? owed.submissionId : undefined;
+}
+
+/** For a caller who is told `checking`. Another who was told so before is still owed an outcome. */
+export function owe(records: Records, agent: Agent | undefined, submissionId: SubmissionId, caller: Caller): void {
+  const to = (agent?.owedMerge?.wasShown === false && agent.owedMerge.to) || caller;
+  if (agent) setOwed(records, agent, { submissionId, to, wasShown: false });
+}
+
 export function lapse(records: Records, agent: Agent | undefined, caller: Caller): void {
-  if (agent && isOwedTo(agent, caller))
-    unlessDiskFull(() => tellAgent(records, agent.id, { type: 'merge_owed', owedMerge: null }));
+  const owed = agent?.owedMerge;
+  if (!owed || owed.alsoTold?.includes(caller)) return;
+  setOwed(records, agent, isOwedTo(agent, caller) ? null : { ...owed, alsoTold: [...(owed.alsoTold ?? []), caller] });
 }
 
 /** For a result that shows these agents' `last_merge`. */
@@ -63,6 +79,6 @@ export function noteShown(records: Records, shown: readonly { agent_id: Agent['i
     if (!owedMerge || owedMerge.wasShown || !isOwedTo(agent, caller)) continue;
     const progress = progressOf(records, owedMerge.submissionId);
     if (progress?.isOver && progress.submission.id === submissions.lastMerged(id)?.id)
-      unlessDiskFull(() => tellAgent(records, id, { type: 'merge_owed', owedMerge: { ...owedMerge, wasShown: true } }));
+      setOwed(records, agent, { ...owedMerge, wasShown: true });
   }
 }

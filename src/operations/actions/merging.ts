@@ -2,6 +2,7 @@ import type { Agent } from '../../core/agent/agent.ts';
 import { isInTurn, mayBeWorking } from '../../core/agent/state.ts';
 import { operationError } from '../../core/errors.ts';
 import { subjectFor } from '../../core/submission/messages.ts';
+import { isApproved } from '../../core/submission/review.ts';
 import {
   isInQueue,
   isOpen,
@@ -11,16 +12,18 @@ import {
   type SubmissionId,
 } from '../../core/submission/submission.ts';
 import { submitLoose, submitTask } from '../../engine/landing/opening.ts';
+import { taskOf } from '../../engine/landing/outcomes.ts';
+import { changePull } from '../../engine/landing/records.ts';
 import { findSession } from '../../engine/lookups.ts';
-import { changeAgent, changeSubmission, changeTask, tellAgent, unlessDiskFull } from '../../engine/transitions.ts';
+import { changeAgent, changeSubmission, changeTask } from '../../engine/transitions.ts';
 import { nextActionFor, takenBy } from '../../engine/work/board.ts';
 import { landingOf, worktreeOf } from '../../engine/work/worktrees.ts';
 import { addTasks } from '../board/adding.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
-import { progressOf, type Progress } from './merge-progress.ts';
+import { lapse, owe, owedTo, progressOf, type Progress } from './merge-progress.ts';
 import { checkMayApprove, mayApprove } from './policy.ts';
-import { findWork, isInHand, mayHaveChanged, requireOwnWork, type Which } from './work-target.ts';
+import { findWork, isInHand, mayHaveChanged, requireOwnWork, type Target, type Which } from './work-target.ts';
 
 export interface MergeOrder extends Which {
   strategy: MergeStrategy;
@@ -31,14 +34,11 @@ export interface MergeOrder extends Which {
 export async function requestMerge(team: Team, call: Call, order: MergeOrder): Promise<Progress> {
   const { store, engine } = team;
   const target = call.effect() ? null : findWork(team, order);
-  const owed = target?.agent?.owedMerge;
-  const isOwed = owed && !owed.wasShown && order.agent_name !== undefined && order.revision === undefined;
+  const repeated = target && repeatedMerge(team, call, target, order);
   // To a caller who was last told `checking`, a merge that landed meanwhile is not "nothing to merge".
-  const earlier = store.submissions.get(owed?.submissionId)?.merge;
-  const title = target && !isOwed && !target.submission ? await titleForPull(team, target.agent) : null;
-  const id = call.once(
-    () => (isOwed && store.submissions.get(owed.submissionId)?.id) || begin(team, call, order, title),
-  );
+  const earlier = store.submissions.get(target?.agent?.owedMerge?.submissionId)?.merge;
+  const title = target && !repeated && !target.submission ? await titleForPull(team, target.agent) : null;
+  const id = call.once(() => repeated ?? begin(team, call, order, title));
   const begun = store.submissions.get(id);
   if (begun?.isReadDue) engine.work.queue.hurry(begun.agentId);
   call.progress(30, 'Merging and checking');
@@ -51,12 +51,24 @@ export async function requestMerge(team: Team, call: Call, order: MergeOrder): P
     await team.changes.untilInSession(begun.sessionId, () => hasFollowed(team, begun), call.deadline);
   const progress = current();
   if (!progress) throw operationError('The merge was called off, since its session was deleted.');
-  const owedMerge = progress.isOver ? null : { submissionId: id, to: call.caller, wasShown: false };
-  unlessDiskFull(() =>
-    tellAgent(team, begun?.agentId ?? progress.submission.agentId, { type: 'merge_owed', owedMerge }),
-  );
+  const author = store.agents.get(begun?.agentId ?? progress.submission.agentId);
+  if (progress.isOver) lapse(team, author, call.caller);
+  else owe(team, author, id, call.caller);
   const hasLandedMeanwhile = earlier?.state === 'merged' && !earlier.wasEmpty && !progress.submission.taskId;
   return progress.state === 'merged' && hasLandedMeanwhile ? { ...progress, wasEmpty: false } : progress;
+}
+
+/** The merge that this call only asks about again. One that names the work tries anew if that merge has failed. */
+function repeatedMerge(team: Team, call: Call, target: Target, order: MergeOrder): SubmissionId | undefined {
+  const owed = team.store.submissions.get(owedTo(target.agent, call.caller));
+  const { task_id: taskId, revision, repair } = order;
+  if (!owed || (taskId === undefined && revision === undefined)) return owed?.id;
+  const progress = progressOf(team, owed.id, order);
+  if (!progress || 'error' in progress || progress.state === 'in_review') return undefined;
+  const isSameTask = taskId === undefined || target.submission?.taskId === owed.taskId;
+  const isSameWork = revision === undefined || revision === owed.offer?.revision;
+  const addsRepair = repair && progress.state === 'checking' && !progress.submission.wish?.isFollowed;
+  return isSameTask && isSameWork && !addsRepair ? owed.id : undefined;
 }
 
 function hasFollowed(team: Team, { agentId }: Submission): boolean {
@@ -90,17 +102,30 @@ function begin(team: Team, call: Call, order: MergeOrder, title: string | null):
       `${nameOf(submission)} is no longer revision ${revision}, so nothing was merged. Review it again.`,
     );
   if (state === 'landed') return id;
-  if (!isOpen(submission))
-    throw operationError(`${nameOf(submission)} is ${state}, so there is nothing to merge. ${submission.error}`);
+  if (!isOpen(submission)) {
+    const remedy =
+      submission.offer && taskOf(team, submission)?.status === 'BLOCKED'
+        ? ' To offer it again as it is, set its task to REVIEW.'
+        : '';
+    throw operationError(
+      `${nameOf(submission)} is ${state}, so there is nothing to merge. ${submission.error}${remedy}`,
+    );
+  }
+  holdPull(team, submission, false);
   if (state === 'published') {
-    changeSubmission(team, id, { type: 'merge_allowed', mayMerge: { strategy, anyHead: mayApprove(team, call) } });
+    // A revision names the agent's commit, and so vouches for nothing that others have added.
+    const takesAsItIs = revision === undefined && mayApprove(team, call);
+    changeSubmission(team, id, { type: 'merge_allowed', mayMerge: { strategy, takesAsItIs } });
     return id;
   }
   const isUnderWay = isInQueue(submission) && submission.merge?.state === 'checking' && !submission.delay;
   if (isUnderWay && (!repair || wish?.isFollowed) && (!revision || !mayDiffer)) return id;
   if (agent && isInHand(team, submission) && !isUnderWay && !submission.delay) requireAtRest(agent);
   const { autoMerge, requireReview } = findSession(team, submission.sessionId);
-  if (requireReview && (submission.needsReview || mayDiffer))
+  const onlyApproved = requireReview && !mayApprove(team, call) && isApproved(submission);
+  const pinned = revision ?? (onlyApproved ? submission.offer?.revision : undefined);
+  const isVouchedFor = onlyApproved && pinned === submission.offer?.revision;
+  if (requireReview && (submission.needsReview || mayDiffer) && !isVouchedFor)
     checkMayApprove(
       team,
       call,
@@ -110,8 +135,13 @@ function begin(team: Team, call: Call, order: MergeOrder, title: string | null):
   if (mayDiffer) changeSubmission(team, id, { type: 'read_asked' });
   const isFollowed = repair || (wish?.isFollowed ?? false) || (autoMerge && submission.taskId !== null);
   const kept = isInQueue(submission) && wish?.strategy === 'squash' ? wish.strategy : strategy;
-  changeSubmission(team, id, { type: 'wished', wish: { by: 'caller', strategy: kept, isFollowed, revision } });
+  changeSubmission(team, id, { type: 'wished', wish: { by: 'caller', strategy: kept, isFollowed, revision: pinned } });
   return id;
+}
+
+function holdPull(team: Team, { sessionId, taskId }: Submission, isHeld: boolean): void {
+  const pull = team.store.pulls.openFor(sessionId, taskId);
+  if (pull) changePull(team, pull.branch, { type: 'held', isHeld });
 }
 
 function requireAtRest(agent: Agent): void {
@@ -132,6 +162,11 @@ function submitWork(team: Team, call: Call, agent: Agent, { strategy }: MergeOrd
   if (held)
     throw operationError(
       `${agent.name} has not handed in ${held.id}. Wait for that, or set the task to REVIEW with update_task.`,
+    );
+  const pull = team.store.pulls.openFor(agent.sessionId, agent.worktree?.workFor ?? null);
+  if (pull)
+    throw operationError(
+      `${agent.name}'s work is for ${pull.taskId}, which has a pull request. Set that task to IN_PROGRESS to have it mended.`,
     );
   const [added] = addTasks(team, agent.sessionId, [{ title }]);
   if (!added) throw new Error('The task was not added');
@@ -155,7 +190,8 @@ export async function cancelMerge(team: Team, call: Call, which: Which): Promise
         ? ({ type: 'merge_allowed', mayMerge: null } as const)
         : ({ type: 'called_off' } as const);
     changeSubmission(team, submission.id, event);
-    tellAgent(team, submission.agentId, { type: 'merge_owed', owedMerge: null });
+    holdPull(team, submission, true);
+    lapse(team, store.agents.get(submission.agentId), call.caller);
     return submission.id;
   });
   return requireNotLanded(team, call, id);

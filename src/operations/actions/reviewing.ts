@@ -6,10 +6,10 @@ import { isOpen, nameOf, type Review, type Submission, type SubmissionId } from 
 import type { Context } from '../../engine/context.ts';
 import { recordReview } from '../../engine/landing/outcomes.ts';
 import { enqueue } from '../../engine/messages.ts';
-import { tellAgent } from '../../engine/transitions.ts';
 import { landingOf, worktreeOf } from '../../engine/work/worktrees.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
+import { lapse } from './merge-progress.ts';
 import { requireNotLanded } from './merging.ts';
 import { findWork, mayHaveChanged, requireOwnWork, type Target, type Which } from './work-target.ts';
 
@@ -69,7 +69,7 @@ export async function requestChanges(
         `${nameOf(submission)} is ${submission.state}, so it cannot be sent back. Send its agent a message instead.`,
       );
     if (submission) recordReview(team, submission, given);
-    if (agent) tellAgent(team, agent.id, { type: 'merge_owed', owedMerge: null });
+    lapse(team, agent, call.caller);
     if (!agent || submission?.taskId) return submission?.id as SubmissionId;
     requireOwnWork(agent);
     return enqueue(team, agent, { header: '', text: changesText(null, given) }, { source: 'caller' });

@@ -4,6 +4,7 @@ import type { Session } from '../../core/session.ts';
 import { awaitsRepair, type Priority, type Task, type TaskStatus } from '../../core/task/task.ts';
 import type { TaskEvent } from '../../core/task/transitions.ts';
 import type { Records } from '../../engine/context.ts';
+import { reopen } from '../../engine/landing/opening.ts';
 import { findAgent, findSession, findTask } from '../../engine/lookups.ts';
 import { taskAfter } from '../../engine/transitions.ts';
 import { takenBy } from '../../engine/work/board.ts';
@@ -33,7 +34,8 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
     ...(isNews ? [{ type: 'reminded' as const }] : []),
   );
   putOnBoard(records, session, [{ task, description }]);
-  return task;
+  if (task.status === 'REVIEW' && before.status !== 'REVIEW' && !task.holder) reopen(records, task);
+  return findTask(records, session.id, task.id);
 }
 
 function reassignment(records: Records, session: Session, task: Task, { status, assignee }: TaskChange): TaskEvent[] {

@@ -8,6 +8,8 @@ export class BoardWatch {
   changedByCaller = new Set();
   #before = new Map();
   #handedInAt = new Map();
+  /** How many edits had been made when each task was first handed in. */
+  #firstRound = new Map();
 
   constructor(world) {
     this.world = world;
@@ -26,6 +28,8 @@ export class BoardWatch {
         if (before?.status === 'COMPLETE' && !this.changedByCaller.has(task.id))
           throw new Error(`${task.id} was complete, and is ${task.status}`);
         if (task.status === 'REVIEW') this.#handedInAt.set(task.id, this.world.time.now());
+        if (task.status === 'REVIEW' && !this.#firstRound.has(task.id))
+          this.#firstRound.set(task.id, this.edits.length);
         if (task.status === 'NOT_STARTED' && before?.status === 'REVIEW') this.#checkNotLanded(session, before);
         if (task.status === 'COMPLETE') this.#checkLanded(session, task);
       }
@@ -43,9 +47,10 @@ export class BoardWatch {
   #checkLanded(session, task) {
     const { landed, branches } = this.world.hosts.get(session.host).repository;
     const kept = [...branches.values()].flat();
-    const own = this.edits.filter(
-      ({ edit, claude }) => edit.content === task.id && claude.launch.name === task.assignee,
-    );
+    // A maintainer may merge a pull request while a later round is still being written.
+    const own = this.edits
+      .slice(0, session.remote ? this.#firstRound.get(task.id) : undefined)
+      .filter(({ edit, claude }) => edit.content === task.id && claude.launch.name === task.assignee);
     const first = own.find(({ edit }) => !kept.includes(edit));
     if (first && !landed.includes(first.edit))
       throw new Error(`${task.id} is COMPLETE, and its work is not on the base`);

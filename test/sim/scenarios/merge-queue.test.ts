@@ -88,7 +88,7 @@ test("a conflict names the task on the other side, and a task's first summary ou
   await rig.addTasks(rig.task('Left', write('a', 'left')), rig.task('Right', write('a', 'right')));
   await rig.finish();
   expect(rig.model.prompts().at(-1)).toMatch(/- a\n[^]*- TASK_\d \((Left|Right)\), by Agent_\d.* Its summary: Done\./);
-  expect(rig.repository.commits.map(({ message }) => message).toSorted()).toEqual([
+  expect(rig.repository.commits.map(({ message }) => message).toSorted((a, b) => a.localeCompare(b))).toEqual([
     'TASK_1: Left\n\nDone.',
     'TASK_2: Right\n\nDone.',
   ]);
@@ -256,4 +256,70 @@ test.each([
   await rig.add('a');
   await rig.until(async () => expect(await rig.submissions()).toMatchObject([{ state }]), 900_000);
   expect(count).toBe(checks);
+});
+
+const HURRIED = { settings: { max_wait_seconds: 2 } };
+
+test("the outcome that a model is owed outlasts a person's merge", async () => {
+  const rig = await queueRig({}, HURRIED);
+  await rig.add('a', 'b');
+  await rig.reaches('in_review', undefined);
+  await rig.ok('merge_work', AGENT);
+  await rig.reaches('landed', 'in_review');
+  for (const caller of [rig.cli, rig])
+    expect(await caller.ok('merge_work', AGENT)).toMatchObject({ state: 'merged', task_id: 'TASK_1' });
+  await rig.pass(60_000);
+  expect(rig.landedFiles()).toEqual(['a']);
+});
+
+test('a request for changes calls off a merge with repair', async () => {
+  const rig = await queueRig({}, { ...HURRIED, fallback: onFeedback({ 'Not so': [write('b'), COMPLETE] }) });
+  await rig.add('a');
+  await rig.reaches('in_review');
+  await rig.ok('merge_work', { ...AGENT, repair: true });
+  await rig.ok('request_changes', { ...AGENT, comments: 'Not so' });
+  await rig.pass(120_000);
+  expect([await rig.statuses(), rig.landedFiles()]).toEqual([['REVIEW'], []]);
+});
+
+test.each([
+  ['its task', () => task(1)],
+  ['its revision', ({ revision }) => ({ ...AGENT, revision })],
+])('a merge with repair can be asked about by %s while it is mended, and afterwards', async (_, which) => {
+  const repair = gate(write('bad', 'mended'));
+  const fallback = onFeedback({ 'check failed': [repair, COMPLETE] });
+  const rig = await queueRig({}, { ...HURRIED, fallback });
+  await rig.add('bad');
+  await rig.reaches('in_review');
+  const order = { ...which(await rig.ok('review_work', AGENT)), repair: true };
+  await rig.ok('merge_work', order);
+  await rig.reaches('returned');
+  expect((await rig.ok('merge_work', order)).state).toBe('checking');
+  repair.open();
+  await rig.reaches('landed');
+  expect((await rig.ok('merge_work', order)).state).toBe('merged');
+});
+
+test.each(['interrupt', 'stop'])('a repair of loose work that is cut off by %s does not land', async (action) => {
+  const fallback = onFeedback({ 'check failed': [write('bad', 'half'), gate()] });
+  const rig = await queueRig({}, { ...HURRIED, fallback });
+  await rig.ask('Agent_1', rig.model.cue(write('bad')));
+  await rig.ok('merge_work', { ...AGENT, repair: true });
+  await rig.pass(30_000);
+  await rig.ok('control_agent', { ...AGENT, action });
+  await rig.pass(60_000);
+  expect(await rig.call('merge_work', AGENT)).toMatchObject(failure('OperationError', /repair was cut off/));
+  expect(rig.landedFiles()).toEqual([]);
+});
+
+test("a blocked task that is taken up again does not take another task's work along", async () => {
+  const rig = await queueRig({ auto_merge: true }, { fallback: onFeedback({ 'Try again': [write('a'), COMPLETE] }) });
+  await rig.addTasks({ title: 'Stuck' });
+  await rig.until(async () => expect(await rig.statuses()).toEqual(['BLOCKED']));
+  await rig.add('b');
+  await rig.reaches(undefined, 'checking');
+  await rig.ok('update_task', { ...task(2), status: 'CANCELLED' });
+  await rig.ok('update_task', { ...task(1), status: 'IN_PROGRESS', description: 'Try again' });
+  await rig.finish();
+  expect([await rig.statuses(), rig.landedFiles()]).toEqual([['COMPLETE', 'CANCELLED'], ['a']]);
 });

@@ -8,11 +8,11 @@ const AGENT = { agent_name: 'Agent_1' };
 const TASK = { session_id: 'main', task_id: 'TASK_1' };
 
 /** An agent that does what a prompt says about git, writes a file named for its turn, and hands that in. */
-async function forgeRig(session = {}, { hold = null } = {}) {
+async function forgeRig(session = {}, { hold = null, merges = true } = {}) {
   const fallback = async ({ prompt, step }) => {
     if (hold && prompt.includes('needs more')) await hold();
-    const merges = prompt.match(/(?<=`)git merge [^`]+/g)?.join('; ') ?? 'true';
-    return [bash(merges), write(`turn-${rig.model.turns().length}`), COMPLETE][step] ?? say('ok');
+    const commands = (merges && prompt.match(/(?<=`)git merge [^`]+/g)?.join('; ')) || 'true';
+    return [bash(commands), write(`turn-${rig.model.turns().length}`), COMPLETE][step] ?? say('ok');
   };
   const rig = teamRig({ fallback });
   await rig.session({ landing: 'pull_request', ...session });
@@ -245,4 +245,80 @@ test.each([
   const rig = teamRig({ settings });
   const input = { root_path: rig.project, landing: 'pull_request', ...session };
   expect(await rig.call('create_session', input)).toMatchObject(failure('SecurityError', error));
+});
+
+test.each([
+  ['its task', () => TASK],
+  ['its revision', ({ revision }) => ({ ...AGENT, revision })],
+])('asking again after "checking", by %s, does not merge what was published meanwhile', async (_, which) => {
+  const rig = await forgeRig({ check_command: 'npm test' });
+  rig.host.checkMs = () => 70_000;
+  await rig.addTasks({ title: 'First' });
+  await rig.ok('wait_for_agents');
+  const order = which(await rig.ok('review_work', AGENT));
+  expect((await rig.ok('merge_work', order)).state).toBe('checking');
+  await rig.pass(120_000);
+  expect((await rig.ok('merge_work', order)).state).toBe('published');
+  await rig.pass(120_000);
+  expect(rig.landedFiles()).toEqual([]);
+  expect((await rig.ok('merge_work', order)).state).toBe('merged');
+});
+
+test("a revision does not cover another's push, and a plain merge covers none that comes after it", async () => {
+  const rig = await forgeRig();
+  const pull = await rig.publish();
+  const others = { waiting_for: expect.stringContaining('Someone else has pushed') };
+  rig.forge.pushTo(pull, { file: 'theirs', content: '' });
+  const { revision } = await rig.ok('review_work', TASK);
+  expect((await rig.ok('merge_work', { ...TASK, revision })).submission).toMatchObject(others);
+  rig.forge.rules.approvals = 1;
+  expect((await rig.ok('merge_work', TASK)).submission.waiting_for).toContain('rules');
+  rig.forge.pushTo(pull, { file: 'later', content: '' });
+  rig.forge.remark(pull, { kind: 'approval' });
+  await rig.reaches(others);
+  rig.forge.remark(pull, { author: 'other', kind: 'changes_requested' });
+  await rig.reaches({ waiting_for: expect.stringContaining('other asked for changes') });
+  expect((await rig.ok('merge_work', TASK)).state).toBe('merged');
+});
+
+test('a merge that was called off stays off through later pushes', async () => {
+  const rig = await forgeRig({ auto_merge: true });
+  rig.forge.ci = () => 'pending';
+  await rig.addTasks({ title: 'First' });
+  await rig.reaches({ state: 'published' });
+  await rig.ok('merge_work', { ...TASK, cancel: true });
+  rig.forge.ci = () => 'success';
+  rig.forge.remark(rig.forge.pulls[0], { body: 'nit' });
+  await rig.pass(600_000);
+  expect([rig.model.turns().length, rig.landedFiles()]).toEqual([2, []]);
+  expect((await rig.ok('merge_work', TASK)).state).toBe('merged');
+});
+
+test('a pull request that is turned to another base is not merged, and blocks its task if someone else merges it', async () => {
+  const rig = await forgeRig();
+  const pull = await rig.publish();
+  pull.base = 'release';
+  expect((await rig.ok('merge_work', TASK)).submission.waiting_for).toContain('from main to release');
+  rig.forge.merge(pull);
+  await rig.reaches({}, { status: 'BLOCKED', note: expect.stringContaining('merged into release') });
+});
+
+test('an agent that keeps leaving the base out is stopped after three rounds', async () => {
+  const rig = await forgeRig({ auto_merge: true }, { merges: false });
+  rig.forge.ci = () => 'pending';
+  rig.forge.rules.upToDate = true;
+  await rig.addTasks({ title: 'First' });
+  await rig.reaches({ state: 'published' });
+  rig.repository.addToBase({ message: 'Theirs', edits: [{ file: 'theirs', content: '' }], at: 0 });
+  await rig.reaches({}, { status: 'BLOCKED', note: expect.stringContaining('still behind main') });
+  expect(rig.model.turns()).toHaveLength(4);
+});
+
+test('the work of a blocked task gets no second pull request as loose work', async () => {
+  const rig = await forgeRig({ auto_merge: true });
+  rig.forge.ci = () => 'failure';
+  await rig.addTasks({ title: 'First' });
+  await rig.reaches({}, { status: 'BLOCKED' });
+  expect(await rig.call('merge_work', AGENT)).toMatchObject(failure('OperationError', /TASK_1, which has a pull/));
+  expect([rig.forge.pulls.length, await rig.statuses()]).toEqual([1, ['BLOCKED']]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { operationError } from '../../../src/core/errors.ts';
 import { failure, gate, say } from '../rig.ts';
 import { COMPLETE, onFeedback, teamRig, teamTool, write } from '../teamwork.ts';
 
@@ -168,4 +169,56 @@ test.each([
 ])('%s refuses %j', async (tool, input, error) => {
   const rig = await handedIn({}, BAKE);
   expect(await rig.call(tool, input)).toMatchObject(failure('ValidationError', error));
+});
+
+const TASK = { session_id: 'main', task_id: 'TASK_1' };
+
+test('a reviewer that is stopped and resumed goes on with its review', async () => {
+  const steps = [gate(), () => APPROVE];
+  const rig = await handedIn(GUARDED, { ...BAKE, 'Review ': [() => steps.shift()()] });
+  await rig.reviewer();
+  await rig.pass(10_000);
+  for (const action of ['stop', 'resume']) await rig.ok('control_agent', { ...REVIEWER, action });
+  await rig.pass(60_000);
+  expect(await rig.statuses()).toEqual(['COMPLETE']);
+});
+
+test('the author of an earlier round does not review the work that builds on its own', async () => {
+  const rig = await handedIn(GUARDED, { 'Review ': [APPROVE], 'Not so': [write('b'), COMPLETE], ...BAKE });
+  await rig.worker();
+  await rig.ok('control_agent', { ...AUTHOR, action: 'stop' });
+  await rig.ok('request_changes', { ...TASK, comments: 'Not so' });
+  await rig.ok('update_task', { ...TASK, assignee: 'Agent_2' });
+  await rig.ok('control_agent', { ...AUTHOR, action: 'resume' });
+  await rig.pass(120_000);
+  expect([await rig.submission(), rig.landedFiles()]).toMatchObject([{ state: 'in_review', reviewer: null }, []]);
+  await rig.reviewer();
+  await rig.pass(60_000);
+  expect(rig.landedFiles()).toEqual(expect.arrayContaining(['a', 'b']));
+});
+
+test('work that its reviews have blocked can be offered again as it is, and merged', async () => {
+  const rig = await handedIn(GUARDED, { ...BAKE, 'Review ': [REFUSE], 'asks for changes': [COMPLETE] });
+  await rig.reviewer();
+  await rig.until(async () => expect(await rig.statuses()).toEqual(['BLOCKED']));
+  expect(await rig.call('merge_work', TASK)).toMatchObject(failure('OperationError', /set its task to REVIEW/));
+  await rig.ok('control_agent', { ...REVIEWER, action: 'stop' });
+  expect((await rig.ok('update_task', { ...TASK, status: 'REVIEW' })).submission.state).toBe('in_review');
+  expect([(await rig.ok('merge_work', TASK)).state, await rig.statuses()]).toEqual(['merged', ['COMPLETE']]);
+  expect(rig.landedFiles()).toContain('a');
+});
+
+test('an approval still counts after an obstacle, for the revision that it was given for', async () => {
+  const options = { settings: { approvals: 'person' } };
+  const rig = teamRig({ fallback: onFeedback({ ...BAKE, 'Review ': [APPROVE] }), ...options });
+  await rig.cli.ok('create_session', { root_path: rig.project, session_name: 'main', require_review: true });
+  const claude_config = { permission_mode: 'acceptEdits' };
+  for (const role of [{ take_tasks: true }, { take_reviews: true }])
+    await rig.cli.ok('create_agent', { session_id: 'main', worktree: true, claude_config, ...role });
+  await rig.ok('add_tasks', { session_id: 'main', tasks: [{ title: 'Bake' }] });
+  await rig.ok('wait_for_agents');
+  rig.repository.errors.land = operationError('Your edits would be overwritten.');
+  expect(await rig.call('merge_work', AUTHOR)).toMatchObject(failure('OperationError', /overwritten/));
+  delete rig.repository.errors.land;
+  expect((await rig.ok('merge_work', AUTHOR)).state).toBe('merged');
 });

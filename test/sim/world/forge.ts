@@ -9,8 +9,8 @@ export class Forge {
   issues = [];
   /** Gives the status named "ci" of a commit that is new, or null for none. */
   ci = (_commit) => 'success';
-  /** What a merge needs: a status of this name, and this many approvals. */
-  rules = { status: null, approvals: 0 };
+  /** What a merge needs: a status of this name, this many approvals, and the base merged in. */
+  rules = { status: null, approvals: 0, upToDate: false };
   /** What every request fails with, if anything. */
   error = null;
   #statuses = new Map();
@@ -137,14 +137,23 @@ export class Forge {
   }
 
   #read(pull) {
-    const { state, commit, remarks } = pull;
-    if (state !== 'open') return state === 'merged' ? { state, commit, head: pull.head } : { state };
+    const { state, base, commit, remarks } = pull;
+    if (state !== 'open') return state === 'merged' ? { state, base, commit, head: pull.head } : { state };
     const head = this.headOf(pull);
     const statuses = this.statusesOf(head);
     const count = (wanted) => statuses.filter((status) => status.state === wanted).length;
     const failed = statuses.filter(isFailure).map(({ name, summary, url }) => ({ name, summary, url }));
-    const readiness = this.#conflicts(pull) ? 'conflicting' : this.#unmetRule(pull) ? 'blocked' : 'ready';
-    return { state, head, readiness, checks: { failed, pending: count('pending'), passed: count('success') }, remarks };
+    const isBehind = this.rules.upToDate && this.#workOf(pull).seen < this.repository.commits.length;
+    const allowed = this.#unmetRule(pull) ? 'blocked' : isBehind ? 'behind' : 'ready';
+    const readiness = this.#conflicts(pull) ? 'conflicting' : allowed;
+    return {
+      state,
+      base,
+      head,
+      readiness,
+      checks: { failed, pending: count('pending'), passed: count('success') },
+      remarks,
+    };
   }
 }
 
