@@ -1,16 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
-import { chmod, copyFile, mkdir, readFile, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { copyFile, readFile, stat } from 'node:fs/promises';
+import { isAbsolute, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { isRecord } from '../core/checked-input.ts';
 import { codeOf, messageOf, resourceError, validationError } from '../core/errors.ts';
 import { parseHandEditedJson } from '../settings/json-file.ts';
+import { PRIVATE_MODE, replaceFile } from '../settings/replace-file.ts';
 
 const CONFIG_FILE = 'claude_desktop_config.json';
-/** Other servers' entries often hold secrets. */
-const PRIVATE_MODE = 0o600;
 
 const serverEntrySchema = z.object({
   command: z.string(),
@@ -51,7 +49,7 @@ export async function addToDesktop(
   try {
     const backup = bytes ? await backUp(path) : null;
     const mode = bytes ? (await stat(path)).mode : PRIVATE_MODE;
-    await replaceFile(await followLinks(path), `${JSON.stringify(wanted, null, 2)}\n`, mode);
+    await replaceFile(path, `${JSON.stringify(wanted, null, 2)}\n`, mode);
     return { changed: true, backup };
   } catch (error) {
     throw resourceError(
@@ -102,23 +100,5 @@ async function backUp(path: string): Promise<string> {
     } catch (error) {
       if (codeOf(error) !== 'EEXIST') throw error;
     }
-  }
-}
-
-/** Unlike `realpath`, this also follows a link to a file that does not exist yet. */
-async function followLinks(path: string): Promise<string> {
-  const target = await readlink(path).catch(() => null);
-  return target === null ? path : followLinks(resolve(await realpath(dirname(path)), target));
-}
-
-async function replaceFile(path: string, content: string, mode: number): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  const draft = `${path}.${randomUUID()}.tmp`;
-  try {
-    await writeFile(draft, content, { mode: PRIVATE_MODE, flush: true });
-    await chmod(draft, mode);
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
   }
 }

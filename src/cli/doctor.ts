@@ -12,7 +12,7 @@ import type { Diagnosis } from '../operations/team.ts';
 import { withoutSessionVariables } from '../programs/claude/environment.ts';
 import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
-import { SettingsFile } from '../settings/settings.ts';
+import { SettingsFile } from '../settings/settings-file.ts';
 import { desktopEntry } from './desktop-config.ts';
 import { desktopConfig } from './setup.ts';
 import { withSpinner } from './spinner.ts';

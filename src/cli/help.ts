@@ -4,6 +4,12 @@ import type { Descriptor } from '../operations/descriptors.ts';
 import { inCommandWords } from './command-words.ts';
 
 const DESCRIPTIONS: Record<string, string> = {
+  create_session:
+    'Makes a session: a project folder in which Claude Code agents work. With --team it also starts the agents.',
+  update_session:
+    'Changes the settings that are given. A list replaces the present one, and "" or [] removes a setting. Rules and the budget reach running agents by their next turn.',
+  get_report:
+    'Tells what needs you, what was completed, what is under way or blocked and why, what is left, and what it cost.',
   get_session_status:
     'Lists sessions and their agents, with those that need you first. To wait for a change, use `muster wait`.',
   create_agent:
@@ -42,7 +48,7 @@ const ARGUMENTS: Record<string, string> = {
   import_path: "A TASK_<n>.md, a TODO.md or a folder of them, from the session's folder unless it starts with ./",
   title: 'One line',
   description: 'All that an agent needs to know',
-  disallowed_tools: 'Rules for what it may never use',
+  disallowed_tools: 'Rules for what may never be used',
 };
 
 export const descriptionOf = ({ name, description }: Descriptor): string =>

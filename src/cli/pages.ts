@@ -9,6 +9,7 @@ const CONTINUED: Record<string, string[]> = {
   get_session_status: ['sessions'],
   wait_for_agents: ['messages', 'agents'],
   review_work: ['diff', 'log'],
+  get_report: ['completed'],
   list_tasks: ['tasks'],
   read_agent: ['response', 'request_json', 'screen'],
 };

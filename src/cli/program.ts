@@ -29,13 +29,17 @@ export function buildProgram(): Command {
   program.commandsGroup('Work with agents:');
   program
     .command('session')
-    .description('Create or delete a session: a project folder in which agents work')
+    .description('Create, change or delete a session: a project folder in which agents work')
     .showHelpAfterError('Add --help to see how it is used. `muster status` lists the sessions.')
     .addHelpText('after', examplesText(['muster session create .', 'muster session delete shop']));
   program
     .command('tasks')
     .description("Add to, list, change or export a session's task board")
     .addHelpText('after', examplesText(['muster tasks add shop --tasks "Add search"', 'muster tasks list shop']));
+  program
+    .command('team')
+    .description("Save a session's settings and agents, to start them again with one call")
+    .addHelpText('after', examplesText(['muster team save shop web']));
   addToolCommands(program);
   program
     .command('attach')
@@ -74,8 +78,9 @@ export function buildProgram(): Command {
   program
     .command('mcp')
     .description('Serve the tools to an MCP client on stdio')
-    .addHelpText('after', examplesText(['claude mcp add muster -- muster mcp']))
-    .action(async () => (await import('../mcp/server.ts')).serveMcp());
+    .option('--brief', 'Give shorter results, for a chat')
+    .addHelpText('after', examplesText(['claude mcp add muster -- muster mcp --brief']))
+    .action(async (options: { brief?: boolean }) => (await import('../mcp/server.ts')).serveMcp(options));
   addDaemonCommands(program);
   return program.helpCommand('help [command]', 'Show how a command is used');
 }

@@ -2,7 +2,9 @@ import { shellWord } from '../core/shell-words.ts';
 import { counted } from '../core/text.ts';
 import type { OperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';
+import { inCommandWords } from './command-words.ts';
 import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';
+import { reportText } from './render-report.ts';
 import { countsText, WORK_RENDERERS } from './render-work.ts';
 import { colour, indent, safe, safeLine, table, tick } from './style.ts';
 
@@ -31,7 +33,27 @@ export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (res
       tick(
         `Session ${colour.bold(session.session_name)} is in ${placeOf(session)}, at security level ${session.security_level}`,
       ),
-      hint(`Next: muster create ${shellWord(session.session_name)}`),
+      session.agents.length > 0 && indent(agentTable(session.agents)),
+      ...session.agents.flatMap(agentNotes),
+      hint(
+        `Next: muster ${session.agents.length > 0 ? `tasks add ${shellWord(session.session_name)} --tasks "…"` : `create ${shellWord(session.session_name)}`}`,
+      ),
+    ),
+
+  update_session: ({ session_name: name }) => tick(`Changed session ${colour.bold(name)}`),
+
+  get_report: reportText,
+
+  save_team: ({ name, agents }) =>
+    lines(
+      tick(
+        `Saved team ${colour.bold(name)}: ${
+          Object.entries(agents)
+            .map(([role, count]) => `${count} ${role}`)
+            .join(', ') || 'no agents'
+        }`,
+      ),
+      hint(`To start it: muster session create <folder> --team ${name}`),
     ),
 
   get_session_status({ sessions }) {
@@ -67,9 +89,11 @@ export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (res
 
   create_agent: (agent) =>
     lines(
-      agentNews(
-        agent,
-        `, in ${safe(agent.working_directory)}${agent.branch ? safe(`, on ${agent.branch} from ${agent.base}`) : ''}`,
+      ...(agent.agents ?? [agent]).map((each) =>
+        agentNews(
+          each,
+          `, in ${safe(each.working_directory)}${each.branch ? safe(`, on ${each.branch} from ${each.base}`) : ''}`,
+        ),
       ),
       workHint(agent),
     ),
@@ -122,8 +146,13 @@ export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (res
     return result.state === 'answered' ? safe(result.response ?? '') : messageText(result);
   },
 
-  respond_to_request: ({ agent_name: name, kind }) =>
-    lines(tick(`Answered ${name}'s ${kind} request`), hint(`Next: muster wait ${name}`)),
+  respond_to_request: ({ agent_name: name, kind, remembered, suggestion }) =>
+    lines(
+      tick(`Answered ${name}'s ${kind} request`),
+      remembered.length > 0 && `Allowed from now on: ${safe(remembered.join('; '))}`,
+      suggestion && safe(inCommandWords(suggestion)),
+      hint(`Next: muster wait ${name}`),
+    ),
 
   clear_agent_conversation: (agent) =>
     lines(

@@ -13,7 +13,7 @@ export async function setup({ print: onlyPrint }: { print?: boolean }): Promise<
   const entry = serverEntry({ node: nodeProgram(), muster: builtFile('muster.js'), musterHome });
   if (onlyPrint) return print(JSON.stringify({ mcpServers: { muster: entry } }, null, 2));
   const path = desktopConfig();
-  const { changed, backup } = await addToDesktop(path, entry);
+  const { changed, backup } = await addToDesktop(path, { ...entry, args: [...entry.args, '--brief'] });
   if (!changed) return print(tick(`Muster is already in ${path}`));
   print(tick(`Added Muster to ${path}`));
   if (backup) print(`  The file as it was: ${backup}`);

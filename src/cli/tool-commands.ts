@@ -21,6 +21,8 @@ type Input = Record<string, unknown>;
 /** The command worked, and no reply will come. */
 const UNANSWERED: unknown[] = ['failed', 'interrupted', 'cancelled'];
 
+const TWO_WAY = new Set(['auto_merge', 'require_review', 'worktree', 'take_tasks', 'take_reviews', 'fresh_context']);
+
 /** Not every bracket starts JSON: a title may be "[bug] Fix the login". */
 const JSON_TASKS = /^\s*(\{|\[\s*[{"]|\[\s*\]\s*$)/;
 
@@ -43,13 +45,16 @@ export function addToolCommands(program: Command): void {
       command.addArgument(argumentOf(name, properties[name] ?? {}, required.includes(name)));
 
     const fromFlags: Input = {};
-    for (const [name, schema] of Object.entries(properties)) {
+    for (const [name, own] of Object.entries(properties)) {
+      const schema = own.description ? own : { ...own, description: describedElsewhere(name) };
       const isPositional = positionals.includes(name);
       const shortName = flags?.[name];
       const set = (value: unknown) => (fromFlags[name] = value);
       // An optional positional also has a hidden flag, for scripts that would rather name it.
       if (!isPositional || !required.includes(name))
         addFlag(command, { name }, schema, set, Boolean(isPositional || shortName || schema.properties));
+      // Such a switch changes a setting, or overrides a role or a team, so it has to be able to say "off".
+      if (TWO_WAY.has(name)) addOffSwitch(command, name, () => set(false));
       if (shortName) addFlag(command, { name, flag: shortName }, schema, set);
       for (const [key, inner] of Object.entries(schema.properties ?? {})) {
         addFlag(command, { name: key }, inner, (value) => set({ ...(fromFlags[name] as object), [key]: value }));
@@ -67,6 +72,10 @@ export function addToolCommands(program: Command): void {
     });
   }
 }
+
+/** A model is spared a second description of the same setting, but each command's help has to stand alone. */
+const describedElsewhere = (name: string): string | undefined =>
+  DESCRIPTORS.find((descriptor) => descriptor.name === 'create_session')?.schema.properties?.[name]?.description;
 
 const childNamed = (parent: Command, name: string): Command =>
   parent.commands.find((child) => child.name() === name) ?? parent.command(name);
@@ -101,6 +110,11 @@ function addFlag(
     const isList = name === 'tasks' || (schema.type === 'array' && !/^\s*\[/.test(text));
     set(isSwitch ? !isNegated : isList ? values : text);
   });
+}
+
+function addOffSwitch(command: Command, name: string, turnOff: () => void): void {
+  command.addOption(new Option(`--no-${kebab(name)}`, 'Turn that off'));
+  command.on(`option:no-${kebab(name)}`, turnOff);
 }
 
 /** What only this process knows: its folder and its standard input. */

@@ -15,6 +15,7 @@ import { timeLimit } from './time-limit.ts';
 
 export interface CallOptions {
   caller: 'mcp' | 'cli';
+  isBrief?: boolean;
   signal?: AbortSignal;
   onProgress?: (percent: number, message: string) => void;
 }
@@ -30,7 +31,7 @@ let starting: Promise<void> | null = null;
 
 /** Calls the daemon, starting one if need be. If the daemon dies, the same call goes to the next. Never throws. */
 export async function callDaemon(operation: string, input: unknown, options: CallOptions): Promise<Outcome> {
-  const { caller, onProgress } = options;
+  const { caller, isBrief, onProgress } = options;
   const startedAt = Date.now();
   let limit: ReturnType<typeof timeLimit> | undefined;
   try {
@@ -38,7 +39,16 @@ export async function callDaemon(operation: string, input: unknown, options: Cal
     if (caller === 'mcp') limit = timeLimit(paths, startedAt);
     const signal = AbortSignal.any([options.signal ?? [], limit?.signal ?? []].flat());
     const callId = crypto.randomUUID();
-    const call = { build: BUILD, callId, startedAt, caller, operation, input, wantsProgress: Boolean(onProgress) };
+    const call = {
+      build: BUILD,
+      callId,
+      startedAt,
+      caller,
+      isBrief,
+      operation,
+      input,
+      wantsProgress: Boolean(onProgress),
+    };
     let line = lineOf({ type: 'call', ...call });
     // The daemon would not read it, but still has to refuse and audit it.
     if (Buffer.byteLength(line) > LIMITS.bodyBytes)

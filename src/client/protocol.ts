@@ -17,6 +17,7 @@ export type ClientLine =
       operation: string;
       input?: unknown;
       wantsProgress: boolean;
+      isBrief?: boolean | undefined;
       /** The input was too long to send. */
       oversized?: boolean;
     }

@@ -17,7 +17,7 @@ export function timeLimit(paths: StatePaths, startedAt: number): { signal: Abort
       ),
     );
   const arm = async () => {
-    const { SettingsFile } = await import('../settings/settings.ts');
+    const { SettingsFile } = await import('../settings/settings-file.ts');
     const deadline = startedAt + new SettingsFile(paths.config).lastGood().max_wait_seconds * 1000 + GRACE_MS;
     if (!cancelled) timer = setTimeout(expire, deadline - Date.now());
   };

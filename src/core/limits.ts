@@ -5,6 +5,9 @@ export const LIMITS = {
   queuedMessagesPerAgent: 1000,
   queuedBytesPerAgent: 50_000_000,
   sessions: 100,
+  goalCharacters: 4000,
+  /** In one list of allowed or disallowed tools. */
+  rules: 200,
   /** What one agent may send its teammates between two messages from the user or the board. */
   teammateMessages: 10,
   /** Tasks that a session's agents may set each other before a caller has looked at the board again. */

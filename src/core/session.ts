@@ -9,6 +9,11 @@ export interface Session {
   host: string | null;
   rootPath: string;
   securityLevel: SecurityLevel;
+  goal: string | null;
+  budgetUsd: number | null;
+  /** The program's own rules, for every agent here. */
+  allowedTools: string[];
+  disallowedTools: string[];
   setupCommand: string | null;
   checkCommand: string | null;
   /** While none of these changes, the check's checkout is not set up again. */

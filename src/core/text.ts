@@ -71,6 +71,8 @@ export function briefDuration(ms: number): string {
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 
+export const inDollars = (usd: number): number => Math.round(usd * 10_000) / 10_000;
+
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 

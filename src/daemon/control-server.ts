@@ -17,6 +17,7 @@ const clientLine: z.ZodType<ClientLine> = z.discriminatedUnion('type', [
     operation: z.string(),
     input: z.unknown().optional(),
     wantsProgress: z.boolean(),
+    isBrief: z.boolean().optional(),
     oversized: z.boolean().optional(),
   }),
   z.object({ type: z.enum(['status', 'stop']) }),

@@ -19,7 +19,7 @@ import { SshLinks } from '../places/ssh-links.ts';
 import { bridgeServer } from '../programs/claude/bridge-server.ts';
 import { withoutSessionVariables } from '../programs/claude/environment.ts';
 import { findState } from '../settings/paths.ts';
-import { SettingsFile } from '../settings/settings.ts';
+import { SettingsFile } from '../settings/settings-file.ts';
 import { tryLock } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
 import { LocalDesktop } from '../tabs/local-desktop.ts';

@@ -5,7 +5,7 @@ import type { AgentId } from '../core/names.ts';
 import type { Records } from '../engine/context.ts';
 import { bridgeFiles } from '../programs/claude/launch-files.ts';
 import { agentFolder, type StatePaths } from '../settings/paths.ts';
-import { SettingsFile } from '../settings/settings.ts';
+import { SettingsFile } from '../settings/settings-file.ts';
 import { tryLockAgain } from '../store/lock.ts';
 import { BRIDGE_SOURCE } from './assemble.ts';
 import { writeDurably } from './kept-copies.ts';

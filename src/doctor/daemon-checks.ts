@@ -5,7 +5,14 @@ import type { Diagnosis } from '../operations/team.ts';
 import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { LocalDesktop } from '../tabs/local-desktop.ts';
-import { checkAttach, checkIdentity, checkNotification, checkSshAgent, checkTab } from './desktop-checks.ts';
+import {
+  checkAttach,
+  checkIdentity,
+  checkNotification,
+  checkNotifyCommand,
+  checkSshAgent,
+  checkTab,
+} from './desktop-checks.ts';
 import { checkHost, folderChecks } from './host-checks.ts';
 import { checkMachine, runChecks } from './machine-checks.ts';
 
@@ -31,6 +38,9 @@ export async function checkDaemon(subject: Subject, onWaiting: (advice: string) 
       'tmux attach': () => tmuxChecks.run(undefined, () => checkAttach(machine)),
       Tabs: () => tmuxChecks.run(undefined, () => checkTab(machine, desktop, settings, onWaiting)),
       Notifications: () => checkNotification(machine, settings),
+      ...(settings.notify_command && {
+        notify_command: () => checkNotifyCommand(fresh, settings.notify_command ?? []),
+      }),
       'ssh-agent': () => checkSshAgent(fresh),
       ...folderChecks(fresh, sessions),
     }),

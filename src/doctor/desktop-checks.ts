@@ -5,6 +5,7 @@ import { complaintOf } from '../host/host.ts';
 import { identityOf, responsibleProgram } from '../host/identity.ts';
 import type { Machine } from '../host/machine.ts';
 import { notify } from '../host/notifications.ts';
+import { runNotifyCommand } from '../host/notify-command.ts';
 import { poll } from '../host/poll.ts';
 import type { Tmux } from '../host/tmux.ts';
 import { tidyScreen } from '../programs/claude/screens.ts';
@@ -104,6 +105,17 @@ export async function checkNotification(machine: Machine, settings: Settings): P
     const hint = hasDisplay(machine.baseEnv, process.platform) ? '' : ' The daemon was started without a display.';
     return { warning: `None could be sent: ${messageOf(error).replace(/\.?$/, '.')}${hint}` };
   }
+}
+
+export async function checkNotifyCommand(machine: Machine, argv: readonly string[]): Promise<Finding> {
+  const notice = {
+    title: 'muster doctor',
+    body: 'Notifications reach you.',
+    time: new Date().toISOString(),
+    items: [],
+  };
+  await runNotifyCommand(machine, argv, notice);
+  return `${argv[0]} took a notification`;
 }
 
 export function checkIdentity(identity = identityOf(), platform = process.platform): Finding {

@@ -6,6 +6,7 @@ import { MergeQueue } from './landing/merge-queue.ts';
 import { PullFollower } from './landing/pull-follower.ts';
 import { MemoryMeter } from './observers/memory.ts';
 import { startNotifier } from './observers/notifier.ts';
+import { Relay } from './observers/relay.ts';
 import { keepTabsLabelled } from './observers/tab-labels.ts';
 import { Tabs } from './observers/tabs.ts';
 import { SessionCloser } from './session-closer.ts';
@@ -28,6 +29,7 @@ export class Engine {
   readonly sessions: SessionCloser;
   readonly tabs: Tabs;
   readonly memory: MemoryMeter;
+  readonly relay: Relay;
 
   /** Make it before any program can report, so that what happened while there was no daemon is news. */
   constructor(
@@ -45,7 +47,8 @@ export class Engine {
     this.sessions = new SessionCloser(context, this.links);
     this.tabs = new Tabs(context);
     this.memory = new MemoryMeter(context);
-    startNotifier(context);
+    this.relay = new Relay(context);
+    startNotifier(context, this.relay);
     watchForRoom(context, () => this.#useRoom());
   }
 

@@ -84,7 +84,8 @@ export function programLink(records: Records, host: string | null, useTool: Tool
 }
 
 /** Read from the records each time, so a new daemon offers just what the last one did. */
-function pending({ store }: Records, agent: Agent, known: string[]): (Submit | Control)[] {
+function pending(records: Records, agent: Agent, known: string[]): (Submit | Control)[] {
+  const { store } = records;
   const submits = messagesAt(agent, 'handed').flatMap(({ id, commandId, prefix, when, source }): Submit | [] => {
     if (!commandId || known.includes(commandId)) return [];
     return {
@@ -93,8 +94,18 @@ function pending({ store }: Records, agent: Agent, known: string[]): (Submit | C
       text: prefix + (store.messages.body(id, 'text') ?? ''),
       steer: when === 'steer',
       framed: source === 'teammate',
-      allowanceUsd: agent.budgetUsd === null ? undefined : agent.budgetUsd - agent.costUsd,
+      allowanceUsd: allowanceOf(records, agent),
     };
   });
   return [...submits, ...(runOf(agent)?.controls ?? []).filter(({ id }) => !known.includes(id))];
+}
+
+/** What is left of its own budget or of its session's, whichever is less. */
+function allowanceOf({ store }: Records, { sessionId, budgetUsd, costUsd }: Agent): number | undefined {
+  const shared = store.sessions.find(sessionId)?.budgetUsd ?? null;
+  const left = [
+    budgetUsd === null ? [] : budgetUsd - costUsd,
+    shared === null ? [] : shared - store.costs.total(sessionId),
+  ].flat();
+  return left.length > 0 ? Math.min(...left) : undefined;
 }

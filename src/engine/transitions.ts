@@ -5,13 +5,14 @@ import type { Write } from '../core/agent/draft.ts';
 import type { AgentEvent } from '../core/agent/events.ts';
 import type { AgentId, SessionId } from '../core/names.ts';
 import { isDiskFull } from '../core/passing-errors.ts';
+import type { Session } from '../core/session.ts';
 import { isOpen, type SubmissionId } from '../core/submission/submission.ts';
 import type { SubmissionEvent } from '../core/submission/transitions.ts';
 import type { Task } from '../core/task/task.ts';
 import { applyToTask, type TaskEvent } from '../core/task/transitions.ts';
 import type { Records } from './context.ts';
 import { announceSession, isNews, storeEvent } from './landing/records.ts';
-import { agentWithId } from './lookups.ts';
+import { agentWithId, findSession } from './lookups.ts';
 
 export function changeAgent(records: Records, id: AgentId, event: AgentEvent): Agent {
   return records.store.transaction(() => {
@@ -63,12 +64,14 @@ function applyAndStore(records: Records, before: Agent, event: AgentEvent): Agen
   if (!store.agents.save(agent) && writes.length === 0) return agent;
   if (lastTick !== moment.lastTick) store.setLastTick(lastTick);
   for (const write of writes) carryOut(records, agent, write);
+  // This may change the agent again, so it comes after all else that this transition stores.
+  if (writes.some(({ type }) => type === 'spent')) enforceSessionBudget(records, agent.sessionId);
   store.afterCommit(() => {
     const oldRun = runOf(before);
     if (oldRun && oldRun.id !== runOf(agent)?.id) backlog.forgetRun(oldRun.id);
     changes.announce(agent.id);
   });
-  return agent;
+  return store.agents.get(agent.id) ?? agent;
 }
 
 function carryOut(records: Records, agent: Agent, write: Write): void {
@@ -103,6 +106,8 @@ function carryOut(records: Records, agent: Agent, write: Write): void {
           if (review.reviewer?.id === id) changeSubmission(records, review.id, { type: 'reviewer_cut_off' });
       return;
     }
+    case 'spent':
+      return store.costs.add(agent, write.taskId ?? store.tasks.heldBy(id)?.id ?? null, write.usd);
     case 'model_answered':
       // Agents on one host share an account and a network, so the others need not wait out their own pauses.
       for (const other of store.agents.all())
@@ -111,6 +116,16 @@ function carryOut(records: Records, agent: Agent, write: Write): void {
     case 'timeline':
       return store.timeline.add(agent);
   }
+}
+
+export const isOverSessionBudget = ({ store }: Records, { id, budgetUsd }: Session): boolean =>
+  budgetUsd !== null && store.costs.total(id) >= budgetUsd;
+
+export function enforceSessionBudget(records: Records, sessionId: SessionId): void {
+  const isSpent = isOverSessionBudget(records, findSession(records, sessionId));
+  const behind = records.store.agents.inSession(sessionId).filter((agent) => agent.isSessionOverBudget !== isSpent);
+  for (const { id } of behind) changeAgent(records, id, { type: 'session_budget_changed', isSpent });
+  if (behind.length > 0) announceSession(records, sessionId);
 }
 
 /** The task after these events. Nothing is stored. */

@@ -47,15 +47,20 @@ export function checkOut(site: GitSite, worktree: Worktree, order: CheckoutOrder
     if (!kept) await dismantle(site, await locate(site, repository.commonDir, path));
     const { checkout, warnings } = kept ?? (await populate(repository, worktree, path, { commit }));
     const digest = kept ? kept.digest : await digestOf(checkout.git, worktree, order);
+    const isDue = digest !== null && !kept?.isSetUp;
+    // The empty record marks the time before the set-up.
+    if (isDue) await site.host.writeFiles({ [setupRecord(checkout)]: '' });
     // These are copies of the user's files, which are made anew for each check.
-    const copies = digest && !kept?.isSetUp ? (await untrackedIn(checkout.git)).all : new Set<string>();
+    const copies = isDue ? (await untrackedIn(checkout.git)).all : new Set<string>();
     return {
       directory: directoryIn(path, worktree),
       warnings,
       isSetUp: kept?.isSetUp ?? false,
       async keepSetup() {
-        if (!digest || kept?.isSetUp) return;
-        const made = [...(await untrackedIn(checkout.git)).all].filter((entry) => !copies.has(entry));
+        if (!isDue) return;
+        const { outermost, all } = await untrackedIn(checkout.git);
+        if (await wasChanged(checkout, outermost, copies)) return;
+        const made = [...all].filter((entry) => !copies.has(entry));
         await site.host.writeFiles({ [setupRecord(checkout)]: asInput([digest, ...made]) });
       },
     };
@@ -92,7 +97,7 @@ async function reuse(repository: Repository, worktree: Worktree, order: Checkout
   return { checkout, digest, isSetUp, warnings: await furnish(repository, worktree, checkout) };
 }
 
-/** Whether a check has written to any of these files since the set-up. */
+/** Whether any of these files was written after the record. */
 async function wasChanged(checkout: Checkout, within: readonly string[], files: ReadonlySet<string>): Promise<boolean> {
   const starts = within.map((path) => `./${path.replace(/\/$/, '')}`);
   const finder = checkout.git.with({ RECORD: setupRecord(checkout) });

@@ -24,6 +24,27 @@ async function ignoredIn(git: Git, tree: string, paths: readonly string[]): Prom
   return fieldsOf(await git.script('read the ignore rules', PRINT_IGNORED, [tree, ...rules], asInput(paths)));
 }
 
+/** What is ignored under `tree` and not under `target`. A folder stands for its files if that is true of them all. */
+async function exposedBy(git: Git, tree: string, target: string): Promise<string[]> {
+  const list = async (...more: string[]) =>
+    (await git.fields(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', ...more])).map(
+      (path) => `./${path}`,
+    );
+  const [files, outermost] = await Promise.all([list(), list('--directory')]);
+  const folders = new Set(outermost.filter((path) => path.endsWith('/')));
+  const [before, after] = await Promise.all([
+    ignoredIn(git, tree, [...new Set([...folders, ...files])]),
+    ignoredIn(git, target, files),
+  ]);
+  const stays = new Set(after);
+  const mixed = new Set(after.flatMap((path) => foldersAbove(path)));
+  const exposed = new Set(before.filter((path) => !stays.has(path) && !mixed.has(path)));
+  return [...exposed].filter((path) => !foldersAbove(path).some((folder) => exposed.has(folder)));
+}
+
+const foldersAbove = (path: string): string[] =>
+  [...path.matchAll(/\/(?=.)/gs)].map(({ index }) => path.slice(0, index + 1));
+
 // An earlier leftover of the same name is kept too. A submodule leaves its empty folder, so that it is not "deleted".
 const SET_ASIDE = `
 for path; do
@@ -54,11 +75,7 @@ export async function setAsideLeftovers(
   await mover.with({ LEAVES_FOLDER: 'y' }).scriptOver('set submodules aside', SET_ASIDE, folders);
   if (!changes.some(({ path }) => isIgnoreFile(path))) return [];
 
-  const ignored = await git.fields(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
-  const paths = ignored.map((path) => `./${path}`);
-  const [before, after] = await Promise.all([ignoredIn(git, tree, paths), ignoredIn(git, target, paths)]);
-  const covered = new Set(after);
-  const exposed = before.filter((path) => !covered.has(path));
+  const exposed = await exposedBy(git, tree, target);
   if (exposed.length === 0) return [];
   await mover.scriptOver('set ignored files aside', SET_ASIDE, exposed);
   const names = named(exposed.map((path) => path.slice('./'.length)));

@@ -1,4 +1,5 @@
 import { operationError } from '../core/errors.ts';
+import { mayBeHalfDone } from '../core/passing-errors.ts';
 import { branchRef } from './git.ts';
 import { restoreLeftovers, setAsideLeftovers } from './leftovers.ts';
 import { ownRefs, readTip, type Tip, updateRefs } from './refs.ts';
@@ -42,6 +43,9 @@ export async function moveCheckout(work: Work, target: Tip): Promise<string[]> {
         ]);
         if (snapshot.headRef !== ref) await checkout.git.run(['symbolic-ref', 'HEAD', ref]);
       },
+    }).catch(async (error: unknown) => {
+      if (!mayBeHalfDone(error)) await restoreLeftovers(checkout);
+      throw error;
     });
     if (snapshot.unfinished) await checkout.git.script(`update ${worktree.path}`, FORGET_COMMAND, [checkout.gitDir]);
   }

@@ -51,6 +51,19 @@ export async function uncommittedPaths(git: Git, prefix: string): Promise<string
     .filter((path) => !git.site.isLitter(path));
 }
 
+export async function describeFolder(site: GitSite, folder: string): Promise<string | null> {
+  if ((await gitIn(site, '/').attempt(['-C', folder, 'rev-parse', '--verify', 'HEAD'])).code !== 0) return null;
+  const { top, gitDir, prefix, commonDir } = await discover(site, folder);
+  const { git } = await openCheckout(await openRepository(site, { repository: top, commonDir }), top, gitDir);
+  const [branch, paths, commits] = await Promise.all([
+    git.ask(['symbolic-ref', '-q', '--short', 'HEAD']),
+    uncommittedPaths(git, prefix),
+    git.line(['rev-list', '--no-commit-header', '--max-count=5', '--format=%h %<(80,trunc)%s', 'HEAD', '--']),
+  ]);
+  const uncommitted = paths.length > 0 ? `Not committed: ${named(paths)}.` : 'Everything is committed.';
+  return `On ${branch ?? 'a detached HEAD'}. ${uncommitted}\nThe last commits:\n${commits.replaceAll(/ +$/gm, '')}`;
+}
+
 /** Settles where a worktree will be and what it starts from. It changes nothing. */
 export async function planWorktree(
   site: GitSite,

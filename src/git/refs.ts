@@ -92,8 +92,8 @@ export async function dropShelf(git: Git, branch: string, commit: string): Promi
   const ref = branchRef(branch);
   const tip = await readTip(git, ref);
   if (!tip) return true;
-  if (tip.commit !== commit || (await holdersOf(git, branch)).length > 0) return false;
-  await updateRefs(git, 'drop a shelf', [`delete ${ref} ${commit}`]);
+  if (!(await isAncestor(git, tip.commit, commit)) || (await holdersOf(git, branch)).length > 0) return false;
+  await updateRefs(git, 'drop a shelf', [`delete ${ref} ${tip.commit}`]);
   return true;
 }
 

@@ -73,7 +73,7 @@ export function refreshWorktree(
     if (!(await isBranchName(git, shelveAs)))
       throw validationError(`Git does not allow the branch name "${shelveAs}". Choose another.`);
     const shelves: string[] = [];
-    if (difference) shelves.push(await saveOnBranch(git, shelveAs, work.tip));
+    if (difference) shelves.push(await saveOnBranch(git, shelveAs, await committedTip(work, null)));
     if (stranded && work.branch) shelves.push(await saveOnBranch(git, shelveAs, work.branch));
     const [shelvedOn = null, second] = shelves;
     return move(shelvedOn, second ? [`The commits of ${worktree.branch} are on ${second}.`] : []);

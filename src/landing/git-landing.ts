@@ -3,7 +3,7 @@ import type { GitSite } from '../git/git.ts';
 import { habitWarnings } from '../git/habits.ts';
 import { hasLanded, land, recordSquash } from '../git/landing.ts';
 import { offerWork } from '../git/offer.ts';
-import { planWorktree } from '../git/plan.ts';
+import { describeFolder, planWorktree } from '../git/plan.ts';
 import { dropShelf } from '../git/refs.ts';
 import { fetchBranches, findRemote, push, rehearsePush } from '../git/remote.ts';
 import { removeWorktree, unmergedWork } from '../git/removal.ts';
@@ -44,6 +44,7 @@ export function gitLanding(site: () => Promise<GitSite>): Landing {
     push: atSite(push),
     rehearsePush: atSite(rehearsePush),
     review: atSite(reviewWork),
+    describe: atSite(describeFolder),
     changedFiles: atSite(changedFiles),
     unmerged: atSite(unmergedWork),
     remove: atSite(removeWorktree),

@@ -13,9 +13,9 @@ const MOST_LINE_BYTES = 128 * 1024 * 1024;
 
 /** Claude Code shows its model only this and the tools' names, until it asks for a tool. */
 const INSTRUCTIONS =
-  "Muster runs a team of Claude Code agents in the user's projects. Start with get_session_status. " +
-  'The usual order is create_session, create_agent, send_message_to_agent or add_tasks, then wait_for_agents; ' +
-  'for an agent with a worktree, review_work, then merge_work or request_changes, follow. An agent with requests waits for respond_to_request.';
+  "Muster runs a team of Claude Code agents in the user's projects. get_session_status shows what exists, and get_report what has happened. " +
+  'For a list of tasks: create_session with a team, add_tasks, wait_for_agents, get_report. For one agent: create_session, create_agent, send_message_to_agent. ' +
+  'Work in a worktree that is not merged by itself needs review_work, then merge_work or request_changes. An agent with requests waits for respond_to_request.';
 
 const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool => ({
   name,
@@ -25,7 +25,7 @@ const toolOf = ({ name, title, description, effect, schema }: Descriptor): Tool 
   annotations: { readOnlyHint: effect === 'reads', destructiveHint: effect === 'destroys' },
 });
 
-export function serveMcp(): void {
+export function serveMcp({ brief: isBrief }: { brief?: boolean }): void {
   // An agent that has Muster among its own MCP servers could otherwise approve itself or make more agents.
   const insideAgent = Boolean(process.env[AGENT_MARK]);
   serveStdio(
@@ -44,6 +44,7 @@ export function serveMcp(): void {
           ? failureOf(securityError('An agent cannot use the tools that run the team.'), input, 0)
           : await callDaemon(name, input, {
               caller: 'mcp',
+              isBrief,
               signal: context.mcpReq.signal,
               onProgress: progress?.report,
             });

@@ -1,13 +1,14 @@
 import * as z from 'zod';
-import { LIMITS } from '../core/limits.ts';
+import { agentArguments } from '../core/arguments.ts';
 import { parseAgentName } from '../core/names.ts';
 import { findAgent } from '../engine/lookups.ts';
-import { createAgent, deleteAgent } from './actions/agents.ts';
 import { attachCommandOf } from './actions/control.ts';
 import { clearConversation, startConversation } from './actions/conversations.ts';
-import { agentName, budgetUsd, claudeConfig, sessionId } from './arguments.ts';
+import { createAgents } from './actions/creating-agents.ts';
+import { deleteAgent } from './actions/deleting-agents.ts';
+import { agentName, identifier, sessionId } from './arguments.ts';
 import { defineOperation } from './operation.ts';
-import { agentView, freshAgentView } from './views.ts';
+import { agentView, freshAgentView, freshAgentViews } from './views.ts';
 
 export const createAgentTool = defineOperation({
   name: 'create_agent',
@@ -20,57 +21,32 @@ export const createAgentTool = defineOperation({
   input: z.strictObject({
     session_id: sessionId,
     agent_name: agentName.optional().describe('Agent_<number>. Default: the next free one'),
-    specialization: z
-      .string()
-      .max(LIMITS.specializationCharacters)
-      .optional()
-      .describe('Its focus, such as "database migrations"'),
-    system_prompt_suffix: z
-      .string()
-      .max(LIMITS.promptSuffixCharacters)
-      .optional()
-      .describe('Standing instructions, added to its system prompt'),
-    claude_config: claudeConfig.optional().describe("Claude Code's options"),
-    budget_usd: budgetUsd.optional().describe('Once its estimated cost passes this, it is interrupted and held'),
-    worktree: z
-      .boolean()
-      .default(false)
-      .describe('Give it a git branch and folder of its own. Use this when several agents change one repository'),
-    base: z
-      .string()
-      .min(1)
-      .max(250)
-      .optional()
-      .describe('With worktree: the branch to start from and merge into. Default: the current one'),
-    take_tasks: z.boolean().default(false).describe("Give it the session's ready tasks whenever it is idle"),
-    take_reviews: z.boolean().default(false).describe("With worktree: have it review the other agents' finished tasks"),
+    role: identifier.optional().describe("worker, reviewer or one of the user's own. Other arguments override it"),
+    count: z.int().min(1).max(100).optional().meta({ default: 1, description: 'How many to make' }),
+    ...agentArguments.shape,
+    from_conversation: z.uuid('give the id of a conversation, which /status shows in it').optional().meta({
+      description:
+        "The id of a Claude Code conversation that the user had in the session's folder, to start from a copy of",
+      pattern: undefined,
+    }),
   }),
-  returns: 'An Agent. A start that fails during the call is undone',
-  audited: ['session_id', 'agent_name', 'claude_config', 'base'],
+  returns:
+    'An Agent. With a `count` above 1 it is the first, and `agents` has all. A start that fails during the call is undone',
+  audited: ['session_id', 'agent_name', 'role', 'claude_config', 'base', 'from_conversation'],
   command: {
     words: 'create',
     positionals: ['session_id', 'agent_name'],
     examples: [
       'shop',
-      'shop --worktree --take-tasks',
+      'shop --role worker --count 3',
       'shop --worktree --take-reviews',
       'shop Agent_2 --specialization tests --model sonnet --permission-mode acceptEdits',
     ],
   },
   async run(team, input, call) {
-    const agent = await createAgent(team, call, {
-      session: input.session_id,
-      name: input.agent_name,
-      specialization: input.specialization,
-      promptSuffix: input.system_prompt_suffix,
-      config: input.claude_config ?? {},
-      budgetUsd: input.budget_usd,
-      worktree: input.worktree,
-      base: input.base,
-      takeTasks: input.take_tasks,
-      takeReviews: input.take_reviews,
-    });
-    return freshAgentView(team, agent);
+    const agents = await createAgents(team, call, input);
+    const first = await freshAgentView(team, agents[0]);
+    return { ...first, ...(agents.length > 1 && { agents: await freshAgentViews(team, agents) }) };
   },
 });
 

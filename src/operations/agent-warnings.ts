@@ -1,8 +1,9 @@
 // Warnings that follow from an agent's present state, and so are never stored.
 import { runOf, type Agent } from '../core/agent/agent.ts';
-import { activityOf } from '../core/agent/state.ts';
+import { activityOf, isInTransition, staysStopped } from '../core/agent/state.ts';
 import { briefDuration, counted } from '../core/text.ts';
-import type { Context } from '../engine/context.ts';
+import type { Context, Records } from '../engine/context.ts';
+import { nextActionFor, reviewHeldBy } from '../engine/work/board.ts';
 
 /** A model can think for a minute or so without a word. */
 const LONG_SILENCE_MS = 120_000;
@@ -48,4 +49,19 @@ export function olderRunWarning(agent: Agent): string | null {
   const run = runOf(agent);
   if (!run?.reporter || run.isGuarded) return null;
   return `An earlier Muster started ${name}, so it lacks the guards against recaps, moves to another folder and going on by itself after a usage limit. Stop and resume it when it is idle.`;
+}
+
+/** It has a task or a review, is not at it, and Muster will not tell it to go on. */
+export function idleTaskWarning(records: Records, agent: Agent): string | null {
+  const { id, name, wanted, inbox } = agent;
+  const isStopped = wanted.type === 'stopped' && staysStopped(agent);
+  const isIdle =
+    (activityOf(agent) === 'idle' || wanted.type === 'parked') && !runOf(agent)?.live.backgroundTasks.length;
+  if ((!isStopped && !isIdle) || isInTransition(agent) || inbox.length > 0) return null;
+  const task = records.store.tasks.heldBy(id);
+  const work = task?.status === 'IN_PROGRESS' ? task.id : !task && !isStopped && reviewHeldBy(records, agent)?.taskId;
+  if (!work || nextActionFor(records, agent)) return null;
+  const isOwnChoice = task && !task.dispatched && !agent.takeTasks;
+  const why = isStopped ? 'it is stopped' : isOwnChoice ? 'its turn has ended' : 'its turn was interrupted';
+  return `${name} does not go on with ${task ? work : `its review of ${work}`}, since ${why}. Use control_agent with resume, or send it a message.`;
 }

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { EFFORTS, MODEL_NAME, PERMISSION_MODES } from '../core/agent/options.ts';
 import { validationError } from '../core/errors.ts';
 import type { Review } from '../core/submission/submission.ts';
 import { PRIORITIES, TASK_LIMITS } from '../core/task/task.ts';
@@ -12,26 +11,6 @@ export const identifier = name;
 export const identifiers = z.array(name).min(1).max(1000);
 export const offset = z.int().min(0).default(0).describe('next_offset of the previous result');
 export const timeoutSeconds = z.number().min(0).default(30);
-
-export const budgetUsd = z.number().positive();
-
-const toolRules = z.array(z.string().min(1).max(1000)).max(200);
-
-export const claudeConfig = z.strictObject({
-  model: z
-    .string()
-    .max(200)
-    .refine((model) => MODEL_NAME.test(model), 'give an alias such as sonnet, or the full name of a model')
-    .optional()
-    .describe('Such as sonnet or opus'),
-  effort: z.enum(EFFORTS).optional(),
-  permission_mode: z
-    .enum(PERMISSION_MODES)
-    .optional()
-    .describe("Default: the user's own setting, or else Claude Code's, which may be auto"),
-  allowed_tools: toolRules.optional().describe('Rules that need no approval, such as Edit or Bash(npm test *)'),
-  disallowed_tools: toolRules.optional(),
-});
 
 export const taskOrder = z.strictObject({
   title: z
@@ -48,11 +27,6 @@ export const taskOrder = z.strictObject({
     .optional()
     .describe('Task ids, or titles of other tasks'),
 });
-
-export const shellCommand = z
-  .string()
-  .max(10_000)
-  .refine((command) => !command.includes('\0'), 'a command cannot hold a NUL');
 
 const lineComment = z.strictObject({
   path: z.string().min(1).max(1000),

@@ -5,6 +5,8 @@ export type Caller = 'mcp' | 'cli' | 'dashboard';
 /** One call of an operation. */
 export interface Call {
   caller: Caller;
+  /** It came from `muster mcp --brief`. */
+  isBrief: boolean;
   /** When the client first made it. */
   startedAt: number;
   deadline: Deadline;

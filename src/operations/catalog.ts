@@ -13,16 +13,21 @@ import { doctorTool } from './doctor-tool.ts';
 import { broadcastTool, sendTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
+import { reportTool } from './report-tool.ts';
 import { respondTool } from './respond-tool.ts';
-import { createSessionTool, deleteSessionTool, statusTool } from './session-tools.ts';
+import { createSessionTool, deleteSessionTool, saveTeamTool, updateSessionTool } from './session-tools.ts';
+import { statusTool } from './status-tool.ts';
 import { addTasksTool, exportTasksTool, listTasksTool, updateTaskTool } from './task-tools.ts';
 import { waitTool } from './wait-tool.ts';
 import { mergeTool, requestChangesTool, reviewTool } from './work-tools.ts';
 
 const DECLARED = [
   createSessionTool,
+  updateSessionTool,
   statusTool,
+  reportTool,
   deleteSessionTool,
+  saveTeamTool,
   createAgentTool,
   deleteAgentTool,
   sendTool,

@@ -5,6 +5,7 @@ import { quoted } from '../core/names.ts';
 import { failureOf, type Outcome } from '../core/outcome.ts';
 import { counted, startOf } from '../core/text.ts';
 import { Deadline } from '../ports/deadline.ts';
+import { briefOutcome } from './brief-results.ts';
 import { CallRecord } from './call-record.ts';
 import type { Call, Caller } from './call.ts';
 import { OPERATIONS } from './catalog.ts';
@@ -20,6 +21,7 @@ export interface Invocation {
   operation: string;
   input: unknown;
   oversized?: boolean;
+  isBrief?: boolean | undefined;
   signal: AbortSignal;
   progress: Call['progress'];
 }
@@ -41,10 +43,11 @@ export async function invoke(team: Team, invocation: Invocation): Promise<Outcom
       'This is taking longer than one call may last, and goes on. Do not repeat it; see how it ends with get_session_status.',
     );
   const warnings = systemWarnings(team);
-  return {
+  const whole = {
     ...(outcome ?? failureOf(late(), invocation.input, clock.now() - startedAt)),
     ...(warnings.length > 0 && { system_warnings: warnings }),
   };
+  return invocation.isBrief ? briefOutcome(whole) : whole;
 }
 
 async function runAndAudit(team: Team, invocation: Invocation, deadline: Deadline): Promise<Outcome> {
@@ -59,6 +62,7 @@ async function runAndAudit(team: Team, invocation: Invocation, deadline: Deadlin
   const record = new CallRecord(team, callId, operation.name, { caller });
   const call: Call = {
     caller,
+    isBrief: invocation.isBrief ?? false,
     startedAt,
     deadline,
     progress,

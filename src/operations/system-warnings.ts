@@ -17,6 +17,7 @@ export function systemWarnings({ store, backlog, sites, settings, desktop, engin
     clock.now() - store.restoredAt < RESTORE_NEWS_MS && restored,
     settings.warning(),
     settings.lastGood().notifications && desktop.notificationProblem(),
+    settings.lastGood().notify_command && engine.relay.problem,
     ...engine.terminals.warnings,
   ].filter((text) => typeof text === 'string');
 }

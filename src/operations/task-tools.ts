@@ -34,7 +34,7 @@ export const addTasksTool = defineOperation({
   title: 'Add tasks',
   description:
     "Puts tasks on a session's board, from a list, ADDER+ task files or the forge's issues. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
-    'Next, wait_for_agents returns when they have done all that they can.',
+    'Next, wait_for_agents returns when they have done all that they can, and get_report then says how it went.',
   effect: 'changes',
   input: z.strictObject({
     session_id: sessionId,
@@ -135,7 +135,7 @@ export const updateTaskTool = defineOperation({
   name: 'update_task',
   title: 'Change a task',
   description:
-    "Changes a task. Status NOT_STARTED puts it back for another try. Taking a task from an agent does not interrupt that agent's turn.",
+    "Changes a task. To answer a BLOCKED one, give status IN_PROGRESS and a note: its agent goes on with its work in place. NOT_STARTED has it done anew. Taking a task from an agent does not interrupt that agent's turn.",
   effect: 'changes',
   input: z.strictObject({
     session_id: sessionId,
@@ -146,13 +146,17 @@ export const updateTaskTool = defineOperation({
     title: taskOrder.shape.title.optional(),
     description: z.string().optional(),
     depends_on: taskOrder.shape.depends_on.describe('Task ids, in place of the present ones'),
+    note: z.string().max(10_000).optional().describe('For the agent that has it or gets it'),
   }),
   returns: 'The Task, with `warnings`',
   audited: ['session_id', 'task_id', 'status', 'assignee', 'priority', 'depends_on'],
   command: {
     words: 'tasks update',
     positionals: ['session_id', 'task_id'],
-    examples: ['shop TASK_3 --status NOT_STARTED --priority HIGH'],
+    examples: [
+      'shop TASK_3 --status NOT_STARTED --priority HIGH',
+      'shop TASK_4 --status IN_PROGRESS --note "Use Postgres"',
+    ],
   },
   async run(team, { session_id: name, task_id: taskId, ...change }, call) {
     const id = call.once(() => updateTask(team, name, taskId, change).id);

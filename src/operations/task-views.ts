@@ -1,6 +1,6 @@
 import { LIMITS } from '../core/limits.ts';
 import type { Task } from '../core/task/task.ts';
-import { pageOfText } from '../core/text.ts';
+import { inDollars, pageOfText } from '../core/text.ts';
 import type { Records } from '../engine/context.ts';
 import { unfinishedDependencies } from '../engine/work/board.ts';
 import { submissionView } from './submission-views.ts';
@@ -18,6 +18,7 @@ export function taskView(records: Records, task: Task) {
     waiting_for: task.status === 'NOT_STARTED' ? unfinishedDependencies(records, task) : [],
     assignee: task.assignee,
     note: task.note,
+    cost_usd: inDollars(records.store.costs.ofTask(task.sessionId, task.id)),
     issue_url: task.issue?.url ?? null,
     submission: submission ? submissionView(records, submission) : null,
   };

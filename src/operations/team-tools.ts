@@ -5,13 +5,15 @@ import { shownState } from '../core/agent/state.ts';
 import { stateWords } from '../core/agent/status.ts';
 import { checkInput, jsonSchemaOf } from '../core/checked-input.ts';
 import { messageOf, MusterError, validationError } from '../core/errors.ts';
+import { backgroundText } from '../core/prompts/task-prompts.ts';
 import { pageOfList } from '../core/text.ts';
 import type { Context } from '../engine/context.ts';
 import { findTask } from '../engine/lookups.ts';
 import { changeTask } from '../engine/transitions.ts';
+import { backgroundOf } from '../engine/work/briefs.ts';
 import { prepareWorktreeFor } from '../engine/work/preparing.ts';
 import type { TeamToolCall, TeamToolResult } from '../ports/program-link.ts';
-import { claimTask, completeTask, messageTeammate, proposeTask, submitReview } from './actions/teammates.ts';
+import { blockTask, claimTask, completeTask, messageTeammate, proposeTask, submitReview } from './actions/teammates.ts';
 import { identifier, offset, requireRemarks, reviewRemarks, taskOrder } from './arguments.ts';
 import { dependencyWarnings } from './board/adding.ts';
 import { CallRecord } from './call-record.ts';
@@ -100,7 +102,7 @@ const TOOLS = {
               if (held?.id === task.id) changeTask(team, held, { type: 'released', status: 'NOT_STARTED' });
               throw error;
             });
-      return { ...wholeTaskView(team, task, 0), warnings };
+      return { ...wholeTaskView(team, task, 0), background: backgroundText(backgroundOf(team, agent, task)), warnings };
     },
   ),
 
@@ -115,6 +117,22 @@ const TOOLS = {
       );
       return { task_id: id, status };
     },
+  ),
+
+  block_task: tool(
+    'Sets your task aside, to ask the user something or to give up. Then end your turn. The answer comes as a message, with your work in place.',
+    z.strictObject({
+      reason: z
+        .string()
+        .trim()
+        .min(1)
+        .max(950)
+        .describe('The question, or what stops you, for someone who has not seen your work'),
+    }),
+    (input, { team, agent, call }) => ({
+      task_id: call.once(() => blockTask(team, agent, input.reason).id),
+      status: 'BLOCKED',
+    }),
   ),
 
   submit_review: tool(

@@ -6,11 +6,12 @@ import type { Request } from '../core/agent/request.ts';
 import { activityOf, errorOf, isOutOfContact, shownState, statusOf, staysStopped } from '../core/agent/state.ts';
 import type { Session } from '../core/session.ts';
 import { shellLine } from '../core/shell-words.ts';
-import { isoTime, pageOfList, pageOfText, startOf } from '../core/text.ts';
+import { inDollars, isoTime, pageOfList, pageOfText, startOf } from '../core/text.ts';
 import { reviewHeldBy } from '../engine/work/board.ts';
 import {
   approvalsWarning,
   failingTurnsWarning,
+  idleTaskWarning,
   modeOf,
   olderRunWarning,
   silenceMs,
@@ -36,12 +37,17 @@ export const sessionView = ({ store }: Team, session: Session) => ({
   host: session.host,
   root_path: session.rootPath,
   security_level: session.securityLevel,
+  goal: session.goal,
   setup_command: session.setupCommand,
   check_command: session.checkCommand,
   setup_inputs: session.setupInputs,
   auto_merge: session.autoMerge,
   require_review: session.requireReview,
   landing: session.remote ? ('pull_request' as const) : ('local' as const),
+  allowed_tools: session.allowedTools,
+  disallowed_tools: session.disallowedTools,
+  budget_usd: session.budgetUsd,
+  cost_usd: inDollars(store.costs.total(session.id)),
   task_counts: store.tasks.counts(session.id),
   blocked_tasks: store.tasks
     .withStatus(session.id, 'BLOCKED', SHOWN_BLOCKED)
@@ -66,6 +72,7 @@ export function agentView(team: Team, agent: Agent) {
     agent_id: agent.id,
     agent_name: agent.name,
     session_id: agent.sessionId,
+    role: agent.role,
     specialization: agent.specialization,
     ...shownState(agent),
     since: isoTime(agent.since),
@@ -81,6 +88,7 @@ export function agentView(team: Team, agent: Agent) {
     task_id: task?.id ?? null,
     take_tasks: agent.takeTasks,
     take_reviews: agent.takeReviews,
+    fresh_context: agent.freshContext,
     reviewing: reviewHeldBy(team, agent)?.taskId ?? null,
     last_merge: lastMergeView(team, agent),
     process_id: run?.pid ?? null,
@@ -95,7 +103,7 @@ export function agentView(team: Team, agent: Agent) {
     requests: shown.content,
     queued_messages: queued,
     last_reply: agent.lastReply,
-    cost_usd: Math.round(agent.costUsd * 10_000) / 10_000,
+    cost_usd: inDollars(agent.costUsd),
     budget_usd: agent.budgetUsd,
     context_percent: agent.contextPercent,
     memory_mb: engine.memory.megabytes(agent),
@@ -105,6 +113,7 @@ export function agentView(team: Team, agent: Agent) {
       ...blockedWarnings(store, agent),
       ...[
         obstacleOf(agent, queued),
+        idleTaskWarning(team, agent),
         slownessWarning(agent, now),
         failingTurnsWarning(agent),
         olderRunWarning(agent),
@@ -120,7 +129,7 @@ export function agentView(team: Team, agent: Agent) {
 
 export type AgentView = ReturnType<typeof agentView>;
 
-function shownError(agent: Agent): string | null {
+export function shownError(agent: Agent): string | null {
   if (!isOutOfContact(agent)) return errorOf(agent);
   return agent.contact.type === 'unreachable' ? agent.contact.why : SILENT;
 }
@@ -151,6 +160,8 @@ export function obstacleOf(agent: Agent, queued: number): string | null {
   if (contact.type === 'silent')
     return queued > 0 ? `${name} has not reported, so its messages wait until it does.` : null;
   const held = activity === 'held' && heldReason(agent);
+  if (held && agent.isSessionOverBudget)
+    return `${name}'s session has used its budget, so messages wait. If the user agrees, raise budget_usd with update_session.`;
   if (held) return `${name} ${HOLD_ADVICE[held]}`;
   if (activity === 'paused') {
     return `The person pressed Esc in ${name}'s tab, so messages wait until they type there. Use control_agent with resume only if they ask for it.`;
@@ -230,3 +241,6 @@ export async function freshAgentView(team: Team, agent: Agent): Promise<AgentVie
   await team.engine.memory.prepare([agent]);
   return agentView(team, agent);
 }
+
+export const freshAgentViews = (team: Team, agents: readonly Agent[]): Promise<AgentView[]> =>
+  Promise.all(agents.map((agent) => freshAgentView(team, agent)));

@@ -4,6 +4,7 @@ import { pageOfList } from '../core/text.ts';
 import { noteShown } from './actions/merge-progress.ts';
 import { waitFor } from './actions/waiting.ts';
 import { identifiers, offset, timeoutSeconds } from './arguments.ts';
+import { onlyNews } from './brief-results.ts';
 import { defineOperation } from './operation.ts';
 import {
   agentView,
@@ -29,12 +30,12 @@ export const waitTool = defineOperation({
       .string()
       .regex(/^\d{1,15}$/, 'give the cursor of an earlier result')
       .optional()
-      .describe("An earlier result's cursor: only newer events count"),
+      .describe("The last result's cursor: only newer events count. Pass it when you wait again"),
     timeout_seconds: timeoutSeconds.describe('How long to wait'),
     offset: offset.describe('next_offset of the previous result, with the other arguments as before; it does not wait'),
   }),
   returns:
-    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last message of each to end, and any in progress',
+    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last message of each to end, and any in progress. Under `--brief`, `unchanged_agents` counts those that are left out, by state',
   command: {
     words: 'wait',
     positionals: ['agent_names'],
@@ -42,18 +43,27 @@ export const waitTool = defineOperation({
     examples: ['', 'Agent_1 Agent_2 --until any --timeout 600'],
   },
   async run(team, input, call) {
-    const { timedOut, agents, messages, cursor } = await waitFor(
-      team,
-      call.deadline.within(input.offset > 0 ? 0 : input.timeout_seconds * 1000),
-      {
-        messageIds: input.message_ids,
-        agentNames: input.agent_names,
-        until: input.until,
-        since: input.since === undefined ? undefined : Number(input.since),
-      },
-    );
+    const since = input.since === undefined ? undefined : Number(input.since);
+    const baseline = { tick: since ?? team.store.lastTick(), time: call.startedAt };
+    const outcome = await waitFor(team, call.deadline.within(input.offset > 0 ? 0 : input.timeout_seconds * 1000), {
+      messageIds: input.message_ids,
+      agentNames: input.agent_names,
+      until: input.until,
+      since,
+    });
+    const { timedOut, agents, cursor } = outcome;
     await team.engine.memory.prepare(agents);
-    const agentViews = agents.map((agent) => agentView(team, agent));
+    const whole = {
+      views: agents.map((agent) => agentView(team, agent)),
+      messages: outcome.messages,
+      others: undefined,
+    };
+    const isNamed = input.message_ids !== undefined;
+    const {
+      views: agentViews,
+      messages,
+      others,
+    } = call.isBrief ? onlyNews(agents, whole, baseline, { isNamed }) : whole;
     const room = LIMITS.resultCharacters - JSON.stringify(agentViews).length;
     const budget = Math.max(
       SHORTEST_RESPONSE_PAGE,
@@ -69,6 +79,7 @@ export const waitTool = defineOperation({
       timed_out: timedOut,
       messages: page.content.filter((item): item is MessageView => 'message_id' in item),
       agents: shown,
+      ...(others && { unchanged_agents: others }),
       cursor: String(cursor),
       next_offset: page.nextOffset,
     };

@@ -41,6 +41,8 @@ export interface Desktop {
   /** Call it once the agent's terminal is closed. Throws if the tab is seen to stay open. */
   closeTab(id: AgentId, tab: Tab | null): Promise<void>;
   notify(notice: Notice): Promise<unknown>;
+  /** Gives the notice to the user's own command, as JSON. Throws if that fails or hangs. */
+  runNotifyCommand(argv: readonly string[], notice: object): Promise<void>;
   /** What went wrong with the last notification, if the user would expect one. */
   notificationProblem(): string | null;
 }

@@ -86,7 +86,7 @@ export interface CheckCheckout {
 export interface RefreshOptions {
   /** Unmerged work is first put on this branch. */
   shelveAs?: string | undefined;
-  /** A commit to go to, in place of the base. It needs `shelveAs`. */
+  /** A commit or a branch to go to, in place of the base. It needs `shelveAs`. */
   start?: string | undefined;
 }
 
@@ -159,7 +159,7 @@ export interface Landing {
   hasLanded(worktree: Worktree, commit: string): Promise<boolean>;
   /** Notes that this commit on the base has the offer, which git cannot tell if the forge squashed or rebased it. */
   recordSquash(worktree: Worktree, offer: Offer, commit: string): Promise<void>;
-  /** Deletes the branch if it has nothing but that commit. False if it stays. */
+  /** Deletes the branch if it has nothing that this commit or branch lacks. False if it stays. */
   dropShelf(worktree: Worktree, branch: string, commit: string): Promise<boolean>;
 
   /** The remote that the checkout at `root` follows. Throws if it has none. */
@@ -173,6 +173,8 @@ export interface Landing {
 
   /** Of the offer, or else of what the checkout has now. */
   review(worktree: Worktree, options: { path?: string | undefined; offer?: Offer | undefined }): Promise<Review>;
+  /** The branch, the uncommitted files and the last commits, in a few lines. Null if the folder is in no repository. */
+  describe(folder: string): Promise<string | null>;
   changedFiles(worktree: Worktree): Promise<string[]>;
   /** A phrase for what the base lacks, or null if removing the worktree would lose nothing. */
   unmerged(worktree: Worktree): Promise<string | null>;

@@ -24,6 +24,10 @@ export interface ProgramRules {
   checkAnswer(request: Request, answer: Answer): void;
   /** What `remember` would allow from now on, in words. */
   grantsOf(subject: RequestSubject): string[];
+  /** The rules that would spare a whole session such a request. */
+  rulesFor(subject: RequestSubject): string[];
+  /** The rules for a built-in role: the session's check, and with `edits`, changing and committing its own files. */
+  usualRules(work: { edits: boolean; command: string | null }): string[];
   withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered;
   /** Whether a file in a project, by its path from the top, gives the program settings, tools or instructions. */
   isConfiguration(this: void, path: string): boolean;
@@ -41,6 +45,11 @@ export interface Launch {
   remembered: Remembered | undefined;
   systemPrompt: string;
   resumeId: string | null;
+  /** A transcript to start from a copy of. */
+  forkOf?: string | undefined;
+  /** From its role. A confined agent gets neither. */
+  mcpServers?: Record<string, unknown> | undefined;
+  folders?: string[] | undefined;
   port: number;
   /** It has a worktree of Muster's, and only what is there gets merged. */
   inWorktree: boolean;
@@ -69,6 +78,8 @@ export interface Program {
   /** The variables that an agent has, and so also its checks. */
   environment(): Promise<Record<string, string>>;
   canResume(transcriptPath: string): Promise<boolean>;
+  /** The transcript of a conversation that was held in this folder, or null. */
+  findConversation(folder: string, id: string): Promise<string | null>;
   /** Writes what a launch needs, and gives the command that the place is to start. */
   prepare(launch: Launch): Promise<{ command: string[]; warnings: string[] }>;
   /** What the program could not send before it ended or hung. Throws if that cannot be read. */

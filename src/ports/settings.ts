@@ -1,3 +1,4 @@
+import type { JsonEntry } from '../settings/json-file.ts';
 import type { Settings } from '../settings/settings.ts';
 
 export interface SettingsSource {
@@ -7,6 +8,8 @@ export interface SettingsSource {
   lastGood(): Settings;
   /** Says so if the settings in force are not those of the file. */
   warning(): string | null;
+  /** Changes those entries of the file, and keeps its comments. */
+  save(entries: readonly JsonEntry[]): Promise<void>;
   /** The user's own ADDER+ prompt, or null if they have none. */
   readPrompt(): Promise<string | null>;
 }

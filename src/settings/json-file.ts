@@ -1,4 +1,4 @@
-import { getNodeValue, parseTree, printParseErrorCode, stripComments, visit } from 'jsonc-parser';
+import { applyEdits, getNodeValue, modify, parseTree, printParseErrorCode, stripComments, visit } from 'jsonc-parser';
 import { validationError } from '../core/errors.ts';
 
 type Fault = ReturnType<typeof printParseErrorCode>;
@@ -53,6 +53,21 @@ export function parseHandEditedJson(bytes: Buffer, path: string): unknown {
   );
   // jsonc-parser's own `parse` would let a "__proto__" key set a prototype, and its tree gives objects with none.
   return tree ? JSON.parse(JSON.stringify(getNodeValue(tree))) : {};
+}
+
+export interface JsonEntry {
+  path: string[];
+  value: unknown;
+}
+
+/** The text with these entries set. Its comments, line ends and indentation stay. */
+export function withEntries(text: string, entries: readonly JsonEntry[]): string {
+  const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
+  return entries.reduce(
+    (current, { path, value }) => applyEdits(current, modify(current, path, value, { formattingOptions })),
+    text,
+  );
 }
 
 /** A save that is under way leaves a file empty, and one that a power cut ended may leave it full of NULs. */

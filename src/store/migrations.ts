@@ -99,4 +99,20 @@ export const MIGRATIONS: readonly (string | typeof toFormat3)[] = [
   CREATE TABLE deleted_agents (id TEXT PRIMARY KEY, session_id TEXT NOT NULL, time INTEGER NOT NULL, data TEXT NOT NULL) STRICT;
   `,
   toFormat3,
+  `
+  UPDATE sessions SET data = json_set(data,
+    '$.goal', NULL, '$.budgetUsd', NULL, '$.allowedTools', json('[]'), '$.disallowedTools', json('[]'));
+  UPDATE agents SET data = json_set(data,
+    '$.role', NULL, '$.freshContext', json('false'), '$.isSessionOverBudget', json('false'));
+
+  CREATE TABLE costs (
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    task_id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    agent_name TEXT NOT NULL,
+    usd REAL NOT NULL,
+    PRIMARY KEY (session_id, task_id, agent_id)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO costs SELECT session_id, '', id, name, data ->> 'costUsd' FROM agents WHERE data ->> 'costUsd' > 0;
+  `,
 ];

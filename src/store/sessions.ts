@@ -16,7 +16,7 @@ export class Sessions {
 
   save(session: Session): void {
     this.db.run(
-      'INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET data = excluded.data',
+      'INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET name_key = excluded.name_key, data = excluded.data',
       session.id,
       nameKey(session.name),
       JSON.stringify(session),

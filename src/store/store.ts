@@ -1,6 +1,7 @@
 import { Agents } from './agents.ts';
 import { Audit } from './audit.ts';
 import { Calls } from './calls.ts';
+import { Costs } from './costs.ts';
 import { Counters } from './counters.ts';
 import { Database, type Connect } from './database.ts';
 import { Messages } from './messages.ts';
@@ -27,6 +28,7 @@ export function openStore(path: string, { now = Date.now, connect }: { now?: () 
     requests,
     tasks: new Tasks(db),
     submissions: new Submissions(db),
+    costs: new Costs(db),
     pulls: new Pulls(db),
     timeline: new Timeline(db),
     calls: new Calls(db),

@@ -3,6 +3,7 @@ import { operationError } from '../core/errors.ts';
 import type { AgentId } from '../core/names.ts';
 import type { Machine } from '../host/machine.ts';
 import { notificationProblem, notify } from '../host/notifications.ts';
+import { runNotifyCommand } from '../host/notify-command.ts';
 import { poll } from '../host/poll.ts';
 import { systemClock } from '../host/system-clock.ts';
 import { deadlineIn } from '../ports/deadline.ts';
@@ -75,6 +76,10 @@ export class LocalDesktop implements Desktop {
 
   notify(notice: Notice): Promise<unknown> {
     return notify(this.machine, notice);
+  }
+
+  runNotifyCommand(argv: readonly string[], notice: object): Promise<void> {
+    return runNotifyCommand(this.machine, argv, notice);
   }
 
   notificationProblem(): string | null {

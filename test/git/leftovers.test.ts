@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProject, read, write } from './project.ts';
@@ -68,4 +68,18 @@ test('a submodule that one task adds is no part of the next', async () => {
   expect([git(worktree.path, 'status', '-s'), existsSync(join(worktree.path, 'lib'))]).toEqual(['', false]);
   await landing.refresh(worktree, { shelveAs: 'second', start: offer.commit });
   expect(read(worktree.path, 'lib/lib.txt')).toBe('lib');
+});
+
+test('each file of a folder is judged by itself, and a move that fails puts them back', async () => {
+  const { repo, agent, git, commit, landing } = createProject({ '.gitignore': '.env\nout/*\n!out/*.json\n' });
+  const worktree = await agent();
+  write(worktree.path, { '.gitignore': '.env\nout/\n', 'out/a.js': '', 'out/secret.json': '', '.env': 'own' });
+  write(repo, { '.env': 'shared' });
+  git(repo, 'add', '-f', '.env');
+  commit(repo, {});
+  await expect(landing.refresh(worktree, { shelveAs: 'first' })).rejects.toThrow('would be overwritten');
+  expect(git(worktree.path, 'ls-files', '--others')).toBe('.env\nout/a.js\nout/secret.json');
+  rmSync(join(worktree.path, '.env'));
+  await landing.refresh(worktree, { shelveAs: 'first' });
+  expect(git(worktree.path, 'ls-files', '--others')).toBe('out/a.js');
 });

@@ -128,6 +128,11 @@ test("a check's files inside what the set-up made are erased, and a change to th
   git(worktree.path, 'rm', '-r', 'pkg');
   commit(worktree.path, {});
   await setUp();
+  commit(worktree.path, { 'lock.json': '2' });
+  const { keepSetup } = await checkOut();
+  write(path, { '.env': 'with a key that the set-up made' });
+  await keepSetup();
+  await setUp();
 });
 
 test('a submodule that cannot be fetched is not checked at its old commit', async () => {

@@ -29,6 +29,10 @@ export function sessionRecord(fields: Partial<Session> = {}): Session {
     createdAt: 0,
     host: null,
     closing: false,
+    goal: null,
+    budgetUsd: null,
+    allowedTools: [],
+    disallowedTools: [],
     setupCommand: null,
     checkCommand: null,
     setupInputs: null,
@@ -50,6 +54,9 @@ const ROLE = {
   worktree: null,
   takeTasks: false,
   takeReviews: false,
+  role: null,
+  freshContext: false,
+  isSessionOverBudget: false,
   budgetUsd: null,
 };
 

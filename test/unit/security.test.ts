@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { isWithin } from '../../src/core/security.ts';
-import { checkMayPassCommand } from '../../src/operations/actions/policy.ts';
+import { checkSettings } from '../../src/operations/actions/session-settings.ts';
 import { checkOptions, grantIn } from '../../src/programs/claude/permissions.ts';
+import { CLAUDE_RULES } from '../../src/programs/claude/rules.ts';
 import { refusalOf } from './refusal.ts';
 
 const allowing = (rule, level) => () => checkOptions({ allowed_tools: [rule] }, level);
@@ -41,7 +42,13 @@ test('a folder holds itself and what is below it, not a sibling with a longer na
 
 test('commands are taken below HIGH, from a caller who may approve', () => {
   const passing = (approvals, caller, level) => () =>
-    checkMayPassCommand({ settings: { current: () => ({ approvals }) } }, { caller }, level, 'setup_command');
+    checkSettings(
+      { settings: { current: () => ({ approvals }) }, rules: CLAUDE_RULES },
+      { caller },
+      level,
+      {},
+      { setup_command: 'npm ci' },
+    );
   expect(passing('caller', 'mcp', 'MEDIUM')).not.toThrow();
   expect(passing('person', 'cli', 'MEDIUM')).not.toThrow();
   expect(refusalOf(passing('person', 'mcp', 'MEDIUM'))).toMatch(/^SecurityError.*only the user can pass setup_command/);

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { SettingsFile } from '../../src/settings/settings.ts';
+import { SettingsFile } from '../../src/settings/settings-file.ts';
 import { scratchPath } from '../support/records.ts';
 import { refusalOf } from './refusal.ts';
 

@@ -8,7 +8,7 @@ import { Machine } from '../../host/machine.ts';
 import { withoutSessionVariables } from '../../programs/claude/environment.ts';
 import { findClaude } from '../../programs/claude/find-claude.ts';
 import { findState } from '../../settings/paths.ts';
-import { SettingsFile } from '../../settings/settings.ts';
+import { SettingsFile } from '../../settings/settings-file.ts';
 import { colour, print, printError, tick } from '../style.ts';
 import { mainJobScript, showMainJob } from './main-job.ts';
 import { startScriptedModel } from './scripted-model.ts';

@@ -1,4 +1,5 @@
 import type { AgentId, AgentName, Id, SessionId } from '../names.ts';
+import type { TaskId } from '../task/task.ts';
 import type { AgentWorktree } from '../worktree.ts';
 import type { Hold } from './hold.ts';
 import type { Message } from './message.ts';
@@ -8,7 +9,8 @@ import type { Run } from './run.ts';
 
 /** What callers, the person and Muster's own rules have asked for. */
 export type Wanted =
-  | { type: 'running'; isNewConversation: boolean }
+  /** With `renewsFor`, its next process starts a conversation of its own for that task. */
+  | { type: 'running'; isNewConversation: boolean; renewsFor?: TaskId }
   /** Muster parks an agent to save memory, so any message wakes it. Only a caller's message wakes a stopped one. */
   | { type: 'parked' | 'stopped'; thenResume: boolean }
   | { type: 'cleared'; preserve: boolean }
@@ -24,8 +26,8 @@ export type Seen =
   /** The process has been started, and has not reported yet. */
   | { phase: 'starting'; run: Run }
   | { phase: 'live'; run: Run }
-  /** The run has to make way for another, because a caller resumed the agent or it left its conversation. */
-  | { phase: 'retiring'; run: Run; reason: 'resumed' | 'moved' }
+  /** The run has to make way for another, because a caller resumed it, it left its conversation, or Muster renews it. */
+  | { phase: 'retiring'; run: Run; reason: 'resumed' | 'moved' | 'renewed' }
   /** The run is over, and what it started may still be running. With `failure`, it is not restarted. */
   | { phase: 'exited'; restartAt: number; failure: string | null }
   /** Every process is gone. The terminal and the launch files are still there. */
@@ -62,6 +64,12 @@ export interface Conversation {
   restored: boolean;
   /** What it really runs with, where that has been seen. A resume keeps these. */
   switched: SwitchedOptions;
+  /** The transcript of the user's own conversation that it is a copy of. */
+  forkOf?: string | undefined;
+  /** The last task that it was told of. */
+  subject?: TaskId | undefined;
+  /** When it last handed in a task. What came before is left out of a hand-over. */
+  finishedTick?: number;
 }
 
 export interface Tab {
@@ -104,21 +112,25 @@ export interface OwedMerge {
 }
 
 /** What an agent is created with. */
-export interface Role {
+export interface Profile {
   id: AgentId;
   name: AgentName;
   sessionId: SessionId;
   host: string | null;
+  /** The name of the role that it was made from. */
+  role: string | null;
   specialization: string | null;
   options: ProgramOptions;
   workingDirectory: string;
   worktree: AgentWorktree | null;
   takeTasks: boolean;
   takeReviews: boolean;
+  freshContext: boolean;
   budgetUsd: number | null;
+  isSessionOverBudget: boolean;
 }
 
-export interface AgentFields extends Role {
+export interface AgentFields extends Profile {
   createdAt: number;
   /** Its MUSTER_PORT, from its first launch on. */
   port: number | null;
@@ -150,6 +162,8 @@ export interface AgentFields extends Role {
   /** How many it has sent since it last heard from the user or got a task. */
   teammateMessages: number;
   costUsd: number;
+  /** The task that its last turn was for, if Muster began that turn or the agent claimed one in it. */
+  chargeTo?: TaskId | undefined;
   contextPercent: number | null;
   lastReply: string | null;
   owedMerge: OwedMerge | null;
@@ -173,8 +187,8 @@ export const newConversation = (now: number, tick: number, restored = false): Co
   switched: {},
 });
 
-export const newAgent = (role: Role, now: number, tick: number): Agent => ({
-  ...role,
+export const newAgent = (profile: Profile, now: number, tick: number, forkOf?: string): Agent => ({
+  ...profile,
   createdAt: now,
   port: null,
   wanted: { type: 'running', isNewConversation: false },
@@ -184,7 +198,7 @@ export const newAgent = (role: Role, now: number, tick: number): Agent => ({
   hold: null,
   inbox: [],
   requests: [],
-  conversation: newConversation(now, tick),
+  conversation: { ...newConversation(now, tick), forkOf },
   terminal: null,
   since: now,
   tick,

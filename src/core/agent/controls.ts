@@ -49,6 +49,7 @@ export function finishControl(draft: Draft, run: Run, done: Extract<Report, { ty
     agent.hold = left ?? (run.live.dialog ? { ...agent.hold, isOver: true } : null);
   } else if (control.type === 'confirm_idle') {
     if (error || !mayPark(agent)) return;
+    if (run.isOutdated) return void (agent.seen = { phase: 'retiring', run, reason: 'renewed' });
     agent.wanted = { type: 'parked', thenResume: false };
     draft.write({ type: 'audit', operation: 'agent_parked', success: true });
   } else {

@@ -1,3 +1,4 @@
+import type { TaskId } from '../task/task.ts';
 import { newConversation } from './agent.ts';
 import type { Draft } from './draft.ts';
 import type { ConversationReport } from './report.ts';
@@ -12,6 +13,17 @@ export function startFresh(draft: Draft): void {
     );
   }
   replaceConversation(draft, draft.now);
+  // A fork has no transcript of its own before its first turn, so it is forked again.
+  if (draft.agent.conversation && lost?.messagesSent === 0)
+    Object.assign(draft.agent.conversation, { forkOf: lost.forkOf, subject: lost.subject });
+}
+
+/** With `fresh_context`. Nothing is handed over, since the brief has all that the task needs. */
+export function startForTask(draft: Draft, taskId: TaskId): void {
+  replaceConversation(draft, draft.now);
+  if (draft.agent.conversation) Object.assign(draft.agent.conversation, { restored: false, subject: taskId });
+  draft.write({ type: 'hand_over', text: null });
+  draft.write({ type: 'audit', operation: 'conversation_renewed', success: true, cause: taskId });
 }
 
 /** The hand-over, and the mode and model that the person chose, outlast the old conversation. */

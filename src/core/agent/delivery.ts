@@ -46,7 +46,8 @@ export function handOverNext(draft: Draft): void {
   const next = agent.inbox.find(({ stage }) => stage === 'waiting');
   if (!next || hasMessageAt(agent, 'handed')) return;
   const isOccupied = hasMessageAt(agent, 'delivered') || agent.requests.length > 0;
-  if (!isOccupied || next.when === 'steer') save(draft, { ...next, stage: 'handed', commandId: draft.newId('cmd') });
+  if (isOccupied ? next.when === 'steer' : !run.isOutdated)
+    save(draft, { ...next, stage: 'handed', commandId: draft.newId('cmd') });
 }
 
 const handedAs = ({ agent }: Draft, commandId: string): Message | undefined =>
@@ -66,6 +67,8 @@ export function markTaken(draft: Draft, prompt: TakenPrompt, at: number): void {
   if (!message) return;
   const queuedAt = 'commandId' in prompt ? message.queuedAt : at;
   save(draft, { ...message, stage: 'delivered', queuedAt, deliveredAt: Math.max(at, queuedAt) });
+  const isNewTurn = messagesAt(agent, 'delivered').length === 1;
+  if (message.taskId ?? isNewTurn) agent.chargeTo = message.taskId;
   if (message.source === 'caller' || message.source === 'person') agent.teammateMessages = 0;
   if (!agent.conversation) return;
   agent.conversation.lastActivityAt = at;

@@ -1,4 +1,5 @@
 import { derivedId, type Id } from '../names.ts';
+import type { TaskId } from '../task/task.ts';
 import type { TaskEvent } from '../task/transitions.ts';
 import { runOf, type Agent, type AgentFields, type WarningTopic } from './agent.ts';
 import type { Message } from './message.ts';
@@ -39,6 +40,8 @@ export type Write =
   | { type: 'audit'; operation: string; success: boolean; cause?: string }
   /** For the task that the agent holds, if any. */
   | { type: 'task'; event: TaskEvent }
+  /** Without `taskId`, it counts for the task that the agent holds, if any. */
+  | { type: 'spent'; usd: number; taskId: TaskId | null }
   | { type: 'model_answered' }
   | { type: 'timeline' };
 

@@ -29,7 +29,10 @@ export interface Intents {
   interrupt_asked: object;
   compact_asked: object;
   stop_asked: object;
-  resume_asked: { budgetUsd?: number; change?: NewOptions };
+  resume_asked: { budgetUsd?: number; change?: NewOptions; takeTasks?: boolean; takeReviews?: boolean };
+  rules_changed: object;
+  session_budget_changed: { isSpent: boolean };
+  renewal_asked: { taskId: TaskId };
   clear_asked: { preserve: boolean };
   conversation_asked: { handOver: string | null; warning: string | null };
   delete_asked: { startError: string | null };
@@ -54,6 +57,7 @@ export interface Results {
   removed: object;
   probe_due: object;
   parking_due: object;
+  restart_due: object;
 }
 
 /** What was heard or seen. One that names a run is ignored once that run is over. */
@@ -95,6 +99,9 @@ export interface Surroundings {
   work_delayed: { warning: string; isStalled: boolean };
   work_moved_on: object;
   task_given: object;
+  task_told: { taskId: TaskId };
+  task_claimed: { taskId: TaskId };
+  task_handed_in: object;
   teammate_messaged: object;
 }
 

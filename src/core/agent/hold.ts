@@ -48,9 +48,11 @@ interface Spender {
   hold: Hold | null;
   costUsd: number;
   budgetUsd: number | null;
+  isSessionOverBudget: boolean;
 }
 
-export const isOverBudget = ({ costUsd, budgetUsd }: Spender): boolean => budgetUsd !== null && costUsd >= budgetUsd;
+export const isOverBudget = ({ costUsd, budgetUsd, isSessionOverBudget }: Spender): boolean =>
+  isSessionOverBudget || (budgetUsd !== null && costUsd >= budgetUsd);
 
 export const heldReason = (agent: Spender): HeldReason | null =>
   isOverBudget(agent) ? 'budget' : (agent.hold?.reason ?? null);

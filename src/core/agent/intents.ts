@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { counted } from '../text.ts';
 import { newConversation, type Agent, type Wanted } from './agent.ts';
 import { changeRequest } from './asking.ts';
-import { addControl, dropControl, interruptAnyTurn } from './controls.ts';
+import { addControl, dropControl, enforceBudget, interruptAnyTurn } from './controls.ts';
 import { addMessage, cancelForClear, cancelWaiting } from './delivery.ts';
 import type { Draft, Handlers } from './draft.ts';
 import type { Intents, NewOptions } from './events.ts';
@@ -62,6 +62,25 @@ export const INTENTS: Handlers<Intents> = {
   },
 
   resume_asked: resume,
+
+  rules_changed({ run }) {
+    if (run) run.isOutdated = true;
+  },
+
+  session_budget_changed(draft, { isSpent }) {
+    const { agent, now } = draft;
+    const wasOver = isOverBudget(agent);
+    agent.isSessionOverBudget = isSpent;
+    if (isSpent) return enforceBudget(draft, { wasOver, at: now });
+    if (wasOver && !isOverBudget(agent)) draft.write({ type: 'task', event: { type: 'reminded' } });
+  },
+
+  // Unlike a clear, it refuses and cancels no message, and keeps the tab.
+  renewal_asked(draft, { taskId }) {
+    const { agent, run } = draft;
+    if (run) agent.seen = { phase: 'retiring', run, reason: 'renewed' };
+    agent.wanted = { type: 'running', isNewConversation: true, renewsFor: taskId };
+  },
 
   clear_asked(draft, { preserve }) {
     const { agent } = draft;
@@ -132,19 +151,28 @@ function checkRoom(agent: Agent, text: string): void {
   );
 }
 
-function resume(draft: Draft, { budgetUsd, change }: Intents['resume_asked']): void {
+function resume(draft: Draft, { budgetUsd, change, takeTasks, takeReviews }: Intents['resume_asked']): void {
   const { agent, run } = draft;
   refuseIfGone(agent);
   const activity = activityOf(agent);
-  if (!isServing(agent) || activity === 'held' || activity === 'paused')
+  if (!isServing(agent) || activity === 'held' || activity === 'paused' || activity === 'idle')
     draft.write({ type: 'task', event: { type: 'reminded' } });
   agent.budgetUsd = budgetUsd ?? agent.budgetUsd;
+  if (agent.isSessionOverBudget)
+    throw operationError(
+      `${agent.name}'s session has used its budget. If the user agrees, raise its budget_usd with update_session.`,
+    );
   if (isOverBudget(agent)) {
     throw operationError(
       `${agent.name} has cost $${agent.costUsd.toFixed(4)}, and its budget is $${agent.budgetUsd}. If the user agrees, resume it with a higher budget_usd.`,
     );
   }
   if (change) changeOptions(draft, change);
+  if (takeReviews && !agent.worktree) throw validationError(`${agent.name} has no worktree, which a reviewer needs.`);
+  // A reviewer's instructions are in its system prompt.
+  if (run && takeReviews && !agent.takeReviews) run.isOutdated = true;
+  agent.takeTasks = takeTasks ?? agent.takeTasks;
+  agent.takeReviews = takeReviews ?? agent.takeReviews;
   const isRunning = agent.wanted.type === 'running' && run !== null;
   // The program lifts an Esc only for the person, and reads its options and its login only as it starts.
   const mustRestart =

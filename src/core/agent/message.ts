@@ -1,4 +1,5 @@
 import type { AgentId, AgentName, MessageId } from '../names.ts';
+import type { TaskId } from '../task/task.ts';
 
 export type MessageSource = 'caller' | 'person' | 'teammate' | 'task' | 'background';
 
@@ -12,6 +13,8 @@ export interface Message {
   agentId: AgentId;
   agentName: AgentName;
   source: MessageSource;
+  /** The task that Muster sent it for. */
+  taskId?: TaskId;
   stage: MessageStage;
   when: 'queue' | 'steer' | 'interrupt';
   preview: string;
@@ -36,7 +39,7 @@ export const isFinal = ({ endedAt }: Message): boolean => endedAt !== null;
 export const publicState = ({ stage }: Message): 'queued' | 'delivered' | FinalState =>
   stage === 'waiting' || stage === 'handed' ? 'queued' : stage;
 
-export type Envelope = Pick<Message, 'source'> & Partial<Pick<Message, 'when' | 'idempotency'>>;
+export type Envelope = Pick<Message, 'source'> & Partial<Pick<Message, 'when' | 'idempotency' | 'taskId'>>;
 
 /** A more urgent message goes ahead of the others in the queue. */
 export const URGENCY: Record<Message['when'], number> = { queue: 0, steer: 1, interrupt: 2 };

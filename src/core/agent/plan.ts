@@ -1,7 +1,7 @@
 import type { Agent } from './agent.ts';
 import type { AgentEvent } from './events.ts';
 import type { Run } from './run.ts';
-import { isShuttingDown, mayPark, willResume } from './state.ts';
+import { activityOf, hasMessageAt, isInTurn, isShuttingDown, mayPark, willResume } from './state.ts';
 
 /** What brings an agent's process nearer to what is wanted. Each action is safe to repeat from any point. */
 export type Action =
@@ -9,6 +9,8 @@ export type Action =
   | { type: 'launch' | 'end' | 'archive' | 'dismantle' | 'remove' }
   | { type: 'record'; event: AgentEvent }
   | { type: 'wait'; until: number };
+
+const ASK_AGAIN_MS = 10_000;
 
 /** Null if nothing is to be done until the next event. */
 export function plan(agent: Agent, now: number, { parkAfterMs }: { parkAfterMs: number }): Action | null {
@@ -44,10 +46,22 @@ function planWhileLive(agent: Agent, run: Run, now: number, parkAfterMs: number)
   if (agent.contact.type === 'unreachable' || run.controls.length > 0) return null;
   if (agent.hold && !agent.hold.isOver)
     return at(agent.hold.probeAt, now, { type: 'record', event: { type: 'probe_due' } });
+  if (run.isOutdated && hasMessageAt(agent, 'waiting'))
+    return isBetweenTurns(agent, run) ? { type: 'record', event: { type: 'restart_due' } } : null;
+  // With no message waiting, the restart is put off for as long as the person has a draft or a background task runs.
+  if (run.isOutdated && mayPark(agent))
+    return at((run.askedToParkAt ?? 0) + ASK_AGAIN_MS, now, { type: 'record', event: { type: 'parking_due' } });
   if (parkAfterMs === Infinity || !mayPark(agent)) return null;
   const idleSince = Math.max(agent.since, run.askedToParkAt ?? 0);
   return at(idleSince + parkAfterMs, now, { type: 'record', event: { type: 'parking_due' } });
 }
+
+const isBetweenTurns = (agent: Agent, { live }: Run): boolean =>
+  agent.contact.type === 'in_touch' &&
+  activityOf(agent) === 'working' &&
+  !isInTurn(agent) &&
+  !live.busy &&
+  !live.dialog;
 
 const at = (time: number, now: number, action: Action): Action =>
   time <= now ? action : { type: 'wait', until: time };

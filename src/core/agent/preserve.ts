@@ -21,7 +21,7 @@ export function stateToPreserve(
   now: number,
 ): PreservedState {
   // What a hand-over told this conversation is part of what it knew.
-  const inherited = conversation.restored ? older?.context : undefined;
+  const inherited = conversation.restored && conversation.finishedTick === undefined ? older?.context : undefined;
   const brief = (text: string) => startOf(text, LIMITS.handOverExchangeCharacters);
   const own = exchanges.map(({ message, response, state }) => ({
     message: brief(message),

@@ -141,4 +141,5 @@ function noteUsage(draft: Draft, usage: Extract<Report, { type: 'usage' }>, at: 
   const until = usage.limitResetsAt ?? 0;
   if (agent.hold?.reason === 'usage_limit' && until > draft.now) agent.hold = { ...agent.hold, until, probeAt: until };
   enforceBudget(draft, { wasOver, at });
+  if (usage.addedUsd > 0) draft.write({ type: 'spent', usd: usage.addedUsd, taskId: agent.chargeTo ?? null });
 }

@@ -1,12 +1,12 @@
 import { newConversation, type Wanted } from './agent.ts';
 import { addControl } from './controls.ts';
-import { startFresh } from './conversations.ts';
+import { startForTask, startFresh } from './conversations.ts';
 import { cancelForClear, cancelWaiting } from './delivery.ts';
 import type { Draft, Handlers } from './draft.ts';
 import type { Results } from './events.ts';
 import { closeRun } from './exits.ts';
 import { newRun } from './run.ts';
-import { willResume } from './state.ts';
+import { isServing, willResume } from './state.ts';
 
 const CAUSES: Record<Wanted['type'], string> = {
   running: 'The agent was restarted.',
@@ -29,7 +29,10 @@ export const RESULTS: Handlers<Results> = {
     if (agent.wanted.type !== 'running') return;
     agent.seen = { phase: 'launching', run: newRun(runId, draft.now) };
     draft.warn('removal', null);
-    if (!isResumed) startFresh(draft);
+    const { renewsFor } = agent.wanted;
+    agent.wanted.renewsFor = undefined;
+    if (renewsFor) startForTask(draft, renewsFor);
+    else if (!isResumed) startFresh(draft);
   },
 
   launched(draft, { runId, pid, attachCommand, warnings }) {
@@ -106,6 +109,10 @@ export const RESULTS: Handlers<Results> = {
   // A probe is a small request of its own, because trying the next message would use that message up.
   probe_due(draft) {
     if (draft.run) addControl(draft, draft.run, 'probe');
+  },
+
+  restart_due({ agent, run }) {
+    if (run && isServing(agent)) agent.seen = { phase: 'retiring', run, reason: 'renewed' };
   },
 
   parking_due(draft) {

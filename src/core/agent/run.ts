@@ -50,6 +50,8 @@ export interface Run {
   lastReportAt?: number;
   /** It was started with the guards that keep it in its own conversation, which the first release lacked. */
   isGuarded: boolean;
+  /** Its session's rules have changed since it started, so it takes no new turn. */
+  isOutdated?: boolean;
   controls: Control[];
   interruptAskedAt?: number;
   askedToParkAt?: number;

@@ -71,5 +71,18 @@ export const SURROUNDINGS: Handlers<Surroundings> = {
 
   task_given: ({ agent }) => void (agent.teammateMessages = 0),
 
+  task_told({ agent: { conversation } }, { taskId }) {
+    if (conversation) conversation.subject = taskId;
+  },
+
+  task_claimed({ agent }, { taskId }) {
+    agent.chargeTo = taskId;
+    if (agent.conversation) agent.conversation.subject = taskId;
+  },
+
+  task_handed_in({ agent: { conversation }, lastTick }) {
+    if (conversation) Object.assign(conversation, { activeFiles: [], finishedTick: lastTick });
+  },
+
   teammate_messaged: ({ agent }) => void (agent.teammateMessages += 1),
 };

@@ -21,6 +21,8 @@ export interface PullRequest {
   isHeld?: boolean;
   /** Why it is not merged yet, as of the last look. */
   waitingFor: string | null;
+  /** That reason does not pass by itself. */
+  needsPerson?: boolean;
   /** Why the last looks failed. */
   trouble: { error: string; failures: number } | null;
 }
@@ -31,7 +33,7 @@ export type PullEvent =
   | { type: 'pushed' }
   | { type: 'heard'; remarks: readonly Remark[] }
   | { type: 'held'; isHeld: boolean }
-  | { type: 'looked'; waitingFor: string | null }
+  | { type: 'looked'; waitingFor: string | null; needsPerson: boolean }
   | { type: 'look_failed'; error: string }
   | { type: 'ended' };
 
@@ -58,7 +60,7 @@ export function applyToPull(pull: PullRequest, event: PullEvent, now: number): P
       return { ...pull, link: event.link };
     case 'pushed': {
       const pushes = pull.pushes.map((push) => (push === pull.pushes.at(-1) ? { ...push, isDone: true } : push));
-      return { ...pull, pushes, changedAt: now, waitingFor: null, trouble: null };
+      return { ...pull, pushes, changedAt: now, waitingFor: null, needsPerson: false, trouble: null };
     }
     case 'heard':
       return { ...pull, heard: [...pull.heard, ...event.remarks.map(({ id }) => id)], waitingFor: null };
@@ -66,7 +68,7 @@ export function applyToPull(pull: PullRequest, event: PullEvent, now: number): P
       return event.isHeld === (pull.isHeld ?? false) ? pull : { ...pull, isHeld: event.isHeld };
     case 'looked':
       if (event.waitingFor === pull.waitingFor && !pull.trouble) return pull;
-      return { ...pull, waitingFor: event.waitingFor, trouble: null };
+      return { ...pull, waitingFor: event.waitingFor, needsPerson: event.needsPerson, trouble: null };
     case 'look_failed':
       return { ...pull, trouble: { error: event.error, failures: (pull.trouble?.failures ?? 0) + 1 } };
     case 'ended':
@@ -82,7 +84,7 @@ const LOOK_MS = { soonest: 2000, latest: 60_000, each: 1000 };
 
 /** A pull request that has just changed is looked at often, and a quiet one seldom. A forge limits requests, so each of many waits longer. */
 export const nextLookMs = ({ changedAt }: PullRequest, now: number, openCount: number): number =>
-  Math.max(Math.min((now - changedAt) / 10, LOOK_MS.latest), LOOK_MS.soonest, openCount * LOOK_MS.each);
+  Math.max(Math.min(Math.round((now - changedAt) / 10), LOOK_MS.latest), LOOK_MS.soonest, openCount * LOOK_MS.each);
 
 /** The submission that a merge of this head has landed. Someone else may have pushed on top of it. */
 export const submissionAt = ({ pushes }: PullRequest, head: string): SubmissionId | undefined =>
@@ -92,7 +94,7 @@ export const submissionAt = ({ pushes }: PullRequest, head: string): SubmissionI
 export type PullAction =
   | { type: 'send_back'; failed: FailedCheck[]; remarks: Remark[]; isBehind: boolean }
   | { type: 'merge'; strategy: MergeStrategy }
-  | { type: 'wait'; reason: string };
+  | { type: 'wait'; reason: string; needsPerson: boolean };
 
 /** For an open pull request whose last push is this published submission. */
 export function planPull(
@@ -101,11 +103,12 @@ export function planPull(
   seen: OpenPull,
   { now, hasConflict }: { now: number; hasConflict: boolean },
 ): PullAction {
-  const wait = (reason: string) => ({ type: 'wait', reason }) as const;
+  const wait = (reason: string) => ({ type: 'wait', reason, needsPerson: true }) as const;
+  const passes = (reason: string) => ({ ...wait(reason), needsPerson: false });
   const { mayMerge, offer, worktree } = submission;
   const isOurs = seen.head === offer?.commit;
   if (!isOurs && pull.pushes.some(({ commit }) => commit === seen.head))
-    return wait('The forge does not show the last push yet.');
+    return passes('The forge does not show the last push yet.');
   if (seen.base !== worktree.base) return wait(`Its base has been changed from ${worktree.base} to ${seen.base}.`);
   const remarks = seen.remarks
     .filter(({ mayWrite }) => mayWrite)
@@ -116,7 +119,7 @@ export function planPull(
   if (failed.length > 0 || remarks.length > 0 || isBehind || hasConflict)
     return { type: 'send_back', failed, remarks, isBehind };
 
-  if (pending > 0) return wait('Its CI is running.');
+  if (pending > 0) return passes('Its CI is running.');
   if (!mayMerge) return wait('It waits to be merged on the forge, or with merge_work.');
   const { accepted } = mayMerge;
   const objection = objectionsIn(seen).find(({ id }) => !accepted?.objections.includes(id));
@@ -125,7 +128,7 @@ export function planPull(
     return wait('Someone else has pushed to it. Merge it on the forge, or with merge_work and no revision.');
   if (seen.readiness === 'blocked') return wait("The forge's rules do not allow the merge yet.");
   if (seen.readiness !== 'ready') return wait('The forge does not show that it can be merged.');
-  if (passed === 0 && now - pull.changedAt < CI_START_MS) return wait('Its CI, if it has any, has not started yet.');
+  if (passed === 0 && now - pull.changedAt < CI_START_MS) return passes('Its CI, if it has any, has not started yet.');
   return { type: 'merge', strategy: mayMerge.strategy };
 }
 
@@ -138,5 +141,6 @@ function objectionsIn({ remarks }: OpenPull): Remark[] {
 
 export const accepting = ({ strategy }: MergePermit, seen: OpenPull): MergePermit => ({
   strategy,
+  isCallers: true,
   accepted: { head: seen.head, objections: objectionsIn(seen).map(({ id }) => id) },
 });

@@ -15,7 +15,7 @@ The muster-team tools connect you to the team. list_team and list_tasks show who
 4. **Check it.** Compare the result with the task's success criteria, and run the tests and the project's other checks. Never weaken a test to make it pass.
 5. **Finish.** Update the docs that your change outdates, call complete_task if the task came from the board, and report in a few lines: what changed, how you checked it, and what is left. Report only what you saw. If it is not done, say so and say why.
 
-Decide small things yourself. Ask when a wrong guess would be costly or hard to undo.
+Decide small things yourself. Ask when a wrong guess would be costly or hard to undo. On a task from the board, ask or give up with block_task: the user is told, and the answer comes back to you with your work in place.
 
 ## Techniques
 

@@ -1,3 +1,4 @@
+import type { Session } from '../session.ts';
 import type { Fixed, Review } from '../submission/submission.ts';
 import type { Task } from '../task/task.ts';
 import { quotedLines } from '../text.ts';
@@ -21,10 +22,11 @@ interface Brief {
   earlier: Review | undefined;
   /** The paths that the reviewer has in the base's version. */
   withheld: readonly string[];
+  session: Pick<Session, 'goal' | 'checkCommand'>;
 }
 
 /** The description comes last and whole, so that nothing of ours can be taken for part of it. */
-export function reviewBrief({ task, description, submission, earlier, withheld }: Brief): string {
+export function reviewBrief({ task, description, submission, earlier, withheld, session }: Brief): string {
   const { agentName, offer, summary } = submission;
   return [
     `Review ${agentName}'s work on ${task.id}: ${task.title}`,
@@ -33,6 +35,8 @@ export function reviewBrief({ task, description, submission, earlier, withheld }
       : `It is checked out in your worktree. This shows the change:\n    git diff ${offer.mergeBase} ${offer.commit}`,
     withheld.length > 0 &&
       `These files would configure you, so your worktree has the base's version. Read any change to them in the diff, with care: ${withheld.slice(0, 50).join(', ')}`,
+    session.goal && `The team's goal: ${session.goal}`,
+    session.checkCommand && `Muster runs \`${session.checkCommand}\` on it before it lands.`,
     task.summary && `Its author's summary:\n${quotedLines(task.summary)}`,
     earlier && `In the last round, ${earlier.by} asked for changes:\n${reviewText(earlier)}`,
     summary && summary !== task.summary && `Its author says of this round:\n${quotedLines(summary)}`,

@@ -1,7 +1,8 @@
 import type { PreservedState } from '../agent/preserved-state.ts';
+import type { Task } from '../task/task.ts';
 import { quotedLines } from '../text.ts';
 
-interface Role {
+interface Parts {
   method: string;
   name: string;
   specialization: string | null;
@@ -10,7 +11,7 @@ interface Role {
   handOver: string | null;
 }
 
-export function systemPrompt({ method, name, specialization, workplace, suffix, handOver }: Role): string {
+export function systemPrompt({ method, name, specialization, workplace, suffix, handOver }: Parts): string {
   return [
     method.includes('[Agent_Name]') ? null : `You are ${name}.`,
     method.replaceAll('[Agent_Name]', name),
@@ -23,13 +24,22 @@ export function systemPrompt({ method, name, specialization, workplace, suffix, 
     .join('\n\n');
 }
 
-export function handOverText({ context }: PreservedState): string {
-  const { task_id: taskId, last_exchanges: exchanges } = context.custom_state;
+/** How things stand as the new conversation starts. */
+export interface Present {
+  task: Pick<Task, 'id' | 'title' | 'status'> | undefined;
+  git: string | null;
+}
+
+export function handOverText({ context }: PreservedState, { task, git }: Present): string {
+  const { last_exchanges: exchanges } = context.custom_state;
   const files = context.active_files.map((path) => `- ${path}`).join('\n');
   return [
     '## Hand-over from your previous conversation',
     'That conversation was cleared. This is a record of it, not a request: wait for the next message, and read a file again before you rely on it.',
-    taskId && `Your task is ${taskId}.`,
+    task?.status === 'IN_PROGRESS' &&
+      `Your task is ${task.id}: ${task.title}. list_tasks with its task_id gives its description.`,
+    task?.status === 'REVIEW' && `You have handed in ${task.id}: ${task.title}. It waits for its review or its check.`,
+    git && `Git, as this conversation starts:\n${quotedLines(git)}`,
     files && `Files that you read or wrote:\n${files}`,
     ...exchanges.map(
       ({ message, response, state }) =>

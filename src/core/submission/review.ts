@@ -15,7 +15,11 @@ export const isApproved = ({ reviews }: Submission): boolean => reviews.at(-1)?.
 
 /** It is in review, and no verdict, failure or caller has dealt with it yet. */
 export const wantsReviewer = (submission: Submission): submission is Fixed =>
-  submission.state === 'in_review' && isFixed(submission) && submission.taskId !== null && !isApproved(submission);
+  submission.state === 'in_review' &&
+  isFixed(submission) &&
+  submission.taskId !== null &&
+  !submission.isForCaller &&
+  !isApproved(submission);
 
 export const mayReview = (agent: Agent, submission: Submission): boolean =>
   agent.takeReviews &&
@@ -27,6 +31,7 @@ export const mayReview = (agent: Agent, submission: Submission): boolean =>
 /** A review goes to another reviewer if this one will not come back by itself. */
 export const isAvailable = (agent: Agent | undefined): agent is Agent =>
   agent !== undefined &&
+  agent.takeReviews &&
   agent.wanted.type !== 'deleted' &&
   statusOf(agent) !== 'ERROR' &&
   (agent.wanted.type === 'parked' || !staysStopped(agent));

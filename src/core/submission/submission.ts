@@ -84,6 +84,8 @@ export interface Suspicion {
 /** Muster may merge its pull request. */
 export interface MergePermit {
   strategy: MergeStrategy;
+  /** It does not come from `auto_merge`. */
+  isCallers?: boolean;
   /** A caller accepts the pushes and objections that the next look shows, and none that come later. */
   takesAsItIs?: boolean;
   /** What that look showed. `objections` are ids of remarks. */
@@ -108,6 +110,8 @@ export interface Identity {
   summary: string | null;
   wish: Wish | null;
   needsReview: boolean;
+  /** No reviewer agent is given it. */
+  isForCaller?: boolean;
   /** For loose work that is being mended: the message that asks for that, and how many have. */
   repair: { messageId: MessageId; rounds: number } | null;
   /** The last check that it or the work before it was part of. */

@@ -29,6 +29,13 @@ type Progress =
   | { type: 'wished'; wish: Wish }
   | { type: 'merge_allowed'; mayMerge: Submission['mayMerge'] }
   | { type: 'called_off' }
+  /** Each is set only if it has changed. */
+  | {
+      type: 'settings_changed';
+      autoMerge?: boolean | undefined;
+      requireReview?: boolean | undefined;
+      hasNewCheck: boolean;
+    }
   | { type: 'review_taken'; id: AgentId; name: AgentName }
   | { type: 'reviewer_briefed'; isMiss: boolean }
   | { type: 'reviewer_cut_off' }
@@ -105,6 +112,8 @@ function progress(before: Submission, event: Progress, moment: Moment): Submissi
       if (before.taskId === null) return { ...before, ...OVER, state: 'withdrawn', merge };
       return { ...before, ...OUT_OF_QUEUE, state: 'in_review', wish: null, merge };
     }
+    case 'settings_changed':
+      return underNewSettings(before, event, moment);
     case 'review_taken':
       return { ...before, reviewer: { id: event.id, name: event.name, briefedTick: null, misses: 0 } };
     case 'reviewer_briefed': {
@@ -168,6 +177,29 @@ function progress(before: Submission, event: Progress, moment: Moment): Submissi
       return { ...before, ...OVER, state: 'withdrawn', merge, error: `Withdrawn, since ${event.why}.` };
     }
   }
+}
+
+/** What a caller asked for stands. What Muster does by itself follows the session's settings. */
+function underNewSettings(
+  before: Submission,
+  change: Extract<Progress, { type: 'settings_changed' }>,
+  moment: Moment,
+): Submission {
+  const { autoMerge, requireReview, hasNewCheck } = change;
+  const strategy = before.wish?.strategy ?? 'merge';
+  if (before.state === 'published')
+    return autoMerge === undefined || before.mayMerge?.isCallers
+      ? before
+      : { ...before, mayMerge: autoMerge ? { strategy } : null };
+  const next = { ...before, passedTree: hasNewCheck ? null : before.passedTree };
+  if (before.wish?.by !== 'caller' && before.taskId) {
+    if (autoMerge !== undefined) next.wish = autoMerge ? { by: 'muster', strategy, isFollowed: true } : null;
+    if (requireReview !== undefined) next.needsReview = requireReview && before.reviews.at(-1)?.verdict !== 'approve';
+  }
+  const isHalted = isInQueue(before) && stateFor(next) === 'in_review';
+  if (isHalted && before.merge?.state === 'checking')
+    next.merge = dated({ state: 'failed', error: "The session's settings changed, so it waits in review." }, moment);
+  return placed(isHalted || (hasNewCheck && next.state === 'checking') ? { ...next, state: 'queued' } : next, moment);
 }
 
 /** Puts it in the queue or in review, as its wish and its reviews say. One that is further on stays there. */

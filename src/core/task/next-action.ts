@@ -3,7 +3,7 @@ import type { Message } from '../agent/message.ts';
 import { activityOf, isInTransition, isInTurn, willResume } from '../agent/state.ts';
 import { planReview, type ReviewAction } from '../submission/review.ts';
 import type { Fixed, Submission } from '../submission/submission.ts';
-import type { Task } from './task.ts';
+import type { Task, TaskId } from './task.ts';
 
 /** What Muster does next about an agent's task, its work or its review. */
 export type NextAction =
@@ -13,6 +13,8 @@ export type NextAction =
   | { type: 'submit' | 'verify' | 'give' | 'give_back' | 'tell'; task: Task }
   /** `last` is the message whose turn ended with the task unfinished. */
   | { type: 'nudge' | 'recover'; task: Task; last: Message }
+  /** With `fresh_context`, before it is told of this task or its review. */
+  | { type: 'renew'; taskId: TaskId }
   | ReviewAction;
 
 /** An agent may rightly end its turn to wait for a test run, but a dev server never ends. */
@@ -65,9 +67,12 @@ const isFree = (agent: Agent): boolean =>
 
 function planWhenFree(facts: WorkFacts, now: number): NextAction | null {
   const { agent, task } = facts;
-  if (task) return task.due ? { type: 'tell', task } : followUp(facts, task, now);
+  if (task) return task.due ? (renewal(agent, task.id) ?? { type: 'tell', task }) : followUp(facts, task, now);
   const own = facts.ownReview();
-  if (own) return planReview(agent, own, facts.lastEndedAfter);
+  if (own)
+    return (
+      (own.reviewer?.briefedTick === null && renewal(agent, own.taskId)) || planReview(agent, own, facts.lastEndedAfter)
+    );
   const returned = facts.returnedTask();
   if (returned) return { type: 'give_back', task: returned };
   const review = facts.readyReview();
@@ -75,6 +80,11 @@ function planWhenFree(facts: WorkFacts, now: number): NextAction | null {
   const ready = facts.readyTask();
   if (ready) return { type: 'give', task: ready };
   return agent.worktree?.holdsReview ? { type: 'leave_review' } : null;
+}
+
+function renewal({ freshContext, conversation }: Agent, taskId: TaskId | null): NextAction | null {
+  const isUsed = conversation !== null && conversation.messagesSent > 0 && conversation.subject !== taskId;
+  return freshContext && isUsed && taskId ? { type: 'renew', taskId } : null;
 }
 
 function followUp(facts: WorkFacts, task: Task, now: number): NextAction | null {

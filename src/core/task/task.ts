@@ -56,6 +56,11 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   failedRounds: number;
   /** How often a reviewer agent has asked for changes. */
   reviewRounds?: number;
+  /** How often it has been handed in. */
+  rounds?: number;
+  finishedAt?: number | undefined;
+  /** The branch that keeps what its last holder left of it. */
+  shelf?: string | undefined;
   /** Turns on it that a crash or an API error cut off. */
   cutOffTurns: number;
   /** What its author said on first handing it in. */

@@ -19,7 +19,7 @@ export interface Taker {
   workFor: TaskId | null;
 }
 
-type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported' | 'submissionId';
+type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported' | 'submissionId' | 'note' | 'shelf';
 
 export type TaskEvent =
   /** With `due`, Muster gives the task out and follows it up. Without it, the agent claimed the task. */
@@ -29,6 +29,8 @@ export type TaskEvent =
   | { type: 'reminded' }
   /** A caller interrupted its holder, so a turn that failed before is not followed up. */
   | { type: 'reminder_dropped' }
+  /** Whoever goes on with it gets the whole brief again. */
+  | { type: 'brief_outdated' }
   | { type: 'turn_failed'; error: string | null }
   /** Its holder gets this text. With a `cause`, that counts as a failed round. */
   | { type: 'sent_back'; feedback: string; cause: string | null; repairOf?: RepairCause }
@@ -36,6 +38,8 @@ export type TaskEvent =
   | { type: 'changes_requested'; feedback: string; by: AgentName; comments: string }
   /** Its work is fixed in a submission, so its author is free for another task. */
   | { type: 'author_went_on' }
+  /** It goes on with the agent that had it, or with any if that one is gone, as soon as that agent is free. */
+  | { type: 'answered'; feedback: string | null }
   | { type: 'taken_back'; by: Taker }
   /** The agent that was mending its work has been deleted. */
   | { type: 'repair_abandoned' }
@@ -63,6 +67,8 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
         : task;
     case 'reminder_dropped':
       return { ...task, briefedTick: moment.lastTick };
+    case 'brief_outdated':
+      return { ...task, briefedTick: -1 };
     case 'turn_failed':
       if (task.cutOffTurns + 1 >= MOST_CUT_OFF_TURNS)
         return blocked(task, `${task.assignee}'s turns on it keep failing: ${event.error}`);
@@ -82,6 +88,12 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
         task,
         `Its work did not pass review in ${reviewRounds} rounds. In the last, ${event.by} said: ${event.comments}`,
       );
+    }
+    case 'answered': {
+      const anew = { ...task, note: null, failedRounds: 0, reviewRounds: 0, cutOffTurns: 0, dispatched: true };
+      return event.feedback
+        ? withFeedback(anew, event.feedback)
+        : { ...anew, status: 'IN_PROGRESS', due: { type: 'brief_again' } };
     }
     case 'author_went_on':
       return { ...task, holder: null, awaitsCheck: false };
@@ -106,19 +118,32 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
         ...task,
         summary: (task.repairOf && task.summary) ?? event.summary ?? task.summary,
         status: 'REVIEW',
+        rounds: roundsAfterHandIn(task),
         due: null,
         awaitsCheck: event.awaitsCheck,
       };
     case 'completed':
-      return { ...released(task, 'COMPLETE'), summary: event.summary ?? task.summary, note: null };
+      return {
+        ...released(task, 'COMPLETE'),
+        summary: event.summary ?? task.summary,
+        note: null,
+        finishedAt: moment.now,
+        rounds: event.summary === undefined ? task.rounds : roundsAfterHandIn(task),
+      };
     case 'blocked':
       return blocked(task, event.why);
     case 'released':
-      return released(task, event.status);
+      return {
+        ...released(task, event.status),
+        finishedAt: event.status === 'COMPLETE' && task.takenAt ? moment.now : undefined,
+      };
     case 'noted':
       return noted(task, event.text);
-    case 'work_kept':
-      return noted(task, `${event.by}'s work on it is on branch ${event.branch}.`);
+    case 'work_kept': {
+      // Whoever has it by now has work of their own.
+      const shelf = task.holder && task.assignee !== event.by ? task.shelf : event.branch;
+      return { ...noted(task, `${event.by}'s work on it is on branch ${event.branch}.`), shelf };
+    }
     case 'edited':
       return { ...task, ...event.fields };
   }
@@ -136,12 +161,15 @@ function taken(task: Task, by: Taker, { now, lastTick }: { now: number; lastTick
     awaitsCheck: false,
     wasAsked: false,
     repairOf: isSameHand ? task.repairOf : undefined,
+    shelf: isSameHand ? task.shelf : undefined,
     failedRounds: 0,
     reviewRounds: 0,
     cutOffTurns: 0,
     feedback: undefined,
   };
 }
+
+const roundsAfterHandIn = ({ rounds = 0, status }: Task): number => rounds + Number(status !== 'REVIEW');
 
 const released = (task: Task, status: TaskStatus): Task => ({
   ...task,

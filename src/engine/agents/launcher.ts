@@ -88,13 +88,23 @@ export class Launcher {
 function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 'runId' | 'port'> {
   const { notes } = context.store;
   const { id, name, specialization, workingDirectory, worktree, conversation } = agent;
-  const { securityLevel: level, setupCommand } = findSession(context, agent.sessionId);
+  const { securityLevel: level, setupCommand, allowedTools, disallowedTools } = findSession(context, agent.sessionId);
+  const { allowed_tools: allowed = [], disallowed_tools: disallowed = [] } = agent.options;
+  // These are read anew at each launch, so that a server's secrets stay in config.json alone.
+  const role = Object.entries(context.settings.current().roles).find(([known]) => known === agent.role)?.[1];
   return {
     agentId: id,
     name,
     workingDirectory,
     level,
-    config: { ...agent.options, ...conversation?.switched },
+    config: {
+      ...agent.options,
+      ...conversation?.switched,
+      allowed_tools: [...allowed, ...allowedTools],
+      disallowed_tools: [...disallowed, ...disallowedTools],
+    },
+    mcpServers: role?.mcp_servers,
+    folders: role?.add_dirs,
     remembered: notes.get(id, 'remembered'),
     systemPrompt: systemPrompt({
       method,
@@ -105,6 +115,7 @@ function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 
       handOver: notes.get(id, 'hand_over') ?? null,
     }),
     resumeId: conversation?.id ?? null,
+    forkOf: conversation?.forkOf,
     inWorktree: worktree !== null,
     personApproves: context.settings.current().approvals === 'person',
     setupCommand: worktree?.readyAt === null ? setupCommand : null,

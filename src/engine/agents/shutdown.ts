@@ -93,7 +93,7 @@ function stateToKeep(context: Context, agent: Agent): PreservedState | null | un
   // A conversation that never started has nothing to say, and must not push out one that had.
   if (older && conversation.id === null) return undefined;
   const exchanges = messages
-    .lastExchanges(id, conversation.startedTick, LIMITS.handOverExchanges)
+    .lastExchanges(id, conversation.finishedTick ?? conversation.startedTick, LIMITS.handOverExchanges)
     .toReversed()
     .map((each) => ({
       message: messages.body(each.id, 'text') ?? '',

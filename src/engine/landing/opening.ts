@@ -70,11 +70,15 @@ export function succeed(records: Records, before: Submission, changes: Partial<I
   return submission;
 }
 
-/** For a task in REVIEW that no agent holds. Its last submission, if that did not land, is offered again as it was. */
+/** It did not land, and no agent has been set to work on the task since. */
+export const mayReopen = ({ briefedTick }: Task, last: Submission): boolean =>
+  last.offer !== null && !isOpen(last) && last.state !== 'landed' && briefedTick <= last.readTick;
+
+/** For a task in REVIEW that no agent holds. Its last submission is offered again as it was, for the caller to judge. */
 export function reopen(records: Records, task: Task): void {
   const last = records.store.submissions.get(task.submissionId);
-  if (!last?.offer || isOpen(last) || last.state === 'landed') return;
-  const { id } = succeed(records, last, { wish: null });
+  if (!last?.offer || !mayReopen(task, last)) return;
+  const { id } = succeed(records, last, { wish: null, isForCaller: true });
   changeSubmission(records, id, { type: 'read', offer: last.offer, tick: records.store.lastTick() });
   if (!last.shelf) return;
   changeSubmission(records, last.id, { type: 'shelf_dropped' });

@@ -51,6 +51,10 @@ export class PullFollower {
     try {
       await this.#look({ ...pull, link: pull.link });
     } catch (error) {
+      // What a later look shows may have come after the caller's word.
+      const { id, mayMerge } = this.#published(pull) ?? {};
+      if (id && mayMerge?.takesAsItIs)
+        changeSubmission(context, id, { type: 'merge_allowed', mayMerge: { ...mayMerge, takesAsItIs: false } });
       changePull(context, branch, { type: 'look_failed', error: messageOf(error) });
       if (!(error instanceof RateLimited)) throw error;
       return Math.max(error.until - context.clock.now(), 1000);
@@ -69,7 +73,8 @@ export class PullFollower {
   async #look(pull: Linked): Promise<void> {
     const { context } = this;
     const forge = forgeOf(context, pull.sessionId);
-    const looked = (waitingFor: string | null) => void changePull(context, pull.branch, { type: 'looked', waitingFor });
+    const looked = (waitingFor: string | null, needsPerson = waitingFor !== null) =>
+      void changePull(context, pull.branch, { type: 'looked', waitingFor, needsPerson });
     const seen = await forge.readPull(pull.link.number);
     if (seen.state !== 'open') return recordPullEnd(context, context.store.pulls.get(pull.branch) ?? pull, seen);
     const conflict = seen.readiness === 'conflicting' ? await this.#findConflict(pull, seen) : null;
@@ -80,7 +85,7 @@ export class PullFollower {
     const task = submission && taskOf(context, submission);
     if (!submission || !task) return looked(null);
     const action = planPull(pull, submission, seen, { now: context.clock.now(), hasConflict: conflict !== null });
-    if (action.type === 'wait') return looked(action.reason);
+    if (action.type === 'wait') return looked(action.reason, action.needsPerson);
     if (action.type === 'send_back') return this.#sendBack(pull, submission, seen, { ...action, conflict });
     const refusal = await forge.mergePull(pull.link.number, {
       head: seen.head,

@@ -34,6 +34,8 @@ export function newsOfAgent(records: Records, agent: Agent): News[] {
   if (statusOf(agent) === 'ERROR')
     return [{ key: `error ${agent.since}`, headline: `${name} has failed`, detail: errorOf(agent) ?? '' }];
   const held = heldReason(agent);
+  // The session's own news says it once.
+  if (agent.isSessionOverBudget) return news;
   if (held) return [...news, { key: held, headline: `${name} ${HOLDS[held]}`, detail: 'Its messages wait.' }];
 
   if (agent.isStalled)
@@ -82,5 +84,15 @@ export function newsOfSession({ store }: Records, id: SessionId): News[] {
   const lost = trouble
     .slice(0, 1)
     .map((detail) => ({ key: 'forge', headline: 'Pull requests cannot be followed', detail }));
-  return [...blocked, ...stuck, ...opened, ...lost];
+  const isSpent = store.agents.inSession(id).some(({ isSessionOverBudget }) => isSessionOverBudget);
+  const budget = isSpent
+    ? [
+        {
+          key: 'budget',
+          headline: `${store.sessions.find(id)?.name} has used its budget`,
+          detail: 'Its agents are held.',
+        },
+      ]
+    : [];
+  return [...budget, ...blocked, ...stuck, ...opened, ...lost];
 }

@@ -1,11 +1,13 @@
-import { oneLine, showControls, startOf } from '../../core/text.ts';
+import { isoTime, oneLine, showControls, startOf } from '../../core/text.ts';
 import type { Notice } from '../../ports/desktop.ts';
 import type { Context } from '../context.ts';
 import { newsOfAgent, newsOfSession, type News } from './news.ts';
+import type { Relay } from './relay.ts';
 
 /** News is gathered for this long, so a burst is one notification and a request that is answered at once is none. */
 const GATHER_MS = 1500;
 const BODY_CHARACTERS = 240;
+const MOST_ITEMS = 10;
 /** Enough that news which comes and goes, such as an agent being idle, is not told twice. */
 const REMEMBERED = 250;
 
@@ -20,7 +22,7 @@ function noticeOf([first, ...rest]: [News, ...News[]]): Notice {
 }
 
 /** What is on record when it starts is no news. */
-export function startNotifier(context: Context): void {
+export function startNotifier(context: Context, relay: Relay): void {
   const { store, changes, settings, desktop, clock, log } = context;
   const told = new Map<string, string[]>();
   let gathered: { key: string; read(): News[] }[] = [];
@@ -29,7 +31,13 @@ export function startNotifier(context: Context): void {
     const due = gathered;
     gathered = [];
     const [first, ...rest] = due.flatMap((item) => item.read().filter(({ key }) => key === item.key));
-    if (first && settings.lastGood().notifications) await desktop.notify(noticeOf([first, ...rest]));
+    if (!first) return;
+    const notice = noticeOf([first, ...rest]);
+    const items = [first, ...rest]
+      .slice(0, MOST_ITEMS)
+      .map(({ headline, detail }) => ({ title: headline, body: brief(detail) }));
+    relay.send({ ...notice, time: isoTime(clock.now()), items });
+    if (settings.lastGood().notifications) await desktop.notify(notice);
   };
 
   const consider = (id: string, read: () => News[], isWatched: boolean) => {

@@ -45,10 +45,12 @@ function awaitedBy(records: Records, agent: Agent, task: Task | undefined): Subm
 /** Its own, or else one whose author is gone. */
 export function returnedTaskFor({ store }: Records, agent: Agent): Task | undefined {
   const { worktree, name, sessionId, takeTasks } = agent;
-  const returned = worktree ? store.tasks.returned(sessionId) : [];
-  const isOrphan = ({ assignee, submissionId }: Task) =>
-    store.agents.named(assignee ?? '')?.sessionId !== sessionId &&
-    store.submissions.get(submissionId)?.worktree.base === worktree?.base;
+  const returned = store.tasks.returned(sessionId);
+  const canMend = ({ submissionId, shelf }: Task) => {
+    const base = store.submissions.get(submissionId)?.worktree.base;
+    return base === undefined ? !shelf || worktree !== null : base === worktree?.base;
+  };
+  const isOrphan = (task: Task) => store.agents.named(task.assignee ?? '')?.sessionId !== sessionId && canMend(task);
   return returned.find(({ assignee }) => assignee === name) ?? (takeTasks ? returned.find(isOrphan) : undefined);
 }
 

@@ -35,9 +35,13 @@ export async function prepareWorktreeFor(context: Context, agent: Agent, task: T
   const pushed = isInPlace
     ? undefined
     : store.pulls.openFor(task.sessionId, task.id)?.pushes.findLast(({ isDone }) => isDone);
-  const start = mended?.offer?.commit ?? pushed?.commit;
+  const shelf = !isInPlace && task.due && task.due.type !== 'brief' ? task.shelf : undefined;
+  const start = shelf ? `refs/heads/${shelf}` : (mended?.offer?.commit ?? pushed?.commit);
   const warnings = await moveWorktree(context, agent, { task, start, warnings: await fetchBase(context, agent) });
   if (mended) await dropShelf(context, mended);
+  const current = shelf && store.tasks.get(task.sessionId, task.id);
+  if (current) changeTask(context, current, { type: 'edited', fields: { shelf: undefined } });
+  if (shelf) await landingOf(context, agent).dropShelf(worktree, shelf, `refs/heads/${worktree.branch}`);
   return pushed && !mended
     ? [...warnings, 'It has an open pull request, whose commits are on your branch. Build on them.']
     : warnings;

@@ -55,7 +55,7 @@ export class WorkReconciler {
         throw error;
       }
       // These only prepare for another action, which may fail as before.
-      if (['give', 'give_back', 'take_review', 'mend'].includes(action.type)) return 0;
+      if (['give', 'give_back', 'take_review', 'renew', 'mend'].includes(action.type)) return 0;
       this.queue.forgive(id);
     }
     if (context.store.agents.get(id)?.warnings.retry) tellAgent(context, id, { type: 'work_moved_on' });

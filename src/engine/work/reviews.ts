@@ -3,8 +3,9 @@ import { noVerdictText, reviewBrief } from '../../core/prompts/review-prompts.ts
 import type { ReviewAction } from '../../core/submission/review.ts';
 import type { Context } from '../context.ts';
 import { taskOf } from '../landing/outcomes.ts';
+import { findSession } from '../lookups.ts';
 import { enqueue } from '../messages.ts';
-import { changeSubmission } from '../transitions.ts';
+import { changeAgent, changeSubmission } from '../transitions.ts';
 import { reviewHeldBy } from './board.ts';
 import { prepareForReview } from './preparing.ts';
 
@@ -31,8 +32,16 @@ export async function performReview(context: Context, agent: Agent, action: Revi
     const earlier = reviews.findLast(({ verdict }) => verdict === 'request_changes');
     const text = action.isReminder
       ? noVerdictText(submission)
-      : reviewBrief({ task, description: store.tasks.description(task), submission, earlier, withheld });
-    enqueue(context, reviewer, { header: '', text }, { source: 'task' });
+      : reviewBrief({
+          task,
+          description: store.tasks.description(task),
+          submission,
+          earlier,
+          withheld,
+          session: findSession(context, sessionId),
+        });
+    enqueue(context, reviewer, { header: '', text }, { source: 'task', taskId: task.id });
+    changeAgent(context, agent.id, { type: 'task_told', taskId: task.id });
     changeSubmission(context, id, { type: 'reviewer_briefed', isMiss: action.isMiss });
   });
 }

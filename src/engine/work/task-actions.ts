@@ -1,7 +1,7 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { adderHeader } from '../../core/agent/message-text.ts';
 import { cameBackText } from '../../core/prompts/repair-prompts.ts';
-import { briefText, unfinishedText } from '../../core/prompts/task-prompts.ts';
+import { backgroundText, briefText, unfinishedText } from '../../core/prompts/task-prompts.ts';
 import type { NextAction } from '../../core/task/next-action.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { TaskEvent } from '../../core/task/transitions.ts';
@@ -12,6 +12,7 @@ import { agentWithId } from '../lookups.ts';
 import { enqueue } from '../messages.ts';
 import { changeAgent, changeTask } from '../transitions.ts';
 import { stillHeld, takenBy, takerOf } from './board.ts';
+import { backgroundOf } from './briefs.ts';
 import { checkInPlace } from './checks.ts';
 import { followBase, leaveReview, prepareWorktreeFor } from './preparing.ts';
 import { performReview } from './reviews.ts';
@@ -37,6 +38,8 @@ export async function perform(context: Context, agent: Agent, action: NextAction
     }
     case 'give_back':
       return give(context, agent, action.task, { type: 'taken_back', by: takerOf(agent) });
+    case 'renew':
+      return void changeAgent(context, agent.id, { type: 'renewal_asked', taskId: action.taskId });
     case 'tell':
       return tell(context, agent, action.task);
     case 'submit':
@@ -76,8 +79,9 @@ async function tell(context: Context, planned: Agent, told: Task): Promise<void>
   const { store } = context;
   const isFirst = told.due?.type === 'brief';
   const { workFor = null, holdsReview } = planned.worktree ?? {};
-  const hasOtherWork = workFor !== told.id && (workFor !== null || told.submissionId !== undefined);
-  const isBack = !isFirst && (hasOtherWork || Boolean(holdsReview));
+  const hasLeftIt =
+    workFor !== null || Boolean(told.submissionId ?? told.shelf) || planned.conversation?.subject !== told.id;
+  const isBack = !isFirst && planned.worktree !== null && (Boolean(holdsReview) || (hasLeftIt && workFor !== told.id));
   const notes = isFirst || isBack ? await prepareOrRelease(context, planned, told) : [];
   store.transaction(() => {
     const task = stillHeld(context, planned, told);
@@ -87,13 +91,24 @@ async function tell(context: Context, planned: Agent, told: Task): Promise<void>
     if (agent.wanted.type !== 'running' && agent.wanted.type !== 'parked') return;
     const isKnown = (agent.conversation?.startedTick ?? 0) <= task.briefedTick;
     const feedback = task.due?.type === 'feedback' ? task.due.text : null;
-    const extra = [...notes, task.note, feedback ?? task.feedback ?? null].filter((text) => text !== null);
+    const extra = [
+      ...backgroundText(backgroundOf(context, agent, task)),
+      ...notes,
+      task.note,
+      feedback ?? task.feedback ?? null,
+    ].filter((text) => text !== null);
     const text =
       feedback && isKnown
         ? [...(isBack ? [cameBackText(task)] : []), ...notes, feedback].join('\n\n')
         : briefText(task, store.tasks.description(task), { again: !isFirst, notes: extra });
     const header = adderHeader(agent.name, agent.sessionId, task.priority);
-    enqueue(context, agent, { header, text: text.replaceAll(/\p{Cs}/gu, '\uFFFD') }, { source: 'task' });
+    enqueue(
+      context,
+      agent,
+      { header, text: text.replaceAll(/\p{Cs}/gu, '\uFFFD') },
+      { source: 'task', taskId: task.id },
+    );
+    changeAgent(context, agent.id, { type: 'task_told', taskId: task.id });
     changeTask(context, task, { type: 'briefed' });
   });
 }

@@ -41,19 +41,21 @@ async function stopDespite(failure: unknown, team: Team, id: AgentId): Promise<A
 export interface Resumption {
   budgetUsd?: number;
   config?: ProgramOptions;
+  takeTasks?: boolean;
+  takeReviews?: boolean;
 }
 
-export async function resumeAgent(team: Team, call: Call, name: string, { budgetUsd, config }: Resumption) {
+export async function resumeAgent(team: Team, call: Call, name: string, { config, ...rest }: Resumption) {
   const id = agentIdFor(team, call, name);
   const resume = async () => {
     const known = agentWithId(team, id);
     if (known.contact.type === 'unreachable' && !call.effect()) await team.engine.links.hearFrom(known);
     await recordIntent(team, call, id, (agent) => {
-      if (!config) return { type: 'resume_asked', budgetUsd };
+      if (!config) return { type: 'resume_asked', ...rest };
       checkLaunch(team, call, findSession(team, agent.sessionId), config);
       const change = team.rules.changeOptions(agent.options, agent.conversation?.switched ?? {}, config);
       checkRelaxation(team, call, agent.options, change.options);
-      return { type: 'resume_asked', budgetUsd, change };
+      return { type: 'resume_asked', ...rest, change };
     });
   };
   await call.deadline.race(resume());

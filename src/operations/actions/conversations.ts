@@ -8,9 +8,12 @@ import { startOf } from '../../core/text.ts';
 import { preservedOrNull, readPreserved } from '../../engine/agents/shutdown.ts';
 import { agentWithId } from '../../engine/lookups.ts';
 import { changeAgent } from '../../engine/transitions.ts';
+import { landingOf } from '../../engine/work/worktrees.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
 import { agentIdFor, awaitStart, finishShutdown, recordIntent } from './intents.ts';
+
+const DESCRIBE_MS = 5000;
 
 export async function clearConversation(team: Team, call: Call, name: string, preserve: boolean) {
   const id = agentIdFor(team, call, name);
@@ -28,7 +31,8 @@ export async function clearConversation(team: Team, call: Call, name: string, pr
 export async function startConversation(team: Team, call: Call, name: string, restore: boolean) {
   const id = agentIdFor(team, call, name);
   call.progress(25, 'Launching Claude Code');
-  await call.deadline.race(recordIntent(team, call, id, () => newConversation(team, id, restore)));
+  const git = restore && !call.effect() ? await describeGit(team, call, id) : null;
+  await call.deadline.race(recordIntent(team, call, id, () => newConversation(team, id, restore, git)));
   const agent = await awaitStart(team, call, id);
   const error = errorOf(agent);
   // Cleared, it has been rolled back already: by a daemon that died before it could answer, or by another caller.
@@ -40,12 +44,23 @@ export async function startConversation(team: Team, call: Call, name: string, re
   );
 }
 
-function newConversation(team: Team, id: AgentId, restore: boolean): AgentEvent {
+/** A hand-over is of use without it, so a git that fails or is slow holds nothing up. */
+async function describeGit(team: Team, call: Call, id: AgentId): Promise<string | null> {
+  const agent = agentWithId(team, id);
+  const describe = async () => landingOf(team, agent).describe(agent.workingDirectory);
+  const described = describe().catch((error: unknown) => {
+    team.log(`The state of git was left out of ${agent.name}'s hand-over`, error);
+    return null;
+  });
+  return (await call.deadline.within(DESCRIBE_MS).race(described)) ?? null;
+}
+
+function newConversation(team: Team, id: AgentId, restore: boolean, git: string | null): AgentEvent {
   const type = 'conversation_asked';
   try {
     const state = restore ? readPreserved(team, id) : null;
     const warning = restore && !state ? 'No state was preserved, so this conversation starts without context.' : null;
-    return { type, handOver: state && handOverText(state), warning };
+    return { type, handOver: state && handOverText(state, { task: team.store.tasks.heldBy(id), git }), warning };
   } catch (error) {
     team.log(`${agentWithId(team, id).name}'s state could not be restored`, error);
     const warning = `The preserved state could not be read (${startOf(messageOf(error), 100)}), so this conversation starts without context.`;

@@ -51,7 +51,7 @@ const isOwedTo = ({ owedMerge }: Agent, caller: Caller): boolean =>
   owedMerge !== null && (owedMerge.to ?? caller) === caller;
 
 const setOwed = (records: Records, { id }: Agent, owedMerge: OwedMerge | null): void =>
-  void unlessDiskFull(() => tellAgent(records, id, { type: 'merge_owed', owedMerge }));
+  unlessDiskFull(() => tellAgent(records, id, { type: 'merge_owed', owedMerge }));
 
 /** The merge whose outcome this caller's next `merge_work` gives. */
 export function owedTo(agent: Agent | undefined, caller: Caller): SubmissionId | undefined {

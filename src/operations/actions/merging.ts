@@ -11,7 +11,7 @@ import {
   type Submission,
   type SubmissionId,
 } from '../../core/submission/submission.ts';
-import { submitLoose, submitTask } from '../../engine/landing/opening.ts';
+import { mayReopen, submitLoose, submitTask } from '../../engine/landing/opening.ts';
 import { taskOf } from '../../engine/landing/outcomes.ts';
 import { changePull } from '../../engine/landing/records.ts';
 import { findSession } from '../../engine/lookups.ts';
@@ -62,13 +62,21 @@ export async function requestMerge(team: Team, call: Call, order: MergeOrder): P
 function repeatedMerge(team: Team, call: Call, target: Target, order: MergeOrder): SubmissionId | undefined {
   const owed = team.store.submissions.get(owedTo(target.agent, call.caller));
   const { task_id: taskId, revision, repair } = order;
-  if (!owed || (taskId === undefined && revision === undefined)) return owed?.id;
-  const progress = progressOf(team, owed.id, order);
+  if (!owed) return undefined;
+  const id = lastPush(team, owed).id;
+  if (taskId === undefined && revision === undefined) return id;
+  const progress = progressOf(team, id, order);
   if (!progress || 'error' in progress || progress.state === 'in_review') return undefined;
   const isSameTask = taskId === undefined || target.submission?.taskId === owed.taskId;
   const isSameWork = revision === undefined || revision === owed.offer?.revision;
   const addsRepair = repair && progress.state === 'checking' && !progress.submission.wish?.isFollowed;
-  return isSameTask && isSameWork && !addsRepair ? owed.id : undefined;
+  return isSameTask && isSameWork && !addsRepair ? id : undefined;
+}
+
+/** Work that was published, and came back from its pull request, goes on in a later submission. */
+function lastPush(team: Team, submission: Submission): Submission {
+  const next = submission.merge?.state === 'published' && team.store.submissions.get(submission.nextId ?? undefined);
+  return next ? lastPush(team, next) : submission;
 }
 
 function hasFollowed(team: Team, { agentId }: Submission): boolean {
@@ -103,10 +111,12 @@ function begin(team: Team, call: Call, order: MergeOrder, title: string | null):
     );
   if (state === 'landed') return id;
   if (!isOpen(submission)) {
-    const remedy =
-      submission.offer && taskOf(team, submission)?.status === 'BLOCKED'
-        ? ' To offer it again as it is, set its task to REVIEW.'
-        : '';
+    const task = taskOf(team, submission);
+    const way =
+      task && mayReopen(task, submission)
+        ? 'offer it again as it is, set its task to REVIEW'
+        : 'have it handed in again, set its task to IN_PROGRESS';
+    const remedy = task?.status === 'BLOCKED' ? ` To ${way}.` : '';
     throw operationError(
       `${nameOf(submission)} is ${state}, so there is nothing to merge. ${submission.error}${remedy}`,
     );
@@ -115,7 +125,7 @@ function begin(team: Team, call: Call, order: MergeOrder, title: string | null):
   if (state === 'published') {
     // A revision names the agent's commit, and so vouches for nothing that others have added.
     const takesAsItIs = revision === undefined && mayApprove(team, call);
-    changeSubmission(team, id, { type: 'merge_allowed', mayMerge: { strategy, takesAsItIs } });
+    changeSubmission(team, id, { type: 'merge_allowed', mayMerge: { strategy, isCallers: true, takesAsItIs } });
     return id;
   }
   const isUnderWay = isInQueue(submission) && submission.merge?.state === 'checking' && !submission.delay;
@@ -183,7 +193,11 @@ export async function cancelMerge(team: Team, call: Call, which: Which): Promise
     const { agent, submission: first } = findWork(team, which);
     const own = which.task_id === undefined && agent ? store.submissions.activeBy(agent.id) : first ? [first] : [];
     const owed = which.task_id === undefined && agent?.owedMerge && progressOf(team, agent.owedMerge.submissionId);
-    const submission = [...(owed ? [owed.submission] : []), ...own].find((each) => isCancellable(team, each));
+    const inHand =
+      which.task_id === undefined && agent && store.submissions.get(store.tasks.heldBy(agent.id)?.submissionId);
+    const submission = [...(owed ? [owed.submission] : []), ...own, ...(inHand ? [inHand] : [])].find((each) =>
+      isCancellable(team, each),
+    );
     if (!submission) throw operationError('No merge of that work is under way, so there is nothing to call off.');
     const event =
       submission.state === 'published'
@@ -199,6 +213,8 @@ export async function cancelMerge(team: Team, call: Call, which: Which): Promise
 
 function isCancellable(team: Team, submission: Submission): boolean {
   if (submission.state === 'published') return submission.mayMerge !== null;
+  const pull = team.store.pulls.openFor(submission.sessionId, submission.taskId);
+  if (pull && !pull.isHeld && findSession(team, pull.sessionId).autoMerge) return true;
   return isOpen(submission) ? submission.wish !== null : progressOf(team, submission.id)?.isOver === false;
 }
 

@@ -24,21 +24,18 @@ export function checkRelaxation(team: Team, call: Call, before: ProgramOptions, 
     checkMayApprove(team, call, 'lift a restriction', 'Ask them to use the command line.');
 }
 
-/** Before taking a command that Muster would run itself, outside any sandbox. `argument` names it. */
-export function checkMayPassCommand(team: Team, call: Call, level: SecurityLevel, argument: string): void {
-  if (isAtLeast(level, 'HIGH')) {
+/** For a command that Muster would run itself, outside any sandbox. `argument` names it. */
+export function checkMayRun(level: SecurityLevel, argument: string): void {
+  if (isAtLeast(level, 'HIGH'))
     throw securityError(`${argument} would run outside the sandbox, which level ${level} forbids. Leave it out.`);
-  }
-  checkMayApprove(team, call, `pass ${argument}`, 'Leave it out, or ask them to use the command line.');
 }
 
 /** A push takes agents' work off the machine, where CI runs it. */
-export function checkMayPush(team: Team, call: Call, level: SecurityLevel): void {
+export function checkMayPush(level: SecurityLevel): void {
   if (isAtLeast(level, 'HIGH'))
     throw securityError(
       `A pull request would take an agent's work out of the sandbox, which level ${level} forbids. Leave landing out.`,
     );
-  checkMayApprove(team, call, 'have Muster push', 'Leave landing out, or ask them to use the command line.');
 }
 
 export function checkAnswer(team: Team, call: Call, { onScreen }: Request, answer: Answer): void {

@@ -70,18 +70,29 @@ export function claimTask(records: Records, agent: Agent, taskId: string | undef
   }
   const needs = unfinishedDependencies(records, task);
   if (needs.length > 0) throw operationError(`${task.id} waits for ${needs.join(', ')}. Claim another task.`);
-  return changeTask(records, task, takenBy(records, agent, task, null));
+  const claimed = changeTask(records, task, takenBy(records, agent, task, null));
+  changeAgent(records, agent.id, { type: 'task_claimed', taskId: task.id });
+  return claimed;
 }
 
 export function completeTask(records: Records, agent: Agent, summary: string): Task {
   const held = records.store.tasks.heldBy(agent.id);
   if (!held)
     throw operationError('You have no task from the board, so there is nothing to complete. Just give your reply.');
+  changeAgent(records, agent.id, { type: 'task_handed_in' });
   const { checkCommand, autoMerge } = findSession(records, agent.sessionId);
   if (!agent.worktree && !checkCommand) return changeTask(records, held, { type: 'completed', summary });
   const task = changeTask(records, held, { type: 'handed_in', summary, awaitsCheck: !agent.worktree || autoMerge });
   if (agent.worktree) submitTask(records, agent, task, summary);
   return task;
+}
+
+export function blockTask(records: Records, agent: Agent, reason: string): Task {
+  const held = records.store.tasks.heldBy(agent.id);
+  if (!held)
+    throw operationError('You have no task from the board, so there is nothing to block. Say it in your reply.');
+  if (held.status === 'REVIEW') throw operationError(`You have handed in ${held.id} already. Say it in your reply.`);
+  return changeTask(records, held, { type: 'blocked', why: `${agent.name} says: ${reason}` });
 }
 
 export function submitReview(

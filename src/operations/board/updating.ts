@@ -1,5 +1,6 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { validationError } from '../../core/errors.ts';
+import { answerText } from '../../core/prompts/task-prompts.ts';
 import type { Session } from '../../core/session.ts';
 import { awaitsRepair, type Priority, type Task, type TaskStatus } from '../../core/task/task.ts';
 import type { TaskEvent } from '../../core/task/transitions.ts';
@@ -17,6 +18,7 @@ export interface TaskChange {
   title?: string;
   description?: string;
   depends_on?: string[];
+  note?: string;
 }
 
 export function updateTask(records: Records, sessionId: string, taskId: string, change: TaskChange): Task {
@@ -26,16 +28,40 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
   const dependsOn = needs ? dependencyResolver(records, session)(needs) : before.dependsOn;
   // Its holder would otherwise go on with the old text.
   const isNews = description !== undefined && description !== records.store.tasks.description(before);
-  const task = taskAfter(
-    records,
-    before,
-    { type: 'edited', fields: { title, priority, dependsOn } },
-    ...reassignment(records, session, before, change),
-    ...(isNews ? [{ type: 'reminded' as const }] : []),
-  );
+  const edited = taskAfter(records, before, { type: 'edited', fields: { title, priority, dependsOn } });
+  const moved = isAnswer(records, session, before, change)
+    ? answered(records, edited, change.note, { isNews })
+    : withNote(records, taskAfter(records, edited, ...reassignment(records, session, before, change)), change.note);
+  const task = isNews ? taskAfter(records, moved, { type: 'reminded' }) : moved;
   putOnBoard(records, session, [{ task, description }]);
   if (task.status === 'REVIEW' && before.status !== 'REVIEW' && !task.holder) reopen(records, task);
   return findTask(records, session.id, task.id);
+}
+
+/** A blocked task is to go on with the agent that had it, or with another if that one is gone. */
+function isAnswer(records: Records, session: Session, task: Task, { status, assignee, note }: TaskChange): boolean {
+  if (task.status !== 'BLOCKED' || status !== 'IN_PROGRESS') return false;
+  if (assignee !== undefined && agentIn(records, session, assignee)?.name !== task.assignee) return false;
+  return Boolean(note) || (task.takenAt !== undefined && task.assignee !== null);
+}
+
+function answered(records: Records, task: Task, note: string | undefined, { isNews }: { isNews: boolean }): Task {
+  // No agent has had it, so there is nothing to go on with.
+  if (task.takenAt === undefined)
+    return withNote(records, taskAfter(records, task, { type: 'released', status: 'NOT_STARTED' }), note);
+  const next = taskAfter(records, task, { type: 'answered', feedback: note ? answerText(task, note) : null });
+  return isNews ? taskAfter(records, next, { type: 'brief_outdated' }) : next;
+}
+
+/** An agent that is at the task is told. Any other gets the note in its brief. */
+function withNote(records: Records, task: Task, note: string | undefined): Task {
+  if (note === undefined) return task;
+  if (note.trim() === '') return taskAfter(records, task, { type: 'edited', fields: { note: null } });
+  const isUnderWay = task.status === 'IN_PROGRESS' && (task.due ? task.due.type === 'feedback' : task.holder !== null);
+  if (!isUnderWay) return taskAfter(records, task, { type: 'noted', text: note });
+  const pending = task.due?.type === 'feedback' ? [task.due.text] : [];
+  const feedback = [...pending, answerText({ ...task, note: null }, note)].join('\n\n');
+  return taskAfter(records, task, { type: 'sent_back', feedback, cause: null });
 }
 
 function reassignment(records: Records, session: Session, task: Task, { status, assignee }: TaskChange): TaskEvent[] {

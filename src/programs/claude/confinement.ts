@@ -27,6 +27,7 @@ interface Subject extends Situation {
   level: SecurityLevel;
   remembered: Remembered | undefined;
   workingDirectory: string;
+  folders?: string[] | undefined;
 }
 
 /** Edit rules bind the shell as well, so a rule for all of .git would stop `git commit`. */
@@ -51,7 +52,11 @@ export async function confine(machine: Machine, env: Environment, subject: Subje
   };
   if (!isAtLeast(level, 'HIGH')) {
     // Not at the confined levels, where a path in the settings would be opened to the shell too.
-    const { rules = [], directories: additionalDirectories } = subject.remembered ?? {};
+    const { rules = [], directories = [] } = subject.remembered ?? {};
+    const additionalDirectories = [
+      ...directories,
+      ...(subject.folders ?? []).map((path) => expandHome(path, machine.home)),
+    ];
     const permissions = { ...asked, allow: [...asked.allow, ...rules], additionalDirectories };
     return { flags: [], settings: { permissions }, env: {}, permissionMode: config.permission_mode };
   }

@@ -31,6 +31,8 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
   const script = join(agentDir, `launch-${launch.runId.slice(0, 8)}.sh`);
   const prompt = join(agentDir, 'prompt.md');
   const settings = join(agentDir, 'settings.json');
+  const servers = launch.mcpServers && !isAtLeast(launch.level, 'HIGH') ? join(agentDir, 'mcp.json') : null;
+  const resume = launch.resumeId ?? launch.forkOf;
   const mark = join(agentDir, MARK_FILE);
   // A confined agent has no MCP server to ask it anything.
   const hooks = isAtLeast(launch.level, 'HIGH') ? undefined : answerHook(answerFileOf(agentDir, launch.runId));
@@ -39,17 +41,20 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
     name: launch.name,
     'plugin-dir': bridgeDir,
     'append-system-prompt-file': prompt,
-    'system-prompt-snapshot': launch.resumeId && 'off',
+    'system-prompt-snapshot': resume && 'off',
+    'mcp-config': servers,
     settings,
     model: config.model,
     effort: config.effort,
     'permission-mode': confinement.permissionMode,
-    resume: launch.resumeId,
+    resume,
   }).flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
+  if (resume && !launch.resumeId) flags.push('--fork-session');
   return {
     command: ['/usr/bin/env', '-i', '/bin/sh', script],
     files: {
       [mark]: descriptorMark(mark),
+      ...(servers && { [servers]: JSON.stringify({ mcpServers: launch.mcpServers }) }),
       [prompt]: launch.systemPrompt,
       [settings]: JSON.stringify({ ...confinement.settings, ...sessionSettings(launch), hooks }),
       [script]: [

@@ -70,14 +70,33 @@ function rulesToRemember({
   const updates = offered.filter(
     ({ type, mode }) => type === 'addRules' || (!command && (type === 'addDirectories' || mode === 'acceptEdits')),
   );
-  if (command) {
-    const exactly = { toolName: tool, ruleContent: command.replaceAll('*', String.raw`\*`) };
-    updates.push({ type: 'addRules', behavior: 'allow', rules: [exactly] });
-  }
+  if (command) updates.push({ type: 'addRules', behavior: 'allow', rules: [exactly(command)] });
   return updates.map((update) => ({ ...update, destination: 'session' }));
 }
 
 const rememberedRules = z.array(z.object({ toolName: z.string(), ruleContent: z.string().optional() })).catch([]);
+
+const ruleOf = ({ toolName, ruleContent }: { toolName: string; ruleContent?: string | undefined }): string =>
+  ruleContent ? `${toolName}(${ruleContent.replaceAll(/[\\()]/g, String.raw`\$&`)})` : toolName;
+
+/** In a rule, a star is a wildcard. */
+const exactly = (command: string) => ({ toolName: 'Bash', ruleContent: command.replaceAll('*', String.raw`\*`) });
+
+/** Each agent's own folder, whichever that is. */
+const OWN_FILES = 'Edit(./**)';
+
+export const usualRules = ({ edits, command }: { edits: boolean; command: string | null }): string[] => [
+  ...(edits ? [OWN_FILES, 'Bash(git add *)', 'Bash(git commit *)', 'Bash(git merge *)'] : []),
+  ...(command ? [ruleOf(exactly(command))] : []),
+];
+
+/** For an edit Claude Code offers a mode and no rule. If it also offers a folder, the file is outside the agent's own. */
+export function rulesFor(subject: RequestSubject): string[] {
+  const updates = subject.kind === 'permission' ? rulesToRemember(subject) : [];
+  const isOwnFile =
+    updates.some(({ mode }) => mode === 'acceptEdits') && !updates.some(({ type }) => type === 'addDirectories');
+  return [...withRemembered(undefined, subject).rules, ...(isOwnFile ? [OWN_FILES] : [])];
+}
 
 /** A mode is not among these, since it is carried over as any change of mode is. */
 export function withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered {
@@ -85,9 +104,7 @@ export function withRemembered(before: Remembered | undefined, subject: RequestS
   const rules = updates
     .filter(({ behavior }) => behavior === 'allow')
     .flatMap((update) => rememberedRules.parse(update.rules))
-    .map(({ toolName, ruleContent }) =>
-      ruleContent ? `${toolName}(${ruleContent.replaceAll(/[\\()]/g, String.raw`\$&`)})` : toolName,
-    );
+    .map(ruleOf);
   const directories = updates.flatMap((update) => update.directories).filter((path) => typeof path === 'string');
   return {
     rules: [...new Set([...(before?.rules ?? []), ...rules])],

@@ -8,7 +8,7 @@ import {
   liftsRestriction,
   selfApprovalWarning,
 } from './permissions.ts';
-import { grantsOf, withRemembered } from './requests.ts';
+import { grantsOf, rulesFor, usualRules, withRemembered } from './requests.ts';
 
 /** Claude Code's own files, and those from which Muster works out an agent's variables. A Mac ignores letter case. */
 const CONFIGURATION =
@@ -27,6 +27,8 @@ export const CLAUDE_RULES: ProgramRules = {
   selfApprovalWarning,
   isApproval,
   grantsOf,
+  rulesFor,
+  usualRules,
   withRemembered,
   checkAnswer({ onScreen }, answer) {
     if (onScreen?.elicitation) resultOf(onScreen.elicitation, answer);

@@ -57,6 +57,16 @@ export class ClaudeInTerminal implements Program {
     return hasContent(this.#machine.host, transcriptPath);
   }
 
+  async findConversation(folder: string, id: string): Promise<string | null> {
+    const { host, home } = this.#machine;
+    const configDir = (await this.claude.environment()).CLAUDE_CONFIG_DIR || join(home, '.claude');
+    const script =
+      'for path in "$1"/projects/*/"$2".jsonl; do if grep -qsF -e "$3" "$path"; then printf %s "$path"; break; fi; done';
+    return (
+      (await host.run(['/bin/sh', '-c', script, 'sh', configDir, id, `"cwd":${JSON.stringify(folder)}`])).stdout || null
+    );
+  }
+
   async prepare(launch: Launch) {
     const machine = this.#machine;
     const [{ program, env, warnings }, bridgeDir] = await Promise.all([

@@ -1,5 +1,6 @@
 // What must be so once the faults have stopped and nothing moves any more.
 import assert from 'node:assert/strict';
+import { runOf } from '../../../src/core/agent/agent.ts';
 import { activityOf, isAtRest, isInTransition, statusOf } from '../../../src/core/agent/state.ts';
 import { hasSpareShelf, isInQueue } from '../../../src/core/submission/submission.ts';
 import { awaitsRepair } from '../../../src/core/task/task.ts';
@@ -18,7 +19,7 @@ export function whyNotAtRest(world) {
   if (stale) return `a pull request is not dealt with: ${JSON.stringify(stale)}`;
   for (const agent of team.store.agents.all()) {
     const isAsking = agent.requests.some(({ answer }) => !answer) && !isInTransition(agent);
-    const isHeld = agent.hold && statusOf(agent) === 'ACTIVE';
+    const isHeld = agent.hold && statusOf(agent) === 'ACTIVE' && !(agent.hold.isOver && isAsking);
     if (
       agent.contact.type !== 'in_touch' ||
       isHeld ||
@@ -59,6 +60,7 @@ export async function checkAtRest(run) {
     );
   for (const text of promises.texts) checkText(text, world.daemon.team.store);
   checkWork(run);
+  checkCosts(world.daemon.team.store);
   promises.landings.checkAtRest(run.host);
   assert.equal(world.daemon.team.store.audit.verify().brokenAt, null);
 }
@@ -92,7 +94,8 @@ function checkNothingOwed({ world, promises }) {
         !each.isReadDue &&
         !each.reviewer &&
         each.reviews.length === 0 &&
-        each.agentId !== id &&
+        !each.isForCaller &&
+        ![each.agentId, ...(each.coauthors ?? [])].includes(id) &&
         !each.passedOverBy.includes(id),
     );
     assert.ok(task || !agent.takeReviews || !unreviewed, `${name} never reviews ${unreviewed?.taskId}`);
@@ -107,7 +110,7 @@ function checkNothingOwed({ world, promises }) {
 const isReady = ({ sessionId, status, dependsOn }, tasks) =>
   status === 'NOT_STARTED' && dependsOn.every((id) => tasks.get(sessionId, id).status === 'COMPLETE');
 
-function checkAgent(view, claude, { promises, host }) {
+function checkAgent(view, claude, { promises, host, world }) {
   const { agent_name: name, agent_id: id, status, activity, requests, queued_messages: queued } = view;
   assert.ok(!promises.deleted.has(name) || promises.mayFailToDelete, `${name} was deleted, and is still there`);
   if (status === 'UNKNOWN') return assert.match(view.error, /Repeat the call/, `${name} is UNKNOWN: ${view.error}`);
@@ -124,6 +127,10 @@ function checkAgent(view, claude, { promises, host }) {
   if (view.held_reason === null) assert.equal(requests.length > 0, asks, `${name} has ${requests.length} requests`);
   if (status !== 'ACTIVE') return;
   assert.equal(view.conversation_id, claude.conversationId, `${name}'s conversation`);
+  if (activity === 'idle' && !runOf(world.daemon.team.store.agents.get(id)).isOutdated) {
+    const { disallowedTools } = world.daemon.team.store.sessions.find(view.session_id);
+    assert.deepEqual(claude.launch.config.disallowed_tools, disallowedTools, `${name} has old rules`);
+  }
   if (activity === 'paused') assert.ok(promises.pauses.mayHold(name), `${name} is paused, though its pause was lifted`);
   if (activity === 'idle') assert.deepEqual([queued, claude.turn, claude.dialog], [0, null, null], `${name} is idle`);
 }
@@ -140,6 +147,13 @@ function checkText({ id, agentName, takenBy, ending }, store) {
   if (!wasHeard && message.stage !== 'answered') return;
   assert.equal(message.stage, ending?.end.outcome, `${label}, and its turn was ${ending?.end.outcome}`);
   if (message.stage === 'answered') assert.equal(store.messages.body(id, 'response'), ending.end.answer, label);
+}
+
+function checkCosts({ agents, costs }) {
+  for (const { id, name, sessionId, costUsd } of agents.all()) {
+    const booked = costs.byAgent(sessionId).find((row) => row.id === id)?.usd ?? 0;
+    assert.ok(Math.abs(booked - costUsd) < 1e-9, `${name} has cost ${costUsd}, and its session knows of ${booked}`);
+  }
 }
 
 function checkWork({ host: { repository }, promises }) {

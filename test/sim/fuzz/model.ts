@@ -32,6 +32,7 @@ export class RandomModel {
     if (step === 0 && merges) return bash(merges.join('; '));
     if (step === 0) return use('Write', { file_path: random.pick(FILES), content: taskId });
     const forgets = !this.isCalm && random.chance(0.1);
+    if (step === 1 && !this.isCalm && random.chance(0.1)) return teamTool('block_task', { reason: 'May I?' });
     return step === 1 && !forgets && teamTool('complete_task', { summary: taskId });
   }
 

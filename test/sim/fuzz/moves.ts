@@ -69,7 +69,15 @@ const CALLS = [
   }),
   move('create', 2, (run) => run.createAgent()),
   control('stop', 3),
-  control('resume', 3, ({ random }) => (random.chance(0.3) ? { claude_config: { model: 'opus' } } : {})),
+  control('resume', 3, ({ random }) =>
+    random.pick([
+      {},
+      {},
+      {},
+      { claude_config: { model: 'opus' } },
+      { take_tasks: random.chance(0.5), take_reviews: random.chance(0.5) },
+    ]),
+  ),
   control('interrupt', 2),
   control('compact', 1),
   control('cancel_queued', 1),
@@ -90,9 +98,20 @@ const CALLS = [
   withWork('request changes', 1, (run, work) => run.call('request_changes', { ...work, comments: 'Not yet' })),
   move('add tasks', 3, (run) => run.addTasks()),
   move('change a task', 1, (run) => {
-    const status = run.random.pick(['NOT_STARTED', 'CANCELLED', 'BLOCKED', 'IN_PROGRESS']);
+    const status = run.random.pick(['NOT_STARTED', 'CANCELLED', 'BLOCKED', 'IN_PROGRESS', 'REVIEW']);
     return run.call('update_task', { session_id: 'main', task_id: `TASK_${run.random.between(1, 4)}`, status });
   }),
+  move('answer what is blocked', 2, async (run) => {
+    const { blocked = [] } = await run.call('get_report');
+    for (const { task_id } of blocked)
+      await run.call('update_task', { session_id: 'main', task_id, status: 'IN_PROGRESS', note: 'Yes' });
+  }),
+  move('change the rules', 1.5, (run) =>
+    run.call('update_session', { session_id: 'main', disallowed_tools: [`Bash(rm ${run.random.between(1, 99)})`] }),
+  ),
+  move('change the budget', 1, (run) =>
+    run.call('update_session', { session_id: 'main', budget_usd: run.random.pick([0.1, 0.3, 1000, 1000]) }),
+  ),
   move('wait', 1, (run) => run.call('wait_for_agents', { timeout_seconds: 10 })),
   move('answer', 4, (run) => run.answerRequests()),
 ];

@@ -100,7 +100,12 @@ class Run {
     const { random } = this;
     const agent_name = `Agent_${++this.#created}`;
     const worktree = random.chance(0.75);
-    const role = { worktree, take_tasks: random.chance(0.75), take_reviews: worktree && random.chance(0.4) };
+    const role = {
+      worktree,
+      take_tasks: random.chance(0.75),
+      take_reviews: worktree && random.chance(0.4),
+      fresh_context: random.chance(0.25),
+    };
     const budget = random.chance(0.1) ? { budget_usd: 0.05 } : {};
     await this.call('create_agent', { session_id: 'main', agent_name, claude_config: OPTIONS, ...role, ...budget });
   }

@@ -20,8 +20,9 @@ async function queueRig(session, { agents = 1, ...options } = {}) {
   for (let count = 0; count < agents; count++) await rig.worker({ take_tasks: true });
   const add = (...files) => rig.addTasks(...files.map((file) => rig.task(file, write(file))));
   const submissions = async () => (await rig.tasks()).map(({ submission }) => submission);
+  // One that has no revision yet is still waiting for its author's turn to end.
   const reaches = (...states) =>
-    rig.until(async () => expect((await submissions()).map((each) => each?.state)).toEqual(states));
+    rig.until(async () => expect((await submissions()).map((each) => each?.revision && each.state)).toEqual(states));
   const finish = () => rig.until(async () => expect((await rig.ok('wait_for_agents')).timed_out).toBe(false), 600_000);
   return { ...rig, checked, add, submissions, reaches, finish };
 }

@@ -322,3 +322,38 @@ test('the work of a blocked task gets no second pull request as loose work', asy
   expect(await rig.call('merge_work', AGENT)).toMatchObject(failure('OperationError', /TASK_1, which has a pull/));
   expect([rig.forge.pulls.length, await rig.statuses()]).toEqual([1, ['BLOCKED']]);
 });
+
+test('asking again does not merge a pull request that was published and mended meanwhile', async () => {
+  const rig = await forgeRig({ check_command: 'npm test' });
+  rig.host.checkMs = () => 70_000;
+  await rig.addTasks({ title: 'First' });
+  await rig.ok('wait_for_agents');
+  expect((await rig.ok('merge_work', TASK)).state).toBe('checking');
+  await rig.reaches({ state: 'published' });
+  rig.forge.remark(rig.forge.pulls[0], { body: 'nit' });
+  await rig.pass(600_000);
+  expect([(await rig.ok('merge_work', TASK)).state, rig.landedFiles()]).toEqual(['published', []]);
+});
+
+test('a merge can be called off while its pull request is being mended', async () => {
+  const hold = gate();
+  const rig = await forgeRig({ auto_merge: true }, { hold });
+  rig.forge.ci = () => 'failure';
+  await rig.addTasks({ title: 'First' });
+  await rig.wait(hold.reached);
+  await rig.ok('merge_work', { ...AGENT, cancel: true });
+  rig.forge.ci = () => 'success';
+  hold.open();
+  await rig.pass(600_000);
+  await rig.reaches({ state: 'published' });
+});
+
+test('a merge that is asked for while the forge is down accepts nothing that others push later', async () => {
+  const rig = await forgeRig();
+  const pull = await rig.publish();
+  rig.forge.error = operationError('The forge cannot be reached.');
+  await rig.ok('merge_work', TASK);
+  rig.forge.pushTo(pull, { file: 'later', content: '' });
+  rig.forge.error = null;
+  await rig.reaches({ waiting_for: expect.stringContaining('Someone else has pushed') });
+});

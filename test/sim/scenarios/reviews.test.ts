@@ -202,8 +202,8 @@ test('work that its reviews have blocked can be offered again as it is, and merg
   await rig.reviewer();
   await rig.until(async () => expect(await rig.statuses()).toEqual(['BLOCKED']));
   expect(await rig.call('merge_work', TASK)).toMatchObject(failure('OperationError', /set its task to REVIEW/));
-  await rig.ok('control_agent', { ...REVIEWER, action: 'stop' });
   expect((await rig.ok('update_task', { ...TASK, status: 'REVIEW' })).submission.state).toBe('in_review');
+  await rig.pass(60_000);
   expect([(await rig.ok('merge_work', TASK)).state, await rig.statuses()]).toEqual(['merged', ['COMPLETE']]);
   expect(rig.landedFiles()).toContain('a');
 });
@@ -221,4 +221,13 @@ test('an approval still counts after an obstacle, for the revision that it was g
   expect(await rig.call('merge_work', AUTHOR)).toMatchObject(failure('OperationError', /overwritten/));
   delete rig.repository.errors.land;
   expect((await rig.ok('merge_work', AUTHOR)).state).toBe('merged');
+});
+
+test('work that its author has changed since is not offered again as it was', async () => {
+  const rig = await handedIn({}, { 'Not so': [write('a', 'fixed')], ...BAKE });
+  await rig.ok('request_changes', { ...TASK, comments: 'Not so' });
+  await rig.until(async () => expect(await rig.statuses()).toEqual(['BLOCKED']));
+  expect(await rig.call('merge_work', TASK)).toMatchObject(failure('OperationError', /set its task to IN_PROGRESS/));
+  expect((await rig.ok('update_task', { ...TASK, status: 'REVIEW' })).warnings).toHaveLength(1);
+  expect([(await rig.call('merge_work', TASK)).success, rig.landedFiles()]).toEqual([false, []]);
 });

@@ -3,6 +3,9 @@ export class Desktop {
   /** From a tab's id to its agent's. */
   tabs = new Map();
   notices = [];
+  /** What `notify_command` was given, and what it does first. */
+  relayed = [];
+  beforeRelay = () => {};
   #opened = 0;
 
   constructor(world) {
@@ -31,6 +34,10 @@ export class Desktop {
       paint: () => link.run(() => {}),
       closeTab: (_, tab) => link.run(() => void this.tabs.delete(tab?.id)),
       notify: (notice) => link.run(() => this.notices.push(notice)),
+      runNotifyCommand: async (_, notice) => {
+        await this.beforeRelay();
+        await link.run(() => this.relayed.push(notice));
+      },
       notificationProblem: () => null,
     };
   }

@@ -62,13 +62,17 @@ const worktreeSteps = (repository) => ({
   refresh(worktree, { shelveAs, start }) {
     repository.attempt('refresh');
     const [work, edits] = [present(repository, worktree), workIn(repository, worktree)];
-    const target = start ? repository.snapshots.get(start) : { edits: [], seen: repository.height };
+    const target = start ? repository.workAt(start) : { edits: [], seen: repository.height };
     const isThere = start && repository.treeOf(work) === repository.treeOf(target);
-    const shelvedOn = shelveAs && edits.length > 0 && !isThere ? repository.keep(shelveAs, edits) : null;
+    const shelvedOn = shelveAs && edits.length > 0 && !isThere ? repository.keep(shelveAs, edits, work) : null;
     const carried = shelveAs ? [] : edits;
     if (carried.length > 0 && repository.conflictOf(work))
       return { shelvedOn, warning: 'Its work conflicts with main.' };
-    Object.assign(work, { edits: [...target.edits, ...carried], seen: target.seen, head: start ?? null });
+    Object.assign(work, {
+      edits: [...target.edits, ...carried],
+      seen: target.seen,
+      head: repository.snapshots.has(start) ? start : null,
+    });
     return { shelvedOn, warning: null };
   },
   follow(worktree) {
@@ -101,6 +105,7 @@ const worktreeSteps = (repository) => ({
       revision: fixed?.revision ?? revisionOf(repository, work, edits),
     };
   },
+  describe: (path) => (repository.worktrees.has(path) ? `Changed: ${filesOf(workIn(repository, { path }))}` : null),
   changedFiles: (worktree) => filesOf(workIn(repository, worktree)),
   unmerged: (worktree) => (workIn(repository, worktree).length > 0 ? 'unmerged changes' : null),
   remove(worktree, { discard }) {
@@ -165,8 +170,8 @@ const queueSteps = (repository) => ({
     return { base, placings: entries.map(place) };
   },
   removeCheckout: (_, path) => void repository.checkouts.delete(path),
-  dropShelf(_, branch, commit) {
-    const { edits } = repository.snapshots.get(commit);
+  dropShelf({ path }, branch, commit) {
+    const { edits } = repository.snapshots.get(commit) ?? repository.worktrees.get(path);
     const isSame = (repository.branches.get(branch) ?? []).every((edit) => edits.includes(edit));
     if (isSame) repository.branches.delete(branch);
     return isSame;

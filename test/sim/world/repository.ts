@@ -1,3 +1,5 @@
+import { operationError } from '../../../src/core/errors.ts';
+
 /**
  * Git, reduced to what the engine depends on. An edit is `{file, content}`. A worktree or a commit of work is
  * `{edits, seen}`, where `seen` is how many of the base's commits it has.
@@ -96,7 +98,18 @@ export class Repository {
     );
   }
 
-  keep(branch, edits) {
+  /** By a commit, or by a branch as `refs/heads/<name>`. */
+  workAt(name) {
+    const branch = name.replace('refs/heads/', '');
+    if (branch === name) return this.snapshots.get(name);
+    if (!this.branches.has(branch)) throw operationError(`The repository no longer has the commit ${name}.`);
+    return this.#tips.get(branch);
+  }
+
+  #tips = new Map();
+
+  keep(branch, edits, { edits: own, seen } = { edits, seen: this.height }) {
+    this.#tips.set(branch, { edits: [...own], seen });
     this.branches.set(branch, [...new Set([...(this.branches.get(branch) ?? []), ...edits])]);
     return branch;
   }

@@ -72,6 +72,7 @@ function programOver(link) {
     warmUp() {},
     environment: () => link.run(() => ({})),
     canResume: (path) => link.run(() => host.transcripts.has(path)),
+    findConversation: (_, id) => link.run(() => [...host.transcripts.keys()].find((path) => path.includes(id)) ?? null),
     async prepare(launch) {
       link.daemon.team.settings.current();
       await link.run(() => host.launchFiles.set(launch.agentId, { ...host.launchFiles.get(launch.agentId), launch }));

@@ -76,8 +76,16 @@ export class World extends EventEmitter {
   }
 
   /** As the real client does, it starts a daemon if there is none, and sends the same call to the next if that one dies. */
-  async call(operation, input, { caller = 'mcp', signal = new AbortController().signal } = {}) {
-    const invocation = { callId: this.random.uuid(), startedAt: this.time.now(), caller, operation, input, signal };
+  async call(operation, input, { caller = 'mcp', isBrief = false, signal = new AbortController().signal } = {}) {
+    const invocation = {
+      callId: this.random.uuid(),
+      startedAt: this.time.now(),
+      caller,
+      isBrief,
+      operation,
+      input,
+      signal,
+    };
     for (;;) {
       await this.time.sleep(1 + this.random.delay(this.faults.latencyMs));
       const outcome = await this.startDaemon().invoke({ ...invocation, progress() {} });

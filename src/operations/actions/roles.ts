@@ -1,0 +1,52 @@
+// From a role and a caller's arguments to all that an agent is made with.
+import type { ProgramOptions } from '../../core/agent/options.ts';
+import type { AgentArguments } from '../../core/arguments.ts';
+import { securityError, validationError } from '../../core/errors.ts';
+import { isAtLeast } from '../../core/security.ts';
+import type { Session } from '../../core/session.ts';
+import { BUILT_IN_ROLES, findRole, type Role } from '../../settings/teams.ts';
+import type { Call } from '../call.ts';
+import type { Team } from '../team.ts';
+import { checkLaunch, checkRelaxation, mayApprove } from './policy.ts';
+
+export interface AgentOrder extends AgentArguments {
+  role: string | null;
+  claude_config: ProgramOptions;
+  name?: string | undefined;
+  /** The transcript of a conversation to fork. */
+  forkOf?: string | undefined;
+}
+
+/** What a role in config.json grants is the user's own word, so only what the caller adds or drops needs approval. */
+export function orderFor(
+  team: Team,
+  call: Call,
+  session: Session,
+  roleName: string | undefined,
+  given: AgentArguments,
+): AgentOrder {
+  const [role, saved] = roleName === undefined ? [null, {}] : findRole(team.settings.current(), roleName);
+  const { mcp_servers: servers, add_dirs: folders, ...preset }: Role = saved;
+  const level = session.securityLevel;
+  if ((servers ?? folders) && isAtLeast(level, 'HIGH'))
+    throw securityError(
+      `The role ${role} has MCP servers or more folders, which level ${level} forbids. Use another role.`,
+    );
+  const usual = usualGrants(team, call, session, saved);
+  const before = { ...usual, ...preset.claude_config };
+  const options = { ...before, ...given.claude_config };
+  checkLaunch(team, call, session, given.claude_config ?? {});
+  team.rules.checkOptions(options, level);
+  checkRelaxation(team, call, before, options);
+  const order = { ...preset, ...given, role, claude_config: options };
+  if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
+  if (order.take_reviews && !order.worktree) throw validationError('take_reviews goes with worktree: true.');
+  return order;
+}
+
+/** A confined agent needs none, and where only the user may approve, a built-in role asks as any agent does. */
+function usualGrants(team: Team, call: Call, session: Session, role: Role): ProgramOptions {
+  const isBuiltIn = Object.values<Role>(BUILT_IN_ROLES).includes(role);
+  if (!isBuiltIn || isAtLeast(session.securityLevel, 'HIGH') || !mayApprove(team, call)) return {};
+  return { allowed_tools: team.rules.usualRules({ edits: role.take_tasks === true, command: session.checkCommand }) };
+}
