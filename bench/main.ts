@@ -1,6 +1,7 @@
 // `npm run bench [name…]` prints the table in docs/figures.md. Run it on an idle machine.
 import { cpus } from 'node:os';
 import { startRig } from '../test/support/rig.ts';
+import { chat } from './chat.ts';
 import { dashboard } from './dashboard.ts';
 import { fullTeam } from './full-team.ts';
 import { taskImport } from './import.ts';
@@ -20,6 +21,7 @@ const SCENARIOS = {
   crash,
   taskImport,
   landing,
+  chat,
   fullTeam,
   dashboard,
   soak,

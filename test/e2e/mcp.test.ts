@@ -12,17 +12,19 @@ const reuse = reusedRig();
 const nothing = () => {};
 const shared = () => reuse(nothing);
 
+const SETTINGS =
+  'goal setup_command check_command setup_inputs auto_merge require_review landing budget_usd allowed_tools disallowed_tools';
+
 /** The public surface: each tool's effect and arguments. Add to it, and rename nothing. */
 const TOOLS = {
-  create_session: [
-    'changes',
-    'root_path session_name security_level host setup_command check_command auto_merge setup_inputs require_review landing',
-  ],
+  create_session: ['changes', `root_path session_name team security_level host ${SETTINGS}`],
+  update_session: ['changes', `session_id session_name ${SETTINGS} no_budget`],
+  get_report: ['reads', 'session_id since offset'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
   create_agent: [
     'changes',
-    'session_id agent_name specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks take_reviews',
+    'session_id agent_name role count specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks take_reviews fresh_context from_conversation',
   ],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
@@ -33,15 +35,15 @@ const TOOLS = {
   start_new_agent_conversation: ['changes', 'agent_name restore_context'],
   wait_for_agents: ['reads', 'message_ids agent_names until since timeout_seconds offset'],
   read_agent: ['reads', 'agent_name message_id request_id offset screen'],
-  respond_to_request: ['destroys', 'request_id decision reason remember answers option'],
-  control_agent: ['destroys', 'agent_name action budget_usd claude_config'],
+  respond_to_request: ['destroys', 'request_id decision reason remember scope answers option'],
+  control_agent: ['destroys', 'agent_name action budget_usd claude_config take_tasks take_reviews'],
   broadcast_message: ['changes', 'session_id message agent_names prepend_adder'],
   review_work: ['reads', 'agent_name session_id task_id path log offset'],
   merge_work: ['changes', 'agent_name session_id task_id strategy revision repair cancel'],
   request_changes: ['changes', 'agent_name session_id task_id comments lines'],
   add_tasks: ['changes', 'session_id tasks import_path issues dry_run'],
   list_tasks: ['reads', 'session_id task_id offset'],
-  update_task: ['changes', 'session_id task_id status assignee priority title description depends_on'],
+  update_task: ['changes', 'session_id task_id status assignee priority title description depends_on note'],
 };
 
 async function connect(rig, { muster = MUSTER, ...options }) {

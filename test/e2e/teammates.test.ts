@@ -25,6 +25,7 @@ test("tools that are slow to register are there for the first message, need no p
   expect(sent).toMatchObject({ state: 'answered', requests: [] });
   expect(teamToolsIn(rig.model.calls[0]).toSorted()).toEqual([
     'add_task',
+    'block_task',
     'claim_task',
     'complete_task',
     'list_tasks',
@@ -54,7 +55,7 @@ test('tools that cannot be listed are not reported as refused, and a call waits 
   addMod(rig, `export function register(on) { on('tool.list', () => ({ deny: 'No looking' })); }`);
   await rig.agent();
   await rig.ask('Agent_1', 'hello');
-  expect(teamToolsIn(rig.model.calls[0])).toHaveLength(7);
+  expect(teamToolsIn(rig.model.calls[0])).toHaveLength(8);
   expect((await rig.status()).warnings).toEqual([]);
 
   const step = gate(teamTool('add_task', { title: 'Once' }));

@@ -83,7 +83,8 @@ export async function startRig({
   };
   configure(settings);
 
-  const connect = async (moreEnv = {}) => toolsOf(await user.connect(moreEnv), remote ? { host: 'box' } : {});
+  const connect = async (moreEnv = {}, flags = []) =>
+    toolsOf(await user.connect(moreEnv, flags), remote ? { host: 'box' } : {});
   const tools = await connect();
   const cli = (args, options = {}) =>
     localHost.run([process.execPath, muster, ...args], {
@@ -124,7 +125,7 @@ export async function startRig({
     hasTmuxServer: async () =>
       (await localHost.run([TMUX, '-S', join(user.state, 'tmux.sock'), 'has-session'], { env: user.env })).code === 0,
     /** Every process of this user's, other than its MCP servers and its daemon. */
-    strays: async () => (await commandLines()).filter((args) => !/muster\.js mcp$|daemon\.js$/.test(args)),
+    strays: async () => (await commandLines()).filter((args) => !/muster\.js mcp( --brief)?$|daemon\.js$/.test(args)),
     /** Those that are still waiting for the lock count too. */
     countDaemons: async () => (await commandLines()).filter((args) => args.endsWith('daemon.js')).length,
     session,

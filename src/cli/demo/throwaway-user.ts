@@ -79,13 +79,13 @@ export async function createThrowawayUser({
     trust,
     setClaudeState,
 
-    async connect(moreEnv: Environment = {}) {
+    async connect(moreEnv: Environment = {}, flags: string[] = []) {
       const client = new Client({ name: 'muster-demo', version: '1.0.0' });
       // The transport adds some of this process's variables unless they are set.
       const blank = { LOGNAME: '', USER: '', TERM: '' };
       const transport = new StdioClientTransport({
         command: process.execPath,
-        args: [muster, 'mcp'],
+        args: [muster, 'mcp', ...flags],
         env: { ...blank, ...env, ...moreEnv },
         cwd: '/',
       });

@@ -94,6 +94,7 @@ function stateToKeep(context: Context, agent: Agent): PreservedState | null | un
   if (older && conversation.id === null) return undefined;
   const exchanges = messages
     .lastExchanges(id, conversation.finishedTick ?? conversation.startedTick, LIMITS.handOverExchanges)
+    .filter(({ taskId }) => taskId === undefined || taskId === context.store.tasks.heldBy(id)?.id)
     .toReversed()
     .map((each) => ({
       message: messages.body(each.id, 'text') ?? '',
