@@ -82,9 +82,9 @@ export const sessionSettings = z.strictObject({
     .enum(['local', 'pull_request'])
     .optional()
     .meta({ default: 'local', description: 'pull_request is for a protected branch' }),
-  budget_usd: budgetUsd.optional().describe('For all its agents together. Past it, they are held'),
+  budget_usd: budgetUsd.optional().describe('Once its agents together have cost this, they wait for more'),
   allowed_tools: toolRules.optional().describe('Rules that spare all its agents from asking, such as Bash(npm test *)'),
-  disallowed_tools: toolRules.optional().describe('Rules for what none may use'),
+  disallowed_tools: toolRules.optional().describe('Rules for what none may use, such as Bash(git push *)'),
 });
 
 export type SessionSettings = z.output<typeof sessionSettings>;

@@ -65,3 +65,8 @@ export function idleTaskWarning(records: Records, agent: Agent): string | null {
   const why = isStopped ? 'it is stopped' : isOwnChoice ? 'its turn has ended' : 'its turn was interrupted';
   return `${name} does not go on with ${task ? work : `its review of ${work}`}, since ${why}. Use control_agent with resume, or send it a message.`;
 }
+
+export const oldRulesWarning = (agent: Agent): string | null =>
+  runOf(agent)?.isOutdated
+    ? `${agent.name} has its earlier rules until it has no turn, background task or draft, or until its next message. To apply the new ones now, stop and resume it.`
+    : null;

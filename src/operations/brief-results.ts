@@ -1,26 +1,16 @@
 // Results for a chat, which pays for every character.
 import type { Agent } from '../core/agent/agent.ts';
 import type { Message } from '../core/agent/message.ts';
-import { shownState } from '../core/agent/state.ts';
 import { needsSomeone, stateWords } from '../core/agent/status.ts';
 import { isRecord } from '../core/checked-input.ts';
 import type { Outcome } from '../core/outcome.ts';
+import type { Team } from './team.ts';
 import type { AgentView } from './views.ts';
 
-const AGENT_IN_LIST = new Set([
-  ...[
-    'agent_name',
-    'specialization',
-    'status',
-    'activity',
-    'since',
-    'error',
-    'held_reason',
-    'held_until',
-    'current_tool',
-  ],
-  ...['task_id', 'requests', 'queued_messages', 'last_reply', 'last_merge', 'cost_usd', 'warnings'],
-]);
+const AGENT_IN_LIST = new Set(
+  `agent_name specialization status activity since error held_reason held_until current_tool task_id requests
+  queued_messages last_reply last_merge cost_usd warnings`.split(/\s+/),
+);
 
 /** The original specification's results have these, even when they are null. */
 const SPECIFIED = new Set([
@@ -61,29 +51,33 @@ export function briefOutcome(outcome: Outcome): Outcome {
   return Object.assign(withoutEmpty(outcome) as Outcome, Object.fromEntries(specified));
 }
 
-/**
- * Keeps the agents that have changed since `baseline` or that have something to say, and counts the others. Muster's own
- * messages about tasks are left out unless they failed or were asked for.
- */
+/** Muster's own messages about tasks are no news, unless they failed. */
+export const withoutRoutine = (messages: readonly Message[]): Message[] =>
+  messages.filter(({ source, stage }) => source !== 'task' || stage === 'failed');
+
+/** Keeps the agents that have changed since `baseline` or that have something to say, and counts the others. */
 export function onlyNews(
+  { store }: Team,
   agents: readonly Agent[],
-  { views, messages }: { views: AgentView[]; messages: Message[] },
+  views: readonly AgentView[],
   baseline: { tick: number; time: number },
-  { isNamed }: { isNamed: boolean },
 ) {
-  const hasWarnings = new Set(views.flatMap(({ agent_id: id, warnings }) => (warnings.length > 0 ? id : [])));
-  const isNews = (agent: Agent) =>
-    agent.tick > baseline.tick ||
-    agent.since > baseline.time ||
-    agent.owedMerge?.wasShown === false ||
-    hasWarnings.has(agent.id) ||
-    needsSomeone(shownState(agent), agent.requests.length);
-  const quiet = agents.filter((agent) => !isNews(agent));
-  const others: Record<string, number> = {};
-  for (const state of quiet.map((agent) => stateWords(shownState(agent)))) others[state] = (others[state] ?? 0) + 1;
+  const hasChanged = ({ tick, since, owedMerge }: Agent) =>
+    tick > baseline.tick || since > baseline.time || owedMerge?.wasShown === false;
+  const changed = new Set(agents.filter((agent) => hasChanged(agent)).map(({ id }) => id));
+  const shown = views.filter(
+    (view) => changed.has(view.agent_id) || view.warnings.length > 0 || needsSomeone(view, view.requests.length),
+  );
+  const counts = [...new Set(agents.map(({ sessionId }) => sessionId))].map((id) => store.tasks.counts(id));
   return {
-    views: views.filter(({ agent_id: id }) => !quiet.some((agent) => agent.id === id)),
-    messages: messages.filter(({ source, stage }) => isNamed || source !== 'task' || stage === 'failed'),
-    others,
+    shown,
+    unchanged: summed(views.filter((view) => !shown.includes(view)).map((view) => [stateWords(view), 1])),
+    taskCounts: summed(counts.flatMap((each) => Object.entries(each))),
   };
+}
+
+function summed(entries: readonly [string, number][]): Record<string, number> {
+  const sums: Record<string, number> = {};
+  for (const [key, count] of entries) sums[key] = (sums[key] ?? 0) + count;
+  return sums;
 }

@@ -1,12 +1,14 @@
 // What in a session waits for the user, each with the step that would move it on.
 import type { Agent } from '../core/agent/agent.ts';
 import { heldReason } from '../core/agent/hold.ts';
-import { activityOf, errorOf, shownState, staysStopped } from '../core/agent/state.ts';
+import { activityOf, shownState, staysStopped } from '../core/agent/state.ts';
 import type { Session } from '../core/session.ts';
 import { isStalled, nameOf, STALLED_FAILURES, type Submission } from '../core/submission/submission.ts';
 import type { Task } from '../core/task/task.ts';
 import { counted, startOf } from '../core/text.ts';
 import { idleTaskWarning } from './agent-warnings.ts';
+import { strandedWarnings } from './board/adding.ts';
+import { unattendedWarnings } from './board/unattended.ts';
 import { awaitsCaller } from './submission-views.ts';
 import type { Team } from './team.ts';
 import { obstacleOf, requestView, shownError, type RequestView } from './views.ts';
@@ -34,9 +36,6 @@ const need = (kind: Need['kind'], what: string, more: Partial<Need> = {}): Need 
 export function needsOf(team: Team, session: Session, tasks: readonly Task[]): Need[] {
   const agents = team.store.agents.inSession(session.id);
   const blocked = tasks.filter(({ status }) => status === 'BLOCKED').length;
-  const isUnstaffed =
-    tasks.some(({ status, assignee }) => status === 'NOT_STARTED' && !assignee) &&
-    !agents.some((agent) => takesTasks(agent));
   return [
     ...agents.flatMap((agent) => needsOfAgent(team, agent)),
     ...(agents.some(({ isSessionOverBudget }) => isSessionOverBudget)
@@ -52,23 +51,13 @@ export function needsOf(team: Team, session: Session, tasks: readonly Task[]): N
       ? [
           need(
             'tasks',
-            `${counted(blocked, 'task')} in blocked. To answer one, use update_task with status IN_PROGRESS and a note.`,
+            `BLOCKED: ${counted(blocked, 'task')}. To answer one, use update_task with status IN_PROGRESS and a note.`,
           ),
         ]
       : []),
-    ...(isUnstaffed
-      ? [
-          need(
-            'tasks',
-            'Tasks remain, and no running agent takes them. Resume one, or use create_agent with role worker.',
-          ),
-        ]
-      : []),
+    ...[...strandedWarnings(team, tasks), ...unattendedWarnings(team, tasks)].map((what) => need('tasks', what)),
   ];
 }
-
-const takesTasks = (agent: Agent): boolean =>
-  agent.takeTasks && errorOf(agent) === null && (agent.wanted.type === 'running' || agent.wanted.type === 'parked');
 
 function needsOfAgent(team: Team, agent: Agent): Need[] {
   const { id, name, requests, inbox } = agent;

@@ -56,7 +56,7 @@ export const reportTool = defineOperation({
     offset,
   }),
   returns:
-    '`session_name`, `goal`, `needs_you`, `completed`, `in_progress`, `blocked`, `remaining`, `agents`, `task_counts`, `cost_usd`, `budget_usd`, `other_sessions` and `next_offset`. [Teams](teams.md#the-report) has their fields',
+    '`session_name`, `goal`, `bases` (the branches that its agents merge into), `check_command`, `require_review`, `needs_you`, `completed`, `in_progress`, `blocked`, `remaining`, `agents`, `task_counts`, `cost_usd`, `budget_usd`, `other_sessions` and `next_offset`. [Teams](teams.md#the-report) has their fields',
   command: { words: 'report', positionals: ['session_id'], examples: ['', 'shop --since 12h'] },
   async run(team, input, call) {
     const { store, engine, clock } = team;
@@ -84,6 +84,9 @@ export const reportTool = defineOperation({
     return {
       session_name: session.name,
       goal: session.goal,
+      bases: [...new Set(store.agents.inSession(session.id).flatMap(({ worktree }) => worktree?.base ?? []))],
+      check_command: session.checkCommand,
+      require_review: session.requireReview,
       needs_you: listed('needs_you', needsOf(team, session, tasks), (each) => each),
       completed: completed.content,
       in_progress: listed('in_progress', withStatus('IN_PROGRESS', 'REVIEW'), (task) => underWayView(team, task)),

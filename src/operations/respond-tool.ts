@@ -42,7 +42,9 @@ export const respondTool = defineOperation({
     const { id, agentId, subject } = await respond(team, call, requestId, reply, scope);
     const agent = team.store.agents.get(agentId);
     const name = agent?.name ?? null;
-    const granted = scope === 'session' ? team.rules.rulesFor(subject) : team.rules.grantsOf(subject);
+    const granted = [
+      ...new Set([...(scope === 'session' ? team.rules.rulesFor(subject) : []), ...team.rules.grantsOf(subject)]),
+    ];
     const remembered = reply.remember ? granted : [];
     call.audit({
       agent_name: name,

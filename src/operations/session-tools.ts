@@ -29,7 +29,7 @@ export const createSessionTool = defineOperation({
     team: identifier
       .optional()
       .describe(
-        'One that the user has saved, or "default": 3 workers and a reviewer in git worktrees, whose approved work is merged. Other arguments override it',
+        'One that the user has saved, or "default": 3 workers and a reviewer in git worktrees, with auto_merge and require_review. Other arguments override it',
       ),
     ...sessionArguments.shape,
   }),

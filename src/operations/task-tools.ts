@@ -13,6 +13,7 @@ import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
 import { addTasks, dependencyWarnings, strandedWarnings, type TaskOrder } from './board/adding.ts';
 import { exportTasks, importTasks, readImport } from './board/files.ts';
 import { importIssues, issueWarnings, readIssues } from './board/issues.ts';
+import { unattendedWarnings } from './board/unattended.ts';
 import { updateTask } from './board/updating.ts';
 import { defineOperation } from './operation.ts';
 import { taskView, wholeTaskView } from './task-views.ts';
@@ -164,7 +165,14 @@ export const updateTaskTool = defineOperation({
     const task = findTask(team, findSession(team, name).id, id);
     return {
       ...taskView(team, task),
-      warnings: firstOf([...strandedWarnings(team, [task]), ...dependencyWarnings(team, [task])]),
+      warnings: firstOf([
+        ...strandedWarnings(team, [task]),
+        ...dependencyWarnings(team, [task]),
+        ...(task.status === 'IN_PROGRESS' ? unattendedWarnings(team, [task]) : []),
+        ...(change.note && task.status === 'BLOCKED' && !change.status
+          ? [`${task.id} is still BLOCKED. For its agent to get the note, set it to IN_PROGRESS.`]
+          : []),
+      ]),
     };
   },
 });

@@ -14,6 +14,7 @@ import {
   idleTaskWarning,
   modeOf,
   olderRunWarning,
+  oldRulesWarning,
   silenceMs,
   slownessWarning,
 } from './agent-warnings.ts';
@@ -117,6 +118,7 @@ export function agentView(team: Team, agent: Agent) {
         slownessWarning(agent, now),
         failingTurnsWarning(agent),
         olderRunWarning(agent),
+        oldRulesWarning(agent),
         approvalsWarning(team, agent),
       ].filter((text) => text !== null),
       ...(shown.nextOffset === null
@@ -136,10 +138,12 @@ export function shownError(agent: Agent): string | null {
 
 function blockedWarnings(store: Team['store'], agent: Agent): string[] {
   const blocked = activityOf(agent) === 'idle' ? store.tasks.withStatus(agent.sessionId, 'BLOCKED', SHOWN_BLOCKED) : [];
-  const own = blocked.filter(({ assignee }) => assignee === agent.name).map(({ id }) => id);
-  return own.length > 0
-    ? [`${agent.name} could not finish ${own.join(', ')}, now BLOCKED. Tell the user; list_tasks says why.`]
-    : [];
+  return blocked
+    .filter(({ assignee }) => assignee === agent.name)
+    .map(
+      ({ id, note }) =>
+        `${id} is BLOCKED. ${startOf(note ?? '', 300)} Unless the user has said already, ask them, then use update_task with IN_PROGRESS and a note.`,
+    );
 }
 
 const HOLD_ADVICE: Record<HeldReason, string> = {

@@ -4,7 +4,7 @@ import { pageOfList } from '../core/text.ts';
 import { noteShown } from './actions/merge-progress.ts';
 import { waitFor } from './actions/waiting.ts';
 import { identifiers, offset, timeoutSeconds } from './arguments.ts';
-import { onlyNews } from './brief-results.ts';
+import { onlyNews, withoutRoutine } from './brief-results.ts';
 import { defineOperation } from './operation.ts';
 import {
   agentView,
@@ -35,7 +35,7 @@ export const waitTool = defineOperation({
     offset: offset.describe('next_offset of the previous result, with the other arguments as before; it does not wait'),
   }),
   returns:
-    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last message of each to end, and any in progress. Under `--brief`, `unchanged_agents` counts those that are left out, by state',
+    '`timed_out`, `messages` (Message), `agents` (Agent), `cursor`, `next_offset`. Watching agents without `since` gives the last message of each to end, and any in progress. Under `--brief`, `unchanged_agents` counts those that are left out, by state, and `task_counts` the tasks of their sessions',
   command: {
     words: 'wait',
     positionals: ['agent_names'],
@@ -53,17 +53,8 @@ export const waitTool = defineOperation({
     });
     const { timedOut, agents, cursor } = outcome;
     await team.engine.memory.prepare(agents);
-    const whole = {
-      views: agents.map((agent) => agentView(team, agent)),
-      messages: outcome.messages,
-      others: undefined,
-    };
-    const isNamed = input.message_ids !== undefined;
-    const {
-      views: agentViews,
-      messages,
-      others,
-    } = call.isBrief ? onlyNews(agents, whole, baseline, { isNamed }) : whole;
+    const agentViews = agents.map((agent) => agentView(team, agent));
+    const messages = call.isBrief && !input.message_ids ? withoutRoutine(outcome.messages) : outcome.messages;
     const room = LIMITS.resultCharacters - JSON.stringify(agentViews).length;
     const budget = Math.max(
       SHORTEST_RESPONSE_PAGE,
@@ -73,13 +64,16 @@ export const waitTool = defineOperation({
     const page = pageOfList([...agentViews, ...messages], input.offset, LIMITS.resultCharacters, (item) =>
       'agent_id' in item ? item : messageView(team, item, budget),
     );
-    const shown = page.content.filter((item): item is AgentView => 'agent_id' in item);
+    const listed = page.content.filter((item): item is AgentView => 'agent_id' in item);
+    // Agents are left out after the paging, so that an offset means the same in every call.
+    const news = call.isBrief && input.offset === 0 ? onlyNews(team, agents, listed, baseline) : undefined;
+    const shown = news?.shown ?? listed;
     noteShown(team, shown, call.caller);
     return {
       timed_out: timedOut,
       messages: page.content.filter((item): item is MessageView => 'message_id' in item),
       agents: shown,
-      ...(others && { unchanged_agents: others }),
+      ...(news && { unchanged_agents: news.unchanged, task_counts: news.taskCounts }),
       cursor: String(cursor),
       next_offset: page.nextOffset,
     };

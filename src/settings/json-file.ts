@@ -64,10 +64,9 @@ export interface JsonEntry {
 export function withEntries(text: string, entries: readonly JsonEntry[]): string {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
   const formattingOptions = { insertSpaces: !indent.includes('\t'), tabSize: indent.length };
-  return entries.reduce(
-    (current, { path, value }) => applyEdits(current, modify(current, path, value, { formattingOptions })),
-    text,
-  );
+  // After the last key, a new one would come between that key and its comment.
+  const options = { formattingOptions, ...(stripComments(text) !== text && { getInsertionIndex: () => 0 }) };
+  return entries.reduce((current, { path, value }) => applyEdits(current, modify(current, path, value, options)), text);
 }
 
 /** A save that is under way leaves a file empty, and one that a power cut ended may leave it full of NULs. */

@@ -87,14 +87,26 @@ export class SettingsFile {
   /** Changes those entries, and keeps the rest of the file as it is written. */
   async save(entries: readonly JsonEntry[]): Promise<void> {
     this.current();
-    // A file that is missing or empty stands for the last good one, whose settings must not be lost.
-    const text = withEntries(decodeText(this.lastGoodBytes() ?? Buffer.from('{}\n')), entries);
+    const refusal = (why: string) => validationError(`${this.path} is unchanged, since ${why}.`);
+    const stats = statSync(this.path, { throwIfNoEntry: false });
+    if (stats && !(stats.mode & 0o200)) throw refusal('it is read-only. Make it writable');
+    // A file with no data stands for the last good one, whose settings must not be lost.
+    const comments = this.#lack
+      ? decodeText(readIfThere(this.path) ?? Buffer.alloc(0))
+          .replaceAll('\0', '')
+          .trim()
+      : '';
+    const before = [comments, decodeText(this.lastGoodBytes() ?? Buffer.from('{}\n'))].filter(Boolean).join('\n');
+    if (before.includes('\uFFFD')) throw refusal('it is not UTF-8. Save it as that');
+    const text = withEntries(before, entries);
     parseSettings(Buffer.from(text), this.path);
-    await replaceFile(this.path, text, statSync(this.path, { throwIfNoEntry: false })?.mode ?? PRIVATE_MODE).catch(
-      (error: unknown) => {
-        throw resourceError(`${this.path} could not be written, and is unchanged: ${messageOf(error)}`);
-      },
-    );
+    const saved = parseHandEditedJson(Buffer.from(text), this.path);
+    const valueAt = (path: string[]) => path.reduce((value, key) => (isRecord(value) ? value[key] : undefined), saved);
+    const lost = entries.find(({ path, value }) => JSON.stringify(valueAt(path)) !== JSON.stringify(value));
+    if (lost) throw refusal(`it has ${lost.path.join(' or ')} twice. Remove one`);
+    await replaceFile(this.path, text, stats?.mode ?? PRIVATE_MODE).catch((error: unknown) => {
+      throw resourceError(`${this.path} could not be written, and is unchanged: ${messageOf(error)}`);
+    });
   }
 
   #remembered() {

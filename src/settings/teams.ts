@@ -3,12 +3,14 @@ import * as z from 'zod';
 import { agentArguments, sessionArguments } from '../core/arguments.ts';
 import { validationError } from '../core/errors.ts';
 import { nameKey, quoted } from '../core/names.ts';
+import { SECURITY_LEVELS } from '../core/security.ts';
 
 export const entryName = z
   .string()
   .regex(/^\w[\w.-]{0,63}$/, 'a name has up to 64 letters, digits, dots, dashes and underscores');
 
 export const roleSchema = agentArguments.extend({
+  min_security_level: z.enum(SECURITY_LEVELS).optional(),
   mcp_servers: z.record(z.string().min(1), z.looseObject({})).optional(),
   add_dirs: z
     .array(z.string().regex(/^(\/|~$|~\/)/, 'a folder needs an absolute path, or one that starts with ~'))

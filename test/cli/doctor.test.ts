@@ -21,7 +21,7 @@ async function failedChecks(rig, env = {}) {
   return Object.fromEntries(failed.map(({ name, detail }) => [name, detail]));
 }
 
-test('setup adds the entry that --print shows, and then doctor finds all well', async () => {
+test('setup adds the entry that --print shows, with --brief, and then doctor finds all well', async () => {
   const rig = await createRig();
   const path = desktopConfig(rig);
   const muster = { command: nodeProgram(), args: [MUSTER, 'mcp'], env: { MUSTER_HOME: rig.state } };
@@ -33,7 +33,9 @@ test('setup adds the entry that --print shows, and then doctor finds all well', 
   expect(await complaint(rig, 'setup')).toMatch(/line 2/);
   writeFile(path, '{ "mcpServers": { "other": { "command": "other" } } }');
   expect(await printed(rig, 'setup')).toContain(`✓ Added Muster to ${path}\n  The file as it was: ${path}.backup`);
-  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ mcpServers: { other: { command: 'other' }, muster } });
+  expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({
+    mcpServers: { other: { command: 'other' }, muster: { ...muster, args: [...muster.args, '--brief'] } },
+  });
   expect(await printed(rig, 'setup')).toContain('already in');
 
   expect(await printed(rig, 'doctor')).toMatch(/^(✓ .*\n){18}$/);

@@ -47,7 +47,7 @@ test('Claude Code, given the entry that setup prints, leads an agent from its cr
   const [first, loaded, ...later] = lead.calls;
   const { tools } = await rig.client.listTools();
   for (const { name } of tools) expect(first.history).toContain(PREFIX + name);
-  expect(first.system + first.history).toContain('Start with get_session_status');
+  expect(first.system + first.history).toContain('get_session_status shows what exists');
   expect(loaded.tools).toContain(`${PREFIX}create_agent`);
   expect(later.map(resultOf)).toMatchObject([
     { isError: true, ...failure('ValidationError', /create_session/) },

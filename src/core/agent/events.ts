@@ -30,7 +30,8 @@ export interface Intents {
   compact_asked: object;
   stop_asked: object;
   resume_asked: { budgetUsd?: number; change?: NewOptions; takeTasks?: boolean; takeReviews?: boolean };
-  rules_changed: object;
+  /** `allowedTools` replaces its own. */
+  rules_changed: { allowedTools?: string[] | undefined };
   session_budget_changed: { isSpent: boolean };
   renewal_asked: { taskId: TaskId };
   clear_asked: { preserve: boolean };

@@ -63,7 +63,8 @@ export const INTENTS: Handlers<Intents> = {
 
   resume_asked: resume,
 
-  rules_changed({ run }) {
+  rules_changed({ agent, run }, { allowedTools }) {
+    if (allowedTools) agent.options = { ...agent.options, allowed_tools: allowedTools };
     if (run) run.isOutdated = true;
   },
 

@@ -1,7 +1,7 @@
 import type { Session } from '../session.ts';
 import type { Fixed, Review } from '../submission/submission.ts';
 import type { Task } from '../task/task.ts';
-import { quotedLines } from '../text.ts';
+import { quotedLines, startOf } from '../text.ts';
 import { reviewText } from './repair-prompts.ts';
 
 export const REVIEWER_PROMPT = `## Reviewing
@@ -20,13 +20,15 @@ interface Brief {
   submission: Fixed;
   /** The last request for changes to this task. */
   earlier: Review | undefined;
+  /** Why the round before, which had been approved, came back. */
+  setback: string | null;
   /** The paths that the reviewer has in the base's version. */
   withheld: readonly string[];
   session: Pick<Session, 'goal' | 'checkCommand'>;
 }
 
 /** The description comes last and whole, so that nothing of ours can be taken for part of it. */
-export function reviewBrief({ task, description, submission, earlier, withheld, session }: Brief): string {
+export function reviewBrief({ task, description, submission, earlier, setback, withheld, session }: Brief): string {
   const { agentName, offer, summary } = submission;
   return [
     `Review ${agentName}'s work on ${task.id}: ${task.title}`,
@@ -39,6 +41,7 @@ export function reviewBrief({ task, description, submission, earlier, withheld, 
     session.checkCommand && `Muster runs \`${session.checkCommand}\` on it before it lands.`,
     task.summary && `Its author's summary:\n${quotedLines(task.summary)}`,
     earlier && `In the last round, ${earlier.by} asked for changes:\n${reviewText(earlier)}`,
+    setback && `The round before was approved, and then came back:\n${quotedLines(startOf(setback, 300))}`,
     summary && summary !== task.summary && `Its author says of this round:\n${quotedLines(summary)}`,
     'Give your verdict with submit_review. Do not do the task yourself.',
     description && `The task, as its author got it:\n\n${description}`,

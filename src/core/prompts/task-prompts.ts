@@ -22,7 +22,8 @@ export function backgroundText({ goal, checkCommand, setupCommand, dependencies 
   const more = dependencies.length - done.length;
   return [
     goal && `The team's goal: ${goal}`,
-    checkCommand && `Your work has to pass \`${checkCommand}\`, which Muster runs when you hand it in.`,
+    checkCommand &&
+      `Your work has to pass \`${checkCommand}\`. Muster runs that before the task counts as complete, with the others' latest work merged in.`,
     setupCommand &&
       `\`${setupCommand}\` was run when your worktree was made. Run it again only if what it depends on has changed.`,
     done.length > 0 &&
@@ -51,6 +52,7 @@ export function briefText(
       ? `You were working on this task. Look at what is already done, go on from there, and when it is finished, ${FINISH}. ${IF_STUCK}`
       : `This task is yours. When it is done and checked, ${FINISH}. ${IF_STUCK}`,
     ...notes,
+    description && notes.length > 0 && 'What to do:',
     description,
   ]
     .filter(Boolean)

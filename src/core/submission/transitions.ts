@@ -187,10 +187,11 @@ function underNewSettings(
 ): Submission {
   const { autoMerge, requireReview, hasNewCheck } = change;
   const strategy = before.wish?.strategy ?? 'merge';
-  if (before.state === 'published')
-    return autoMerge === undefined || before.mayMerge?.isCallers
-      ? before
-      : { ...before, mayMerge: autoMerge ? { strategy } : null };
+  if (before.state === 'published') {
+    const isStopped = autoMerge === false || (requireReview === true && before.reviews.at(-1)?.verdict !== 'approve');
+    if (before.mayMerge?.isCallers || (!isStopped && !autoMerge)) return before;
+    return { ...before, mayMerge: isStopped ? null : { strategy } };
+  }
   const next = { ...before, passedTree: hasNewCheck ? null : before.passedTree };
   if (before.wish?.by !== 'caller' && before.taskId) {
     if (autoMerge !== undefined) next.wish = autoMerge ? { by: 'muster', strategy, isFollowed: true } : null;

@@ -26,7 +26,8 @@ export async function checkInPlace(context: Context, agent: Agent, submitted: Ta
   if (!passed && speaksOfTrouble(log) && failures < MOST_TROUBLED_CHECKS)
     throw operationError(`The check met a full disk or a lost network. It ends:\n${endOf(log, 600)}`);
   const task = stillHeld(context, agent, submitted);
-  if (!task) return;
+  // After a change of the command, the task still awaits its check.
+  if (!task || findSession(context, agent.sessionId).checkCommand !== session.checkCommand) return;
   const failure = {
     cause: `the check failed: ${endOf(log, 500)}`,
     feedback: failedCheckText(task.id, null, { session, log }),

@@ -1,6 +1,6 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { noVerdictText, reviewBrief } from '../../core/prompts/review-prompts.ts';
-import type { ReviewAction } from '../../core/submission/review.ts';
+import { isApproved, type ReviewAction } from '../../core/submission/review.ts';
 import type { Context } from '../context.ts';
 import { taskOf } from '../landing/outcomes.ts';
 import { findSession } from '../lookups.ts';
@@ -28,7 +28,9 @@ export async function performReview(context: Context, agent: Agent, action: Revi
     if (!reviewer || !task || reviewHeldBy(context, reviewer)?.id !== id) return;
     // It is told when it is back.
     if (reviewer.wanted.type !== 'running' && reviewer.wanted.type !== 'parked') return;
-    const reviews = store.submissions.ofTask(sessionId, task.id).flatMap((each) => each.reviews);
+    const rounds = store.submissions.ofTask(sessionId, task.id);
+    const reviews = rounds.flatMap((each) => each.reviews);
+    const setback = rounds.find((each) => each.nextId === id && isApproved(each))?.error ?? null;
     const earlier = reviews.findLast(({ verdict }) => verdict === 'request_changes');
     const text = action.isReminder
       ? noVerdictText(submission)
@@ -37,6 +39,7 @@ export async function performReview(context: Context, agent: Agent, action: Revi
           description: store.tasks.description(task),
           submission,
           earlier,
+          setback,
           withheld,
           session: findSession(context, sessionId),
         });

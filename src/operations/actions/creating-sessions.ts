@@ -3,7 +3,7 @@ import type { SessionArguments } from '../../core/arguments.ts';
 import { resourceError, validationError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { derivedId, nameKey, parseSessionName, quoted, type SessionId } from '../../core/names.ts';
-import { checkLevel } from '../../core/security.ts';
+import { checkLevel, isAtLeast } from '../../core/security.ts';
 import type { Session } from '../../core/session.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { expandHome } from '../../settings/paths.ts';
@@ -11,7 +11,7 @@ import { findTeam, type SavedTeam } from '../../settings/teams.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
 import { awaitStarts, withPlans } from './creating-agents.ts';
-import { checkWithinRoots } from './policy.ts';
+import { checkMayApprove, checkWithinRoots } from './policy.ts';
 import { orderFor } from './roles.ts';
 import { checkSettings, fieldsFrom, remoteFor, requireFreeName } from './session-settings.ts';
 
@@ -49,6 +49,7 @@ async function enrol(team: Team, call: Call, { team: teamName, ...given }: Sessi
   const host = order.host === undefined ? null : hostNamed(team, order.host);
   checkLevel(securityLevel, settings.current().min_security_level);
   checkSettings(team, call, securityLevel, saved, given);
+  checkStaysPut(team, call, saved, given);
   const rootPath = await folderAt(team, host, order.root_path);
   const place = { host, rootPath, securityLevel };
   const session: Session = {
@@ -78,6 +79,16 @@ async function enrol(team: Team, call: Call, { team: teamName, ...given }: Sessi
       return session.id;
     }),
   );
+}
+
+/** What a team grants was meant for its own level and, if it names one, its own folder. */
+function checkStaysPut(team: Team, call: Call, saved: Omit<SavedTeam, 'agents'>, given: SessionOrder): void {
+  const order = { ...saved, ...given };
+  const mayDo = (act: string) => checkMayApprove(team, call, act, 'Leave it out, or ask them to use the command line.');
+  if (saved.security_level && !isAtLeast(order.security_level ?? 'MEDIUM', saved.security_level))
+    mayDo("lower a team's security_level");
+  if (saved.root_path !== undefined && (order.root_path !== saved.root_path || order.host !== saved.host))
+    mayDo("change a team's root_path or host");
 }
 
 async function folderAt(team: Team, host: string | null, given: string | undefined): Promise<string> {

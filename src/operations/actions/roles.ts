@@ -7,7 +7,7 @@ import type { Session } from '../../core/session.ts';
 import { BUILT_IN_ROLES, findRole, type Role } from '../../settings/teams.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
-import { checkLaunch, checkRelaxation, mayApprove } from './policy.ts';
+import { checkLaunch, checkMayApprove, checkRelaxation, mayApprove } from './policy.ts';
 
 export interface AgentOrder extends AgentArguments {
   role: string | null;
@@ -26,12 +26,16 @@ export function orderFor(
   given: AgentArguments,
 ): AgentOrder {
   const [role, saved] = roleName === undefined ? [null, {}] : findRole(team.settings.current(), roleName);
-  const { mcp_servers: servers, add_dirs: folders, ...preset }: Role = saved;
+  const { mcp_servers: servers, add_dirs: folders, min_security_level: lowest, ...preset }: Role = saved;
   const level = session.securityLevel;
   if ((servers ?? folders) && isAtLeast(level, 'HIGH'))
     throw securityError(
       `The role ${role} has MCP servers or more folders, which level ${level} forbids. Use another role.`,
     );
+  if (lowest && !isAtLeast(level, lowest))
+    throw securityError(`The role ${role} needs level ${lowest}, and this session is at ${level}. Use another role.`);
+  if (preset.worktree && given.worktree === false)
+    checkMayApprove(team, call, "do without a role's worktree", 'Leave worktree out.');
   const usual = usualGrants(team, call, session, saved);
   const before = { ...usual, ...preset.claude_config };
   const options = { ...before, ...given.claude_config };

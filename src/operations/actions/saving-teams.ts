@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../core/agent/agent.ts';
 import { validationError } from '../../core/errors.ts';
+import { isAtLeast } from '../../core/security.ts';
 import type { Session } from '../../core/session.ts';
 import { rolesIn, type Role, type SavedTeam } from '../../settings/teams.ts';
 import { withoutEmpty } from '../brief-results.ts';
@@ -11,7 +12,7 @@ import { settingsOf } from './session-settings.ts';
 const tidy = <Entry extends object>(entry: Entry): Entry =>
   withoutEmpty(Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== false))) as Entry;
 
-function roleOf(team: Team, agent: Agent, known: Record<string, Role>): Role {
+function roleOf(team: Team, { securityLevel }: Session, agent: Agent, known: Record<string, Role>): Role {
   const earlier = agent.role === null ? undefined : known[agent.role];
   return tidy({
     specialization: agent.specialization ?? undefined,
@@ -24,6 +25,8 @@ function roleOf(team: Team, agent: Agent, known: Record<string, Role>): Role {
     take_tasks: agent.takeTasks,
     take_reviews: agent.takeReviews,
     fresh_context: agent.freshContext,
+    // What it may do in a sandbox, it should not outside one.
+    min_security_level: isAtLeast(securityLevel, 'HIGH') ? securityLevel : undefined,
     mcp_servers: earlier?.mcp_servers,
     add_dirs: earlier?.add_dirs,
   });
@@ -36,7 +39,7 @@ export async function saveTeam(team: Team, session: Session, name: string, { for
   const roles: Record<string, Role> = {};
   const agents: Record<string, number> = {};
   for (const agent of team.store.agents.inSession(session.id)) {
-    const role = roleOf(team, agent, known);
+    const role = roleOf(team, session, agent, known);
     const all = { ...settings.roles, ...roles };
     let roleName = Object.keys(all).find((other) => isDeepStrictEqual(tidy(all[other] ?? {}), role));
     const stem = `${name.slice(0, 50)}-${agent.takeReviews ? 'reviewer' : agent.takeTasks ? 'worker' : 'agent'}`;
@@ -49,6 +52,8 @@ export async function saveTeam(team: Team, session: Session, name: string, { for
   const { securityLevel, host, remote } = session;
   const saved: SavedTeam = {
     ...tidy({
+      root_path: settings.teams[name]?.root_path,
+      session_name: settings.teams[name]?.session_name,
       ...settingsOf(session),
       landing: remote ? ('pull_request' as const) : undefined,
       security_level: securityLevel === 'MEDIUM' ? undefined : securityLevel,

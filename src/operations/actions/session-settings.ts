@@ -1,4 +1,5 @@
 // A session's settings: who may give them, and how a change reaches the work that is under way.
+import type { Agent } from '../../core/agent/agent.ts';
 import type { SessionSettings } from '../../core/arguments.ts';
 import { operationError, resourceError, validationError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -9,6 +10,7 @@ import { isOpen } from '../../core/submission/submission.ts';
 import { announceSession } from '../../engine/landing/records.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { changeAgent, changeSubmission, changeTask, enforceSessionBudget } from '../../engine/transitions.ts';
+import { BUILT_IN_ROLES } from '../../settings/teams.ts';
 import { findRemote } from '../board/issues.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
@@ -60,6 +62,7 @@ export function checkSettings(
   if ((after.landing ?? 'local') !== (before.landing ?? 'local'))
     mayDo(after.landing === 'local' ? 'do without pull requests' : 'have Muster push');
   if (before.require_review && !after.require_review) mayDo('drop require_review');
+  if ((after.budget_usd ?? Infinity) > (before.budget_usd ?? Infinity)) mayDo("raise a session's budget");
   team.rules.checkOptions(after, level);
   if (after.allowed_tools?.some((rule) => !before.allowed_tools?.includes(rule))) mayDo('pass allowed_tools');
   checkRelaxation(team, call, before, after);
@@ -86,15 +89,16 @@ export interface SessionChange extends SessionSettings {
 }
 
 export async function updateSession(team: Team, call: Call, idOrName: string, change: SessionChange): Promise<Session> {
-  const { session_name: name, no_budget: hasNoBudget, ...given } = change;
-  if (hasNoBudget && given.budget_usd) throw validationError('Give budget_usd or no_budget, not both.');
+  const { session_name: name, no_budget: hasNoBudget, ...rest } = change;
+  if (hasNoBudget && rest.budget_usd) throw validationError('Give budget_usd or no_budget, not both.');
+  const given = { ...rest, ...(hasNoBudget && { budget_usd: undefined }) };
   const known = findSession(team, call.effect() ?? idOrName);
   checkSettings(team, call, known.securityLevel, settingsOf(known), given);
   const needsRemote = given.landing === 'pull_request' && !known.remote;
   const newRemote = needsRemote ? await remoteFor(team, known) : null;
   call.once(() => {
     const session = findSession(team, known.id);
-    const settings = { ...settingsOf(session), ...given, ...(hasNoBudget && { budget_usd: undefined }) };
+    const settings = { ...settingsOf(session), ...given };
     const remote = settings.landing === 'local' ? null : (session.remote ?? newRemote);
     if (remote !== session.remote) requireNoWorkToLand(team, session);
     const next = {
@@ -132,6 +136,14 @@ export function allowInSession(team: Team, session: Session, rules: readonly str
   saveSession(team, session, { ...session, allowedTools }, informed);
 }
 
+/** An agent of a built-in role may run the check, whichever that is. */
+function withNewCheck(team: Team, { role, options }: Agent, before: Session, after: Session): string[] | undefined {
+  if (role === null || Object.hasOwn(team.settings.current().roles, role) || !Object.hasOwn(BUILT_IN_ROLES, role))
+    return undefined;
+  const rulesFor = ({ checkCommand: command }: Session) => team.rules.usualRules({ edits: false, command });
+  return [...(options.allowed_tools ?? []).filter((rule) => !rulesFor(before).includes(rule)), ...rulesFor(after)];
+}
+
 function saveSession(team: Team, before: Session, after: Session, informed?: AgentId): void {
   const { store } = team;
   const differs = (...keys: (keyof Session)[]) =>
@@ -140,8 +152,16 @@ function saveSession(team: Team, before: Session, after: Session, informed?: Age
   announceSession(team, after.id);
   enforceSessionBudget(team, after.id);
   const agents = store.agents.inSession(after.id);
-  if (differs('allowedTools', 'disallowedTools'))
-    for (const { id } of agents) if (id !== informed) changeAgent(team, id, { type: 'rules_changed' });
+  const dropped = before.allowedTools.filter((rule) => !after.allowedTools.includes(rule));
+  for (const agent of agents) {
+    // The agent whose request became the rule has a copy of its own.
+    const own = store.notes.get(agent.id, 'remembered');
+    if (own)
+      store.notes.set(agent.id, 'remembered', { ...own, rules: own.rules.filter((rule) => !dropped.includes(rule)) });
+    const allowedTools = differs('checkCommand') ? withNewCheck(team, agent, before, after) : undefined;
+    if (allowedTools ?? (differs('allowedTools', 'disallowedTools') && agent.id !== informed))
+      changeAgent(team, agent.id, { type: 'rules_changed', allowedTools });
+  }
   const change = {
     autoMerge: differs('autoMerge') ? after.autoMerge : undefined,
     requireReview: differs('requireReview') ? after.requireReview : undefined,

@@ -79,6 +79,7 @@ export function completeTask(records: Records, agent: Agent, summary: string): T
   const held = records.store.tasks.heldBy(agent.id);
   if (!held)
     throw operationError('You have no task from the board, so there is nothing to complete. Just give your reply.');
+  requireUpToDate(held);
   changeAgent(records, agent.id, { type: 'task_handed_in' });
   const { checkCommand, autoMerge } = findSession(records, agent.sessionId);
   if (!agent.worktree && !checkCommand) return changeTask(records, held, { type: 'completed', summary });
@@ -87,11 +88,17 @@ export function completeTask(records: Records, agent: Agent, summary: string): T
   return task;
 }
 
+function requireUpToDate({ id, due }: Task): void {
+  if (due?.type === 'feedback')
+    throw operationError(`There is a message about ${id} that you have not had yet. End your turn, and you get it.`);
+}
+
 export function blockTask(records: Records, agent: Agent, reason: string): Task {
   const held = records.store.tasks.heldBy(agent.id);
   if (!held)
     throw operationError('You have no task from the board, so there is nothing to block. Say it in your reply.');
   if (held.status === 'REVIEW') throw operationError(`You have handed in ${held.id} already. Say it in your reply.`);
+  requireUpToDate(held);
   return changeTask(records, held, { type: 'blocked', why: `${agent.name} says: ${reason}` });
 }
 

@@ -52,8 +52,8 @@ test('the answer finds the work of an agent that was deleted while it still had 
   expect(rig.landedFiles()).toEqual(['a', 'b']);
 });
 
-test('a note reaches an agent in mid-task once, and is in the brief of a task that has not begun', async () => {
-  const step = gate();
+test('a note reaches an agent in mid-task before it can hand in, and is in the brief of a task that has not begun', async () => {
+  const step = gate(COMPLETE);
   const rig = teamRig({ fallback: onFeedback({ 'Use ': [COMPLETE], ': Loaf': [step] }) });
   await rig.agent({ take_tasks: true });
   await rig.addTasks({ title: 'Loaf' }, { title: 'Cake' });
@@ -118,4 +118,26 @@ test('a hand-over has the task in hand and the state of git, and no file of fini
   const handOver = rig.claude(agent).launch.systemPrompt.split('## Hand-over')[1];
   expect(handOver).toMatch(/Your task is TASK_2: Loaf[^]*> Changed: begun[^]*- begun/);
   expect(handOver).not.toMatch(/- finished|Dough/);
+});
+
+test('an answer that no agent will act on says so, and so does the report', async () => {
+  const rig = teamRig({ fallback: onFeedback({ ': Loaf': [ASK] }) });
+  await rig.agent({ take_tasks: true });
+  await rig.addTasks(
+    { title: 'Loaf' },
+    { title: 'Cake', depends_on: ['Loaf'] },
+    { title: 'Icing', depends_on: ['Cake'] },
+  );
+  expect((await rig.ok('wait_for_agents')).agents[0].warnings).toEqual([expect.stringContaining('Which flour?')]);
+  await rig.control('stop');
+  await rig.ok('update_task', { ...TASK, task_id: 'TASK_2', status: 'CANCELLED' });
+  expect((await rig.ok('update_task', { ...TASK, note: 'Use rye' })).warnings).toEqual([
+    expect.stringContaining('still BLOCKED'),
+  ]);
+  const stopped = expect.stringContaining('TASK_1 waits for Agent_1, which is STOPPED');
+  expect((await rig.ok('update_task', ANSWER)).warnings).toEqual([stopped]);
+  expect((await rig.ok('get_report')).needs_you.map(({ what }) => what)).toEqual([
+    stopped,
+    expect.stringContaining('TASK_3 waits for TASK_2, which is cancelled'),
+  ]);
 });

@@ -86,6 +86,7 @@ test('new rules cut no turn short, and are in force for the next', async () => {
   const second = await rig.send('Agent_1', rig.model.cue(bash('make'), say('made')));
   await rig.ok('update_session', { ...MAIN, allowed_tools: ['Bash'] });
   await rig.pass(60_000);
+  expect((await rig.status()).warnings).toEqual([expect.stringContaining('earlier rules')]);
   step.open();
   expect((await rig.settled(first, second)).map(({ response }) => response)).toEqual(['whole', 'made']);
   expect(await rig.status()).toMatchObject({
@@ -158,19 +159,21 @@ test('turning auto_merge on lands what waits, and require_review stops what has 
   expect(rig.landedFiles()).toEqual(['a']);
 });
 
-test('a new check command applies to work that is being checked', async () => {
-  const rig = teamRig();
-  rig.host.checkMs = () => 8000;
-  rig.host.judge = ({ checkCommand }) => ({ passed: checkCommand === 'lax', log: 'FAIL' });
-  await rig.session({ check_command: 'lax', auto_merge: true });
-  await rig.worker({ take_tasks: true });
-  await rig.addTasks(rig.task('First', write('a')));
-  await rig.until(async () => expect((await rig.tasks())[0].submission?.state).toBe('checking'));
-  await rig.pass(1000);
-  await rig.ok('update_session', { ...MAIN, check_command: 'strict' });
-  await rig.pass(120_000);
-  expect([rig.landedFiles(), await rig.statuses()]).toEqual([[], ['BLOCKED']]);
-});
+test.each([true, false])(
+  'a new check command applies to work that is being checked (worktree: %s)',
+  async (worktree) => {
+    const rig = teamRig();
+    rig.host.checkMs = () => 8000;
+    rig.host.judge = ({ checkCommand }) => ({ passed: checkCommand === 'lax', log: 'FAIL' });
+    await rig.session({ check_command: 'lax', auto_merge: true });
+    await rig.worker({ take_tasks: true, worktree });
+    await rig.addTasks(rig.task('First', write('a')));
+    await rig.until(() => expect(rig.host.checks.size).toBe(1));
+    await rig.ok('update_session', { ...MAIN, check_command: 'strict' });
+    await rig.pass(120_000);
+    expect(await rig.statuses()).toEqual(['BLOCKED']);
+  },
+);
 
 test('the report says what landed and when, what each task cost with its review, and what is stuck on what', async () => {
   const verdicts = ['request_changes', 'approve'];
@@ -236,7 +239,63 @@ test('a notify_command that fails or hangs holds nothing up, and what it missed 
     await rig.ok('wait_for_agents');
   }
   expect([desktop.notices.length, desktop.relayed]).toEqual([2, []]);
-  desktop.beforeRelay = () => {};
+  desktop.beforeRelay = async () => {};
   await rig.pass(600_000);
   expect(desktop.relayed.map(({ body }) => body)).toEqual(['Bash: one', 'Bash: two']);
+});
+
+test("where only the user approves, a caller takes no team's or role's grants to a wider place, and raises no budget", async () => {
+  const roles = { ...SAVED.roles, boxed: { min_security_level: 'HIGH' } };
+  const teams = { boxed: { security_level: 'HIGH', allowed_tools: ['Bash'] }, fixed: { root_path: '/elsewhere' } };
+  const rig = teamRig({ settings: { approvals: 'person', roles, teams } });
+  await rig.session({ budget_usd: 5 });
+  const place = { root_path: rig.project, session_name: 'other' };
+  for (const [name, input] of [
+    ['create_session', { ...place, team: 'boxed', security_level: 'MEDIUM' }],
+    ['create_session', { ...place, team: 'fixed' }],
+    ['create_agent', { ...MAIN, role: 'baker', worktree: false }],
+    ['create_agent', { ...MAIN, role: 'boxed' }],
+    ['update_session', { ...MAIN, no_budget: true }],
+    ['update_session', { ...MAIN, budget_usd: 6 }],
+  ])
+    expect(await rig.call(name, input)).toMatchObject(failure('SecurityError', /only the user|needs level HIGH/));
+  expect((await rig.ok('update_session', { ...MAIN, budget_usd: 4 })).budget_usd).toBe(4);
+});
+
+test("a rule that is dropped is gone for the agent that asked too, and a built-in role's rule follows the check", async () => {
+  const rig = teamRig();
+  await rig.session({ check_command: 'old' });
+  const agent = await rig.agent({ role: 'reviewer' });
+  const sent = await rig.ask('Agent_1', rig.model.cue(bash('npm publish')));
+  await rig.allow(sent.requests[0], { remember: true, scope: 'session' });
+  await rig.ok('update_session', { ...MAIN, allowed_tools: [], check_command: 'new' });
+  await rig.ask('Agent_1', 'hello');
+  expect(rig.claude(agent).launch).toMatchObject({
+    remembered: { rules: [] },
+    config: { allowed_tools: ['Bash(new)'] },
+  });
+});
+
+test('an open pull request that no reviewer has seen waits for the user once reviews are required', async () => {
+  const rig = teamRig();
+  rig.forge.rules.approvals = 1;
+  await rig.session({ landing: 'pull_request', auto_merge: true });
+  await rig.worker({ take_tasks: true });
+  await rig.addTasks(rig.task('First', write('a')));
+  await rig.ok('wait_for_agents');
+  await rig.ok('update_session', { ...MAIN, require_review: true });
+  rig.forge.remark(rig.forge.pulls[0], { kind: 'approval' });
+  await rig.pass(600_000);
+  expect([rig.landedFiles(), (await rig.ok('get_report')).needs_you]).toMatchObject([[], [{ kind: 'pull_request' }]]);
+});
+
+test('the pages of a brief wait have every reply', async () => {
+  const rig = teamRig({ settings: { max_agents_per_session: 30 }, fallback: () => say('long '.repeat(2000)) });
+  await rig.session();
+  await rig.ok('create_agent', { ...MAIN, count: 30 });
+  await rig.ok('broadcast_message', { ...MAIN, message: 'Go' });
+  const [chat, pages] = [rig.connect({ isBrief: true }), []];
+  for (let offset = 0; offset !== undefined; offset = pages.at(-1).next_offset)
+    pages.push(await chat.ok('wait_for_agents', { offset }));
+  expect([pages.length > 1, pages.flatMap(({ messages = [] }) => messages).length]).toEqual([true, 30]);
 });

@@ -5,7 +5,7 @@ export class Desktop {
   notices = [];
   /** What `notify_command` was given, and what it does first. */
   relayed = [];
-  beforeRelay = () => {};
+  beforeRelay = async () => {};
   #opened = 0;
 
   constructor(world) {

@@ -105,7 +105,8 @@ const worktreeSteps = (repository) => ({
       revision: fixed?.revision ?? revisionOf(repository, work, edits),
     };
   },
-  describe: (path) => (repository.worktrees.has(path) ? `Changed: ${filesOf(workIn(repository, { path }))}` : null),
+  describe: (path) =>
+    repository.worktrees.has(path) ? `Changed: ${filesOf(workIn(repository, { path })).join()}` : null,
   changedFiles: (worktree) => filesOf(workIn(repository, worktree)),
   unmerged: (worktree) => (workIn(repository, worktree).length > 0 ? 'unmerged changes' : null),
   remove(worktree, { discard }) {
