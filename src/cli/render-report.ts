@@ -40,7 +40,7 @@ export function reportText(report: ResultOf<'get_report'>): string {
           task,
           [
             task.agent_name,
-            task.commit?.slice(0, 8) ?? null,
+            task.changed_nothing ? 'changed nothing' : (task.commit?.slice(0, 8) ?? null),
             dollars(task.cost_usd),
             (task.rounds ?? 1) > 1 && `${task.rounds} rounds`,
           ],

@@ -73,11 +73,21 @@ export function refreshWorktree(
     if (!(await isBranchName(git, shelveAs)))
       throw validationError(`Git does not allow the branch name "${shelveAs}". Choose another.`);
     const shelves: string[] = [];
-    if (difference) shelves.push(await saveOnBranch(git, shelveAs, await committedTip(work, null)));
+    if (difference) shelves.push(await saveOnBranch(git, shelveAs, await shelfTip(work)));
     if (stranded && work.branch) shelves.push(await saveOnBranch(git, shelveAs, work.branch));
     const [shelvedOn = null, second] = shelves;
     return move(shelvedOn, second ? [`The commits of ${worktree.branch} are on ${second}.`] : []);
   });
+}
+
+/** A merge that is under way keeps its other parent, or whoever goes on would meet the same conflicts again. */
+async function shelfTip(work: Work): Promise<Tip> {
+  const { files, head, tip } = work;
+  const other = files?.snapshot.unfinished === 'merge' && (await readTip(files.checkout.git, 'MERGE_HEAD'));
+  if (!other) return committedTip(work, null);
+  const { unresolved } = files.snapshot;
+  const message = `Begin a merge${unresolved.length > 0 ? `, with conflicts left in ${named(unresolved)}` : ''}`;
+  return commitTree(files.checkout.git, tip.tree, [head.commit, other.commit], message);
 }
 
 /** Work that has landed stays landed even if the checkout cannot follow, so that gives only a warning. */

@@ -116,6 +116,7 @@ function completedView(team: Team, task: Task) {
     ...costedView(team, task),
     summary: task.summary,
     commit: merge?.state === 'merged' && !merge.wasEmpty ? merge.commit : null,
+    changed_nothing: merge?.state === 'merged' && merge.wasEmpty ? true : null,
     rounds: task.rounds ?? null,
     finished_at: task.finishedAt === undefined ? null : isoTime(task.finishedAt),
   };

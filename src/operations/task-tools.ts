@@ -132,6 +132,13 @@ export const listTasksTool = defineOperation({
   },
 });
 
+function unreadNoteWarnings({ id, status }: Task): string[] {
+  if (status === 'BLOCKED') return [`${id} is still BLOCKED. For its agent to get the note, set it to IN_PROGRESS.`];
+  return status === 'REVIEW'
+    ? [`${id} has been handed in, and may land as it is. To send it back, use request_changes.`]
+    : [];
+}
+
 export const updateTaskTool = defineOperation({
   name: 'update_task',
   title: 'Change a task',
@@ -169,9 +176,7 @@ export const updateTaskTool = defineOperation({
         ...strandedWarnings(team, [task]),
         ...dependencyWarnings(team, [task]),
         ...(task.status === 'IN_PROGRESS' ? unattendedWarnings(team, [task]) : []),
-        ...(change.note && task.status === 'BLOCKED' && !change.status
-          ? [`${task.id} is still BLOCKED. For its agent to get the note, set it to IN_PROGRESS.`]
-          : []),
+        ...(change.note && !change.status ? unreadNoteWarnings(task) : []),
       ]),
     };
   },

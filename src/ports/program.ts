@@ -26,8 +26,10 @@ export interface ProgramRules {
   grantsOf(subject: RequestSubject): string[];
   /** The rules that would spare a whole session such a request. */
   rulesFor(subject: RequestSubject): string[];
-  /** The rules for a built-in role: the session's check, and with `edits`, changing and committing its own files. */
-  usualRules(work: { edits: boolean; command: string | null }): string[];
+  /** The rules with which a built-in worker changes and commits its own files. */
+  workerRules: readonly string[];
+  /** The rule that allows just this command. */
+  ruleForCommand(command: string): string;
   withRemembered(before: Remembered | undefined, subject: RequestSubject): Remembered;
   /** Whether a file in a project, by its path from the top, gives the program settings, tools or instructions. */
   isConfiguration(this: void, path: string): boolean;

@@ -10,6 +10,7 @@ export const entryName = z
   .regex(/^\w[\w.-]{0,63}$/, 'a name has up to 64 letters, digits, dots, dashes and underscores');
 
 export const roleSchema = agentArguments.extend({
+  allow_check: z.boolean().optional(),
   min_security_level: z.enum(SECURITY_LEVELS).optional(),
   mcp_servers: z.record(z.string().min(1), z.looseObject({})).optional(),
   add_dirs: z

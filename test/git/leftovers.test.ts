@@ -83,3 +83,16 @@ test('each file of a folder is judged by itself, and a move that fails puts them
   await landing.refresh(worktree, { shelveAs: 'first' });
   expect(git(worktree.path, 'ls-files', '--others')).toBe('out/a.js');
 });
+
+test('work that is shelved in the middle of a merge need not meet its conflict again', async () => {
+  const { repo, agent, git, commit, landing, merge } = createProject();
+  const worktree = await agent();
+  commit(worktree.path, { 'a.txt': 'own\n' });
+  commit(repo, { 'a.txt': 'theirs\n' });
+  expect(() => git(worktree.path, 'merge', 'main')).toThrow('git');
+  await landing.refresh(worktree, { shelveAs: 'first' });
+  await landing.refresh(worktree, { shelveAs: 'second', start: 'refs/heads/first' });
+  expect(await merge(worktree)).toMatchObject({ outcome: 'conflict', conflicts: ['a.txt'] });
+  write(worktree.path, { 'a.txt': 'both\n' });
+  expect([(await merge(worktree)).outcome, read(repo, 'a.txt')]).toEqual(['merged', 'both\n']);
+});

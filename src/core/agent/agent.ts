@@ -126,6 +126,8 @@ export interface Profile {
   takeTasks: boolean;
   takeReviews: boolean;
   freshContext: boolean;
+  /** It may run its session's check unasked, whichever that is. */
+  mayRunCheck?: boolean | undefined;
   budgetUsd: number | null;
   isSessionOverBudget: boolean;
 }

@@ -30,8 +30,7 @@ export interface Intents {
   compact_asked: object;
   stop_asked: object;
   resume_asked: { budgetUsd?: number; change?: NewOptions; takeTasks?: boolean; takeReviews?: boolean };
-  /** `allowedTools` replaces its own. */
-  rules_changed: { allowedTools?: string[] | undefined };
+  rules_changed: object;
   session_budget_changed: { isSpent: boolean };
   renewal_asked: { taskId: TaskId };
   clear_asked: { preserve: boolean };

@@ -63,8 +63,7 @@ export const INTENTS: Handlers<Intents> = {
 
   resume_asked: resume,
 
-  rules_changed({ agent, run }, { allowedTools }) {
-    if (allowedTools) agent.options = { ...agent.options, allowed_tools: allowedTools };
+  rules_changed({ run }) {
     if (run) run.isOutdated = true;
   },
 

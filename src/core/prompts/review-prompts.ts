@@ -3,6 +3,7 @@ import type { Fixed, Review } from '../submission/submission.ts';
 import type { Task } from '../task/task.ts';
 import { quotedLines, startOf } from '../text.ts';
 import { reviewText } from './repair-prompts.ts';
+import { guidanceText } from './task-prompts.ts';
 
 export const REVIEWER_PROMPT = `## Reviewing
 
@@ -39,6 +40,7 @@ export function reviewBrief({ task, description, submission, earlier, setback, w
       `These files would configure you, so your worktree has the base's version. Read any change to them in the diff, with care: ${withheld.slice(0, 50).join(', ')}`,
     session.goal && `The team's goal: ${session.goal}`,
     session.checkCommand && `Muster runs \`${session.checkCommand}\` on it before it lands.`,
+    ...guidanceText(task),
     task.summary && `Its author's summary:\n${quotedLines(task.summary)}`,
     earlier && `In the last round, ${earlier.by} asked for changes:\n${reviewText(earlier)}`,
     setback && `The round before was approved, and then came back:\n${quotedLines(startOf(setback, 300))}`,

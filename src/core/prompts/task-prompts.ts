@@ -31,6 +31,10 @@ export function backgroundText({ goal, checkCommand, setupCommand, dependencies 
   ].filter((text) => typeof text === 'string');
 }
 
+/** Leaves out what `shown` has already. */
+export const guidanceText = ({ guidance = [] }: Task, shown = ''): string[] =>
+  guidance.filter((text) => !shown.includes(text)).map((text) => `The user has said of this task:\n${text}`);
+
 export const answerText = ({ id, note }: Task, answer: string): string =>
   [
     note && `${id} was held up, with this note:\n${quotedLines(note)}`,

@@ -29,11 +29,12 @@ type Progress =
   | { type: 'wished'; wish: Wish }
   | { type: 'merge_allowed'; mayMerge: Submission['mayMerge'] }
   | { type: 'called_off' }
-  /** Each is set only if it has changed. */
+  /** Outside `now`, a setting is given only if it has changed. */
   | {
       type: 'settings_changed';
       autoMerge?: boolean | undefined;
       requireReview?: boolean | undefined;
+      now: { autoMerge: boolean; requireReview: boolean };
       hasNewCheck: boolean;
     }
   | { type: 'review_taken'; id: AgentId; name: AgentName }
@@ -185,12 +186,12 @@ function underNewSettings(
   change: Extract<Progress, { type: 'settings_changed' }>,
   moment: Moment,
 ): Submission {
-  const { autoMerge, requireReview, hasNewCheck } = change;
+  const { autoMerge, requireReview, now, hasNewCheck } = change;
   const strategy = before.wish?.strategy ?? 'merge';
   if (before.state === 'published') {
-    const isStopped = autoMerge === false || (requireReview === true && before.reviews.at(-1)?.verdict !== 'approve');
-    if (before.mayMerge?.isCallers || (!isStopped && !autoMerge)) return before;
-    return { ...before, mayMerge: isStopped ? null : { strategy } };
+    const isAutomatic = now.autoMerge && (!now.requireReview || before.reviews.at(-1)?.verdict === 'approve');
+    const isAffected = (autoMerge ?? requireReview) !== undefined && !before.mayMerge?.isCallers;
+    return isAffected ? { ...before, mayMerge: isAutomatic ? { strategy } : null } : before;
   }
   const next = { ...before, passedTree: hasNewCheck ? null : before.passedTree };
   if (before.wish?.by !== 'caller' && before.taskId) {

@@ -39,6 +39,8 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   due: { type: 'brief' | 'brief_again'; forAnyone?: boolean } | { type: 'feedback'; text: string } | null;
   /** The last feedback that its holder was sent. It is repeated if the turn that had it is cut off. */
   feedback?: string;
+  /** What callers have said of it in notes, oldest first. Each whole brief and each review has them. */
+  guidance?: string[];
   /** Muster gave it out, so Muster also follows it up. */
   dispatched: boolean;
   /** When its holder was last given its description. */

@@ -11,6 +11,7 @@ import {
 } from './task.ts';
 
 const NOTE_CHARACTERS = 1000;
+const KEPT_GUIDANCE = 10;
 
 export interface Taker {
   id: AgentId;
@@ -49,6 +50,7 @@ export type TaskEvent =
   | { type: 'blocked'; why: string }
   | { type: 'released'; status: TaskStatus }
   | { type: 'noted'; text: string }
+  | { type: 'guided'; text: string }
   | { type: 'work_kept'; by: AgentName; branch: string }
   | { type: 'edited'; fields: Partial<Pick<Task, Editable>> };
 
@@ -137,6 +139,8 @@ export function applyToTask(task: Task, event: TaskEvent, moment: { now: number;
         ...released(task, event.status),
         finishedAt: event.status === 'COMPLETE' && task.takenAt ? moment.now : undefined,
       };
+    case 'guided':
+      return { ...task, guidance: [...(task.guidance ?? []), event.text].slice(-KEPT_GUIDANCE) };
     case 'noted':
       return noted(task, event.text);
     case 'work_kept': {

@@ -88,8 +88,15 @@ export class Launcher {
 function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 'runId' | 'port'> {
   const { notes } = context.store;
   const { id, name, specialization, workingDirectory, worktree, conversation } = agent;
-  const { securityLevel: level, setupCommand, allowedTools, disallowedTools } = findSession(context, agent.sessionId);
+  const {
+    securityLevel: level,
+    setupCommand,
+    checkCommand,
+    allowedTools,
+    disallowedTools,
+  } = findSession(context, agent.sessionId);
   const { allowed_tools: allowed = [], disallowed_tools: disallowed = [] } = agent.options;
+  const check = agent.mayRunCheck && checkCommand ? [context.rules.ruleForCommand(checkCommand)] : [];
   // These are read anew at each launch, so that a server's secrets stay in config.json alone.
   const role = Object.entries(context.settings.current().roles).find(([known]) => known === agent.role)?.[1];
   return {
@@ -100,7 +107,7 @@ function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 
     config: {
       ...agent.options,
       ...conversation?.switched,
-      allowed_tools: [...allowed, ...allowedTools],
+      allowed_tools: [...allowed, ...check, ...allowedTools],
       disallowed_tools: [...disallowed, ...disallowedTools],
     },
     mcpServers: role?.mcp_servers,

@@ -1,7 +1,7 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { adderHeader } from '../../core/agent/message-text.ts';
 import { cameBackText } from '../../core/prompts/repair-prompts.ts';
-import { backgroundText, briefText, unfinishedText } from '../../core/prompts/task-prompts.ts';
+import { backgroundText, briefText, guidanceText, unfinishedText } from '../../core/prompts/task-prompts.ts';
 import type { NextAction } from '../../core/task/next-action.ts';
 import type { Task } from '../../core/task/task.ts';
 import type { TaskEvent } from '../../core/task/transitions.ts';
@@ -94,6 +94,7 @@ async function tell(context: Context, planned: Agent, told: Task): Promise<void>
     const extra = [
       ...backgroundText(backgroundOf(context, agent, task)),
       ...notes,
+      ...guidanceText(task, `${task.note} ${feedback ?? task.feedback}`),
       task.note,
       feedback ?? task.feedback ?? null,
     ].filter((text) => text !== null);

@@ -119,6 +119,7 @@ function addAgent(team: Team, session: Session, { identity, order, plan }: Plann
     takeTasks: order.take_tasks ?? false,
     takeReviews: order.take_reviews ?? false,
     freshContext: order.fresh_context ?? false,
+    mayRunCheck: order.allow_check,
     budgetUsd: order.budget_usd ?? null,
     isSessionOverBudget: isOverSessionBudget(team, session),
   };

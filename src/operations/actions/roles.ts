@@ -12,6 +12,7 @@ import { checkLaunch, checkMayApprove, checkRelaxation, mayApprove } from './pol
 export interface AgentOrder extends AgentArguments {
   role: string | null;
   claude_config: ProgramOptions;
+  allow_check?: boolean | undefined;
   name?: string | undefined;
   /** The transcript of a conversation to fork. */
   forkOf?: string | undefined;
@@ -36,21 +37,17 @@ export function orderFor(
     throw securityError(`The role ${role} needs level ${lowest}, and this session is at ${level}. Use another role.`);
   if (preset.worktree && given.worktree === false)
     checkMayApprove(team, call, "do without a role's worktree", 'Leave worktree out.');
-  const usual = usualGrants(team, call, session, saved);
+  // A confined agent needs no grants, and where only the user may approve, a built-in role asks as any agent does.
+  const hasUsualGrants =
+    Object.values<Role>(BUILT_IN_ROLES).includes(saved) && !isAtLeast(level, 'HIGH') && mayApprove(team, call);
+  const usual = hasUsualGrants && preset.take_tasks ? { allowed_tools: [...team.rules.workerRules] } : {};
   const before = { ...usual, ...preset.claude_config };
   const options = { ...before, ...given.claude_config };
   checkLaunch(team, call, session, given.claude_config ?? {});
   team.rules.checkOptions(options, level);
   checkRelaxation(team, call, before, options);
-  const order = { ...preset, ...given, role, claude_config: options };
+  const order = { allow_check: hasUsualGrants, ...preset, ...given, role, claude_config: options };
   if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
   if (order.take_reviews && !order.worktree) throw validationError('take_reviews goes with worktree: true.');
   return order;
-}
-
-/** A confined agent needs none, and where only the user may approve, a built-in role asks as any agent does. */
-function usualGrants(team: Team, call: Call, session: Session, role: Role): ProgramOptions {
-  const isBuiltIn = Object.values<Role>(BUILT_IN_ROLES).includes(role);
-  if (!isBuiltIn || isAtLeast(session.securityLevel, 'HIGH') || !mayApprove(team, call)) return {};
-  return { allowed_tools: team.rules.usualRules({ edits: role.take_tasks === true, command: session.checkCommand }) };
 }

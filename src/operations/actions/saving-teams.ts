@@ -24,6 +24,7 @@ function roleOf(team: Team, { securityLevel }: Session, agent: Agent, known: Rec
     base: earlier?.base,
     take_tasks: agent.takeTasks,
     take_reviews: agent.takeReviews,
+    allow_check: agent.mayRunCheck,
     fresh_context: agent.freshContext,
     // What it may do in a sandbox, it should not outside one.
     min_security_level: isAtLeast(securityLevel, 'HIGH') ? securityLevel : undefined,

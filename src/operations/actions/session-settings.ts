@@ -1,5 +1,4 @@
 // A session's settings: who may give them, and how a change reaches the work that is under way.
-import type { Agent } from '../../core/agent/agent.ts';
 import type { SessionSettings } from '../../core/arguments.ts';
 import { operationError, resourceError, validationError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -10,7 +9,6 @@ import { isOpen } from '../../core/submission/submission.ts';
 import { announceSession } from '../../engine/landing/records.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { changeAgent, changeSubmission, changeTask, enforceSessionBudget } from '../../engine/transitions.ts';
-import { BUILT_IN_ROLES } from '../../settings/teams.ts';
 import { findRemote } from '../board/issues.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
@@ -136,14 +134,6 @@ export function allowInSession(team: Team, session: Session, rules: readonly str
   saveSession(team, session, { ...session, allowedTools }, informed);
 }
 
-/** An agent of a built-in role may run the check, whichever that is. */
-function withNewCheck(team: Team, { role, options }: Agent, before: Session, after: Session): string[] | undefined {
-  if (role === null || Object.hasOwn(team.settings.current().roles, role) || !Object.hasOwn(BUILT_IN_ROLES, role))
-    return undefined;
-  const rulesFor = ({ checkCommand: command }: Session) => team.rules.usualRules({ edits: false, command });
-  return [...(options.allowed_tools ?? []).filter((rule) => !rulesFor(before).includes(rule)), ...rulesFor(after)];
-}
-
 function saveSession(team: Team, before: Session, after: Session, informed?: AgentId): void {
   const { store } = team;
   const differs = (...keys: (keyof Session)[]) =>
@@ -158,13 +148,13 @@ function saveSession(team: Team, before: Session, after: Session, informed?: Age
     const own = store.notes.get(agent.id, 'remembered');
     if (own)
       store.notes.set(agent.id, 'remembered', { ...own, rules: own.rules.filter((rule) => !dropped.includes(rule)) });
-    const allowedTools = differs('checkCommand') ? withNewCheck(team, agent, before, after) : undefined;
-    if (allowedTools ?? (differs('allowedTools', 'disallowedTools') && agent.id !== informed))
-      changeAgent(team, agent.id, { type: 'rules_changed', allowedTools });
+    const hasNewRules = differs('allowedTools', 'disallowedTools') || (agent.mayRunCheck && differs('checkCommand'));
+    if (hasNewRules && agent.id !== informed) changeAgent(team, agent.id, { type: 'rules_changed' });
   }
   const change = {
     autoMerge: differs('autoMerge') ? after.autoMerge : undefined,
     requireReview: differs('requireReview') ? after.requireReview : undefined,
+    now: { autoMerge: after.autoMerge, requireReview: after.requireReview },
     hasNewCheck: differs('checkCommand', 'setupCommand'),
   };
   if (!differs('autoMerge', 'requireReview', 'checkCommand', 'setupCommand')) return;

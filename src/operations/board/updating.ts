@@ -28,11 +28,18 @@ export function updateTask(records: Records, sessionId: string, taskId: string, 
   const dependsOn = needs ? dependencyResolver(records, session)(needs) : before.dependsOn;
   // Its holder would otherwise go on with the old text.
   const isNews = description !== undefined && description !== records.store.tasks.description(before);
-  const edited = taskAfter(records, before, { type: 'edited', fields: { title, priority, dependsOn } });
+  const note = change.note?.trim();
+  const edited = taskAfter(
+    records,
+    before,
+    { type: 'edited', fields: { title, priority, dependsOn } },
+    ...(note ? [{ type: 'guided' as const, text: note }] : []),
+  );
   const moved = isAnswer(records, session, before, change)
-    ? answered(records, edited, change.note, { isNews })
-    : withNote(records, taskAfter(records, edited, ...reassignment(records, session, before, change)), change.note);
-  const task = isNews ? taskAfter(records, moved, { type: 'reminded' }) : moved;
+    ? answered(records, edited, note)
+    : withNote(records, taskAfter(records, edited, ...reassignment(records, session, before, change)), note);
+  const task =
+    isNews && isWithAgent(moved) ? told(records, moved, 'Its description has changed.', { isWhole: true }) : moved;
   putOnBoard(records, session, [{ task, description }]);
   if (task.status === 'REVIEW' && before.status !== 'REVIEW' && !task.holder) reopen(records, task);
   return findTask(records, session.id, task.id);
@@ -45,23 +52,29 @@ function isAnswer(records: Records, session: Session, task: Task, { status, assi
   return Boolean(note) || (task.takenAt !== undefined && task.assignee !== null);
 }
 
-function answered(records: Records, task: Task, note: string | undefined, { isNews }: { isNews: boolean }): Task {
+function answered(records: Records, task: Task, note: string | undefined): Task {
   // No agent has had it, so there is nothing to go on with.
   if (task.takenAt === undefined)
     return withNote(records, taskAfter(records, task, { type: 'released', status: 'NOT_STARTED' }), note);
-  const next = taskAfter(records, task, { type: 'answered', feedback: note ? answerText(task, note) : null });
-  return isNews ? taskAfter(records, next, { type: 'brief_outdated' }) : next;
+  return taskAfter(records, task, { type: 'answered', feedback: note ? answerText(task, note) : null });
 }
 
-/** An agent that is at the task is told. Any other gets the note in its brief. */
+/** An agent has had its first brief, and is at it or will be again. */
+const isWithAgent = (task: Task): boolean =>
+  task.status === 'IN_PROGRESS' && (task.due ? task.due.type !== 'brief' : task.holder !== null);
+
+/** Its agent gets this before it can hand the task in. With `isWhole`, that is in a whole brief. */
+function told(records: Records, task: Task, text: string, { isWhole = task.due?.type === 'brief_again' } = {}): Task {
+  const feedback = task.due?.type === 'feedback' ? `${task.due.text}\n\n${text}` : text;
+  const sent = taskAfter(records, task, { type: 'sent_back', feedback, cause: null });
+  return isWhole ? taskAfter(records, sent, { type: 'brief_outdated' }) : sent;
+}
+
 function withNote(records: Records, task: Task, note: string | undefined): Task {
   if (note === undefined) return task;
-  if (note.trim() === '') return taskAfter(records, task, { type: 'edited', fields: { note: null } });
-  const isUnderWay = task.status === 'IN_PROGRESS' && (task.due ? task.due.type === 'feedback' : task.holder !== null);
-  if (!isUnderWay) return taskAfter(records, task, { type: 'noted', text: note });
-  const pending = task.due?.type === 'feedback' ? [task.due.text] : [];
-  const feedback = [...pending, answerText({ ...task, note: null }, note)].join('\n\n');
-  return taskAfter(records, task, { type: 'sent_back', feedback, cause: null });
+  if (note === '') return taskAfter(records, task, { type: 'edited', fields: { note: null } });
+  if (isWithAgent(task)) return told(records, task, answerText({ ...task, note: null }, note));
+  return taskAfter(records, task, { type: 'noted', text: note });
 }
 
 function reassignment(records: Records, session: Session, task: Task, { status, assignee }: TaskChange): TaskEvent[] {

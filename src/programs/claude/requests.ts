@@ -85,10 +85,9 @@ const exactly = (command: string) => ({ toolName: 'Bash', ruleContent: command.r
 /** Each agent's own folder, whichever that is. */
 const OWN_FILES = 'Edit(./**)';
 
-export const usualRules = ({ edits, command }: { edits: boolean; command: string | null }): string[] => [
-  ...(edits ? [OWN_FILES, 'Bash(git add *)', 'Bash(git commit *)', 'Bash(git merge *)'] : []),
-  ...(command ? [ruleOf(exactly(command))] : []),
-];
+export const workerRules = [OWN_FILES, 'Bash(git add *)', 'Bash(git commit *)', 'Bash(git merge *)'];
+
+export const ruleForCommand = (command: string): string => ruleOf(exactly(command));
 
 /** For an edit Claude Code offers a mode and no rule. If it also offers a folder, the file is outside the agent's own. */
 export function rulesFor(subject: RequestSubject): string[] {

@@ -8,7 +8,7 @@ import {
   liftsRestriction,
   selfApprovalWarning,
 } from './permissions.ts';
-import { grantsOf, rulesFor, usualRules, withRemembered } from './requests.ts';
+import { grantsOf, ruleForCommand, rulesFor, withRemembered, workerRules } from './requests.ts';
 
 /** Claude Code's own files, and those from which Muster works out an agent's variables. A Mac ignores letter case. */
 const CONFIGURATION =
@@ -28,7 +28,8 @@ export const CLAUDE_RULES: ProgramRules = {
   isApproval,
   grantsOf,
   rulesFor,
-  usualRules,
+  workerRules,
+  ruleForCommand,
   withRemembered,
   checkAnswer({ onScreen }, answer) {
     if (onScreen?.elicitation) resultOf(onScreen.elicitation, answer);

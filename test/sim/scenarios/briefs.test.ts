@@ -141,3 +141,43 @@ test('an answer that no agent will act on says so, and so does the report', asyn
     expect.stringContaining('TASK_3 waits for TASK_2, which is cancelled'),
   ]);
 });
+
+test("a note that came before the status reaches the task's agent, its reviewer and its repair", async () => {
+  const steps = {
+    'Give your verdict': [teamTool('submit_review', { verdict: 'approve' })],
+    'Use rye': [write('a'), COMPLETE],
+    ': Loaf': [ASK],
+  };
+  const rig = teamRig({ fallback: onFeedback(steps) });
+  await rig.worker({ take_tasks: true });
+  await rig.worker({ take_reviews: true });
+  await rig.addTasks({ title: 'Loaf' });
+  await rig.ok('wait_for_agents');
+  for (const change of [{ note: 'Use rye' }, { status: 'IN_PROGRESS' }])
+    await rig.ok('update_task', { ...TASK, ...change });
+  await rig.ok('wait_for_agents');
+  expect((await rig.ok('update_task', { ...TASK, note: 'Stop' })).warnings).toEqual([
+    expect.stringContaining('request_changes'),
+  ]);
+  for (const tool of ['clear_agent_conversation', 'start_new_agent_conversation'])
+    await rig.ok(tool, { agent_name: 'Agent_1' });
+  await rig.ok('request_changes', { ...TASK, comments: 'More' });
+  await rig.ok('wait_for_agents');
+  expect(rig.model.prompts().map((prompt) => prompt.includes('Use rye'))).toEqual([false, true, true, true, true]);
+});
+
+test('a task is not handed in before its agent has had the new description, and a note that followed it', async () => {
+  const step = gate(COMPLETE);
+  const rig = teamRig({ fallback: onFeedback({ 'Use rye': [COMPLETE], ': Loaf': [step] }) });
+  await rig.agent({ take_tasks: true });
+  await rig.addTasks({ title: 'Loaf' });
+  await rig.wait(step.reached);
+  for (const change of [{ description: 'Make it round' }, { note: 'Use rye' }])
+    await rig.ok('update_task', { ...TASK, ...change });
+  step.open();
+  await rig.ok('wait_for_agents');
+  expect([rig.model.prompts().slice(1), await rig.statuses()]).toEqual([
+    [expect.stringMatching(/Use rye[^]*Make it round$/)],
+    ['COMPLETE'],
+  ]);
+});

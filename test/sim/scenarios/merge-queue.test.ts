@@ -201,6 +201,7 @@ test('a task that changed nothing is accepted, with no check', async () => {
     nothing_to_merge: true,
   });
   expect([file_count, await rig.statuses(), rig.checked]).toEqual([0, ['COMPLETE'], []]);
+  expect((await rig.ok('get_report')).completed).toMatchObject([{ commit: null, changed_nothing: true }]);
 });
 
 test.each([

@@ -283,7 +283,8 @@ test('an open pull request that no reviewer has seen waits for the user once rev
   await rig.worker({ take_tasks: true });
   await rig.addTasks(rig.task('First', write('a')));
   await rig.ok('wait_for_agents');
-  await rig.ok('update_session', { ...MAIN, require_review: true });
+  for (const change of [{ require_review: true }, { auto_merge: false }, { auto_merge: true }])
+    await rig.ok('update_session', { ...MAIN, ...change });
   rig.forge.remark(rig.forge.pulls[0], { kind: 'approval' });
   await rig.pass(600_000);
   expect([rig.landedFiles(), (await rig.ok('get_report')).needs_you]).toMatchObject([[], [{ kind: 'pull_request' }]]);
