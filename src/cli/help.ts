@@ -45,7 +45,7 @@ const ARGUMENTS: Record<string, string> = {
   message_ids: 'Wait for these messages instead',
   request_id: 'As `muster status` shows it',
   tasks: 'A title for each task, or one JSON list of {title, description, priority, depends_on}',
-  import_path: "A TASK_<n>.md, a TODO.md or a folder of them, from the session's folder unless it starts with ./",
+  import_path: "A task list or a folder that has one, from the session's folder unless it starts with ./",
   title: 'One line',
   description: 'All that an agent needs to know',
   disallowed_tools: 'Rules for what may never be used',

@@ -37,7 +37,9 @@ function submissionLines({ task_id: id, status, submission }: TaskView): string[
 
 function taskTable(tasks: TaskView[]): string {
   const rows = tasks.map((task) => [
-    task.task_id,
+    task.source_id && task.source_id !== task.task_id
+      ? `${task.task_id} (${safeLine(task.source_id, 24)})`
+      : task.task_id,
     (PAINTS[task.status] ?? colour.dim)(stageOf(task)),
     task.priority.toLowerCase(),
     safeLine(task.assignee ?? '-', 20),
@@ -102,12 +104,21 @@ export const WORK_RENDERERS = {
   request_changes: ({ agent_name: name, task_id: taskId }: ResultOf<'request_changes'>) =>
     tick(taskId ? `${taskId} is sent back, with your comments` : `${name} is sent your comments`),
 
-  add_tasks: ({ tasks, task_count: count, dry_run: isDry, warnings: texts }: ResultOf<'add_tasks'>) =>
+  add_tasks: ({
+    tasks,
+    task_count: count,
+    dry_run: isDry,
+    warnings: texts,
+    format,
+    counts,
+    ready,
+  }: ResultOf<'add_tasks'>) =>
     lines(
       isDry
         ? `${counted(count, 'task')} would be on the board. Nothing was changed.`
         : tick(`${counted(count, 'task')} on the board`),
       count > 0 && taskTable(tasks),
+      count > 0 && `${format ? `Read as ${format}: ` : ''}${countsText(counts)}. ${ready} ready to start.`,
       ...warnings(texts),
       tasks.some(({ status }) => status === 'IN_PROGRESS') && hint('Next: muster wait'),
     ),

@@ -11,21 +11,23 @@ import { sleep } from '../ports/clock.ts';
 import { expandHome } from '../settings/paths.ts';
 import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
 import { addTasks, dependencyWarnings, strandedWarnings, type TaskOrder } from './board/adding.ts';
-import { exportTasks, importTasks, readImport } from './board/files.ts';
+import { exportTasks, readImport } from './board/files.ts';
+import { importTasks } from './board/importing.ts';
 import { importIssues, issueWarnings, readIssues } from './board/issues.ts';
 import { unattendedWarnings } from './board/unattended.ts';
 import { updateTask } from './board/updating.ts';
 import { defineOperation } from './operation.ts';
-import { taskView, wholeTaskView } from './task-views.ts';
+import { tally, taskView, wholeTaskView } from './task-views.ts';
 import type { Team } from './team.ts';
 
 const SHOWN_WARNINGS = 20;
 const WARNINGS_CHARACTERS = 8000;
 
-const firstOf = (warnings: string[]): string[] =>
-  warnings.length <= SHOWN_WARNINGS
-    ? warnings
-    : [...warnings.slice(0, SHOWN_WARNINGS), `And ${counted(warnings.length - SHOWN_WARNINGS, 'more warning')}.`];
+function firstOf(warnings: string[]): string[] {
+  const shown = pageOfList(warnings.slice(0, SHOWN_WARNINGS), 0, WARNINGS_CHARACTERS - 500, (text) => text).content;
+  const more = warnings.length - shown.length;
+  return more > 0 ? [...shown, `And ${counted(more, 'more warning')}.`] : shown;
+}
 
 /** Idle agents take their tasks in the work queue's next step, and a result should show that. */
 const untilGivenOut = ({ clock }: Team): Promise<void> => sleep(clock, 0);
@@ -34,7 +36,7 @@ export const addTasksTool = defineOperation({
   name: 'add_tasks',
   title: 'Add tasks',
   description:
-    "Puts tasks on a session's board, from a list, ADDER+ task files or the forge's issues. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
+    "Puts tasks on a session's board, from a list, a file or the forge's issues. Agents made with take_tasks are given them by priority, once their dependencies are complete. " +
     'Next, wait_for_agents returns when they have done all that they can, and get_report then says how it went.',
   effect: 'changes',
   input: z.strictObject({
@@ -44,7 +46,9 @@ export const addTasksTool = defineOperation({
       .string()
       .max(4096)
       .optional()
-      .describe("Or a TASK_<n>.md, a TODO.md or a folder of them, from the session's folder. Safe to repeat"),
+      .describe(
+        "Or a task list (ADDER+, checklist, spec-kit, Kiro, Backlog.md, Task Master, beads, gh JSON) or its folder, from the session's. Safe to repeat",
+      ),
     issues: z
       .union([z.string().min(1).max(200), z.array(z.int().min(1)).min(1).max(200)])
       .optional()
@@ -52,7 +56,7 @@ export const addTasksTool = defineOperation({
     dry_run: z.boolean().default(false).describe('Show what would be added, and add nothing'),
   }),
   returns:
-    '`tasks` (Task), `task_count`, `dry_run`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
+    '`tasks` (Task), `task_count`, `format` (of an imported list), `counts` by status and `ready` (both from before any task is given out), `dry_run`, `warnings`. If there are more than fit, `next_offset` is where to go on in `list_tasks`',
   audited: ['session_id', 'import_path', 'issues'],
   command: {
     words: 'tasks add',
@@ -60,6 +64,7 @@ export const addTasksTool = defineOperation({
     examples: [
       'shop --tasks "Add search" "Fix the login"',
       'shop development',
+      'shop specs/001-search/tasks.md --dry-run',
       'shop --issues ready --dry-run',
       'shop --issues 12,14',
       `shop --tasks '[{"title": "Add search", "priority": "HIGH"}]'`,
@@ -67,14 +72,17 @@ export const addTasksTool = defineOperation({
   },
   async run(team, { session_id: name, dry_run: isDry, ...source }, call) {
     const session = findSession(team, name);
-    const { add, warnings } = await readSource(team, session, source);
-    const resultFor = (ids: ReadonlySet<string>) => {
+    const { add, format, warnings } = await readSource(team, session, source);
+    const tallyOf = (ids: ReadonlySet<string>) => tally(team.store.tasks.all(session.id), ids);
+    const resultFor = (ids: ReadonlySet<string>, added = tallyOf(ids)) => {
       const board = team.store.tasks.all(session.id);
       const tasks = board.filter(({ id }) => ids.has(id));
       const page = pageOfList(tasks, 0, LIMITS.resultCharacters - WARNINGS_CHARACTERS, (task) => taskView(team, task));
       return {
         tasks: page.content,
         task_count: tasks.length,
+        format,
+        ...added,
         dry_run: isDry,
         // A dry run leaves nothing in list_tasks to go on with.
         next_offset: isDry ? null : page.nextOffset && board.indexOf(tasks[page.nextOffset] as Task),
@@ -84,8 +92,9 @@ export const addTasksTool = defineOperation({
     const addedIds = () => add().map(({ id }) => id);
     if (isDry) return team.store.rehearse(() => resultFor(new Set(addedIds())));
     const ids = new Set(call.once(() => addedIds().join()).split(','));
+    const added = tallyOf(ids);
     await untilGivenOut(team);
-    const result = resultFor(ids);
+    const result = resultFor(ids, added);
     call.audit({ task_count: result.task_count });
     return result;
   },
@@ -102,11 +111,12 @@ async function readSource(team: Team, session: Session, { tasks, import_path: pa
     throw validationError('Give either tasks or import_path, or else issues.');
   if (path !== undefined) {
     const files = await readImport(team, session, path);
-    return { add: () => importTasks(team, session.id, files.tasks), warnings: files.warnings };
+    const { format, warnings } = files;
+    return { add: () => importTasks(team, session.id, files, (text) => warnings.push(text)), format, warnings };
   }
-  if (issues === undefined) return { add: () => addTasks(team, session.id, tasks ?? []), warnings: [] };
+  if (issues === undefined) return { add: () => addTasks(team, session.id, tasks ?? []), format: null, warnings: [] };
   const found = await readIssues(team, session, issues);
-  return { add: () => importIssues(team, session.id, found), warnings: issueWarnings(found) };
+  return { add: () => importIssues(team, session.id, found), format: null, warnings: issueWarnings(found) };
 }
 
 export const listTasksTool = defineOperation({

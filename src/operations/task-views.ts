@@ -1,5 +1,5 @@
 import { LIMITS } from '../core/limits.ts';
-import type { Task } from '../core/task/task.ts';
+import { TASK_STATUSES, type Task, type TaskStatus } from '../core/task/task.ts';
 import { inDollars, pageOfText } from '../core/text.ts';
 import type { Records } from '../engine/context.ts';
 import { unfinishedDependencies } from '../engine/work/board.ts';
@@ -11,6 +11,7 @@ export function taskView(records: Records, task: Task) {
   const submission = records.store.submissions.get(task.submissionId);
   return {
     task_id: task.id,
+    source_id: task.source?.id ?? null,
     title: task.title,
     status: task.status,
     priority: task.priority,
@@ -25,6 +26,20 @@ export function taskView(records: Records, task: Task) {
 }
 
 export type TaskView = ReturnType<typeof taskView>;
+
+/** How many of these tasks have each status, and how many of them an agent may start at once. */
+export function tally(board: readonly Task[], ids: ReadonlySet<string>) {
+  const tasks = board.filter(({ id }) => ids.has(id));
+  const complete = new Set(board.filter(({ status }) => status === 'COMPLETE').map(({ id }) => id));
+  const counts: Partial<Record<TaskStatus, number>> = {};
+  for (const status of TASK_STATUSES) {
+    const count = tasks.filter((task) => task.status === status).length;
+    if (count > 0) counts[status] = count;
+  }
+  const isReady = ({ status, dependsOn }: Task) =>
+    status === 'NOT_STARTED' && dependsOn.every((id) => complete.has(id));
+  return { counts, ready: tasks.filter(isReady).length };
+}
 
 export function wholeTaskView(records: Records, task: Task, offset: number) {
   const page = pageOfText(records.store.tasks.description(task), offset, LIMITS.resultCharacters - FRAME_CHARACTERS);

@@ -1,12 +1,25 @@
-import type { TaskId } from '../core/task/task.ts';
-import type { Fields } from './fields.ts';
 import type { Place } from './source.ts';
+import type { Value } from './values.ts';
 
-/** A task as found. Its fields are judged later, so a TODO entry that a task file overrides cannot fail an import. */
+/** A task as a reader found it. Ids are the list's own, and `assemble.ts` judges the rest. */
 export interface Draft extends Place {
-  id: TaskId | null;
+  id: string | null;
   /** Null if none was written. */
   title: string | null;
   description: string;
-  fields: Fields;
+  status?: Value | undefined;
+  priority?: Value | undefined;
+  assignee?: string | null | undefined;
+  dependsOn?: readonly string[] | undefined;
+  blocks?: readonly string[] | undefined;
+  parent?: string | undefined;
+  subtasks?: readonly string[] | undefined;
+  formerTitle?: string | undefined;
+}
+
+export interface DraftList {
+  /** The same whichever of the list's files were read. */
+  path: string;
+  name: string | null;
+  drafts: Draft[];
 }

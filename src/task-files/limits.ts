@@ -17,6 +17,11 @@ export function checkFileCount(count: number): void {
   throw resourceError(`There are ${count} task files, and one import takes ${IMPORT_LIMITS.files}. Import fewer.`);
 }
 
+export function checkTaskCount(count: number): void {
+  if (count <= TASK_LIMITS.perSession) return;
+  throw resourceError(`There are ${count} tasks, and a board holds ${TASK_LIMITS.perSession}. Import fewer.`);
+}
+
 export function checkSizes(files: readonly { path: string; size: number }[]): void {
   checkFileCount(files.length);
   const large = files.find(({ size }) => size > IMPORT_LIMITS.fileBytes);

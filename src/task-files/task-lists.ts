@@ -10,7 +10,11 @@ export const taskListsOn = ({ host, name }: Machine): TaskLists => ({
   // On this machine the place resolves links itself.
   locate: async (path) => (name && (await host.run(['realpath', '--', path])).stdout.slice(0, -1)) || path,
 
-  read: async (path) => parseApart(await readTaskFiles(host, path)),
+  async read(path) {
+    const { files, warnings } = await readTaskFiles(host, path);
+    const parsed = await parseApart(files);
+    return { ...parsed, warnings: [...warnings, ...parsed.warnings] };
+  },
 
   async write(folder, sheets, { force }) {
     const files = Object.entries(exportTaskFiles(sheets)).map(([file, text]) => [join(folder, file), text] as const);

@@ -1,114 +1,84 @@
-import type { Draft } from './draft.ts';
-import { CHECKBOX, holdsField, splitFields, type Fields } from './fields.ts';
-import { isProse, plainText, type Line } from './markdown.ts';
-import { leadingId } from './names.ts';
-import { faultAt, type Warn } from './source.ts';
-import type { Document } from './task-file.ts';
-import { draftOfEntry, rowReader } from './todo-entry.ts';
-import { priorityNamed, statusNamed } from './values.ts';
+import { counted } from '../core/text.ts';
+import { sourceOf, warnOfCodeBlocks, type Document } from './document.ts';
+import { holdsField } from './fields.ts';
+import type { Line } from './markdown.ts';
+import type { Warn } from './source.ts';
+import { entryOf, type Entry } from './todo-entry.ts';
+import { groupFields, hasId, isMarked, outlineOf } from './todo-outline.ts';
+import { rowReader, type RowReader } from './todo-table.ts';
 
-const ASIDE = /^\P{L}*(?:notes?|legend|key|links|references|statistics|progress|progress summary|summary)\P{L}*$/iu;
-
-const hasId = (line: Line): boolean =>
-  /task/i.test(line.text) && leadingId(plainText(line.text.replace(CHECKBOX, ''))) !== null;
-const isPlainBullet = (line: Line): boolean => line.kind === 'item' && !CHECKBOX.test(line.text) && !hasId(line);
-
-export function draftsOfTodo({ path, lines }: Document, warn: Warn): Draft[] {
-  const drafts: Draft[] = [];
-  const isTaskHeading = taskHeadingTest(lines);
-  let groups: { depth: number; fields: Fields; aside: boolean }[] = [];
-  let readRow: ReturnType<typeof rowReader> = null;
-  const add = (draft: Draft | null) => {
-    if (draft)
-      drafts.push({ ...draft, fields: [...groups, draft].reduce((all, { fields }) => ({ ...all, ...fields }), {}) });
+/** The tasks of a Markdown list, and the items and rows that were read as notes. */
+export function readTodo(document: Document, isIndex: boolean, warn: Warn): { entries: Entry[]; notes: Line[] } {
+  const { path, lines } = document;
+  const outline = outlineOf(document, isIndex);
+  const entries: Entry[] = [];
+  const notes: Line[] = [];
+  let above: Line[] = [];
+  let open: { head: Line; entry: Entry }[] = [];
+  let readRow: RowReader | null = null;
+  const add = (entry: Entry) => {
+    entry.fields = Object.assign({}, ...above.map((heading) => groupFields(path, heading)), entry.fields);
+    entries.push(entry);
   };
 
   for (let index = 0, line; (line = lines[index]); index++) {
     const place = { path, line: line.number };
     const { kind, depth } = line;
-    if (kind === 'heading') groups = groups.filter((group) => group.depth < depth);
+    if (kind === 'heading') above = above.filter((heading) => heading.depth < depth);
+    if (kind === 'heading' || kind === 'item')
+      open = open.filter(({ head }) => head.kind === kind && head.depth < depth);
+    const parent = open.at(-1)?.entry;
     if (kind === 'columns') {
-      readRow = rowReader(path, line);
+      readRow = rowReader(path, line, warn);
       if (!readRow) warn(place, 'this table was skipped, since it has no column named ID, Task or Title.');
     } else if (kind === 'row') {
-      add(readRow?.(line) ?? null);
-    } else if (kind === 'heading' && !isTaskHeading(line)) {
-      groups.push({ depth, fields: groupFields(path, line), aside: ASIDE.test(line.text) });
-    } else if (isPlainBullet(line) && (groups.at(-1)?.aside || splitFields(line.text).before === '')) {
-      warn(place, 'this item was read as a note. If it is a task, give it a checkbox or an id.');
-    } else if (kind === 'heading' || kind === 'item' || (kind === 'text' && startsEntry(line))) {
-      const end = endOfEntry(lines, line, isTaskHeading);
-      const isGroupLabel = isPlainBullet(line) && (lines[end]?.depth ?? 0) > depth && lines[end]?.kind === 'item';
-      if (isGroupLabel) warn(place, 'this item was read as the name of a group. If it is a task, give it a checkbox.');
-      else add(draftOfEntry(path, line, lines.slice(index + 1, end), warn));
+      const entry = readRow?.(line);
+      if (entry && (entry.id || outline.startsTask(line, above))) add(entry);
+      else if (entry) notes.push(line);
+    } else if (parent && (kind === 'item' || kind === 'heading') && !hasId(line)) {
+      const end = outline.endOf(line);
+      parent.description += `\n${sourceOf(lines.slice(index, end))}`;
       index = end - 1;
+    } else if (outline.startsTask(line, above)) {
+      const end = outline.endOf(line);
+      const isGroupLabel = kind === 'item' && !isMarked(line) && lines[end]?.kind === kind && lines[end].depth > depth;
+      index = end - 1;
+      if (isGroupLabel) {
+        notes.push(line);
+        continue;
+      }
+      const entry = entryOf(path, line, lines.slice(line.number, end), warn);
+      add(entry);
+      if (parent && entry.id && kind !== 'text') (parent.subtasks ??= []).push(entry.id);
+      if (kind !== 'text') open.push({ head: line, entry });
+    } else if (kind === 'heading') {
+      above.push(line);
+    } else if (kind === 'item' || isMarked(line)) {
+      notes.push(line);
     } else if (kind === 'text' && line.text.startsWith('|')) {
-      throw faultAt(
-        place,
-        'this row is in no table. A table needs a header, then a |---| for each column, and no blank lines.',
-      );
+      warn(place, 'this row is in no table, and was skipped. A table needs a header, then a |---| for each column.');
     } else if (kind === 'text' && holdsField(line)) {
       warn(place, 'this field was skipped, since it is part of no task.');
     }
   }
-  const hidden = lines.find((line) => line.kind === 'code' && /^[\s#|*-]{1,20}(?:\[.\]|task.?\d)/i.test(line.source));
-  if (hidden) warn({ path, line: hidden.number }, 'this is in a code block, so it was not read as a task.');
-  return drafts;
+  warnOfNotes(path, notes, warn);
+  warnOfCodeBlocks(document, warn);
+  return { entries, notes };
 }
 
-/** A line outside any list, such as "TASK_3: Title" or "[ ] Title". */
-const startsEntry = ({ text }: Line): boolean =>
-  CHECKBOX.test(text.replace(/^[-*]/, '')) || /^\W{0,4}task[ _-]?\d+\W{0,3}[:\p{Pd}]/iu.test(text);
-
-/** A heading such as "Done" or "High priority" speaks for the entries under it. */
-function groupFields(path: string, { number, text }: Line): Fields {
-  const words = text.replace(/\(\d+\)$/, '').replace(/\btasks\b/i, '');
-  const value = { path, line: number, text: words };
-  if (statusNamed(words)) return { status: value };
-  return priorityNamed(words) ? { priority: value } : {};
-}
-
-/** A heading without an id is a task if a field follows it, or if it is innermost in a file of headings alone. */
-function taskHeadingTest(lines: readonly Line[]): (line: Line) => boolean {
-  const prose = lines.filter(isProse);
-  const headings = prose.filter((line) => line.kind === 'heading');
-  const onlyHeadings = !prose.some((line) => ['item', 'columns'].includes(line.kind) || startsEntry(line));
-  const tasks = new Set(headings.filter((line) => hasId(line) || CHECKBOX.test(line.text)));
-  const taskDepths = new Set([...tasks].map(({ depth }) => depth));
-  const mayBeTask = (line: Line) =>
-    !(line === headings[0] && line.depth === 1) &&
-    !holdsField(line) &&
-    !ASIDE.test(line.text) &&
-    Object.keys(groupFields('', line)).length === 0;
-  prose.forEach((line, index) => {
-    const next = prose[index + 1];
-    const fieldFollows = next && (next.kind === 'text' || next.kind === 'item') && holdsField(next) && !hasId(next);
-    if (line.kind === 'heading' && fieldFollows && mayBeTask(line)) tasks.add(line);
-  });
-  headings.forEach((line, index) => {
-    const innermost = (headings[index + 1]?.depth ?? 0) <= line.depth;
-    if (innermost && (onlyHeadings || taskDepths.has(line.depth)) && mayBeTask(line)) tasks.add(line);
-  });
-  return (line) => tasks.has(line);
-}
-
-/** The index of the first line that is not the entry's own. */
-function endOfEntry(lines: readonly Line[], head: Line, isTaskHeading: (line: Line) => boolean): number {
-  let fieldDepth = Infinity;
-  let index = head.number;
-  for (let line; (line = lines[index]); index++) {
-    if (line.kind === 'blank') continue;
-    if (head.kind === 'heading') {
-      if (line.kind === 'heading' && (line.depth <= head.depth || (isTaskHeading(line) && hasId(line)))) break;
-      continue;
-    }
-    if (line.kind === 'heading' || line.depth < head.depth) break;
-    if (line.kind === 'text' && startsEntry(line) && fieldDepth === Infinity) break;
-    if (head.kind === 'text' && (line.kind === 'columns' || startsEntry(line))) break;
-    if (line.kind === 'item' && line.depth <= head.depth) break;
-    // An id nested under a field is its value; anywhere else it is a task of its own.
-    if (line.kind === 'item' && line.depth <= fieldDepth && hasId(line)) break;
-    if (line.depth <= fieldDepth) fieldDepth = holdsField(line) ? line.depth : Infinity;
-  }
-  return index;
+/** One warning for a file, since a legend and a summary can hold hundreds of items. */
+export function warnOfNotes(path: string, notes: readonly Line[], warn: Warn): void {
+  const [first] = notes;
+  if (!first) return;
+  const starts = notes.filter(({ number }, index) => notes[index - 1]?.number !== number - 1).slice(1);
+  const places =
+    starts
+      .slice(0, 10)
+      .map(({ number }) => number)
+      .join(', ') + (starts.length > 10 ? ' and further down' : '');
+  const more = notes.length > 1 ? `, as were ${counted(notes.length - 1, 'other')}` : '';
+  warn(
+    { path, line: first.number },
+    `this item was read as a note${more}${places && ` (see also line ${places})`}. If one is a task, give it an id, or a checkbox among the tasks.`,
+  );
 }

@@ -28,6 +28,17 @@ export interface TaskSheet {
   assignee: string | null;
 }
 
+export type ListFormat = 'ADDER+' | 'checklist' | 'spec-kit' | 'Kiro' | 'Backlog.md' | 'Task Master' | 'beads' | 'gh';
+
+/** The list that a task came from, as of its last import, and its id there. */
+export interface TaskSource {
+  format: ListFormat;
+  path: string;
+  /** The list's feature, tag or repository. */
+  name: string | null;
+  id: string | null;
+}
+
 export type RepairCause = 'conflict' | 'check' | 'review' | 'untidy';
 
 /** A task on a board. Its description is stored apart. */
@@ -69,6 +80,7 @@ export interface Task extends Omit<TaskSheet, 'description'> {
   note: string | null;
   /** Digests of what its file said at the last import, so that the next applies only what changed. */
   imported: Partial<Record<keyof TaskSheet, string>> | null;
+  source?: TaskSource;
   /** The issue on the forge that it came from. */
   issue?: { number: number; url: string };
 }
@@ -103,23 +115,29 @@ export function taskIdIn(text: string): TaskId | null {
   return digits ? `TASK_${Number(digits)}` : null;
 }
 
-/** A path that leads from a task back to itself, or null. It keeps its own stack, since a chain can be long. */
-export function findCycle(dependencies: ReadonlyMap<TaskId, readonly TaskId[]>): TaskId[] | null {
-  const visited = new Map<TaskId, 'open' | 'done'>();
+type Graph = ReadonlyMap<TaskId, readonly TaskId[]>;
+
+/**
+ * Each dependency that closes a cycle: the last task of `path` depends on `closing`, which is on the path too.
+ * `path` holds only until the next one. The walk keeps its own stack, since a chain can be long.
+ */
+export function* cyclesIn(dependencies: Graph): Generator<{ path: readonly TaskId[]; closing: TaskId }> {
+  const followed = new Map<TaskId, number | 'done'>();
   for (const start of dependencies.keys()) {
-    const path = visited.has(start) ? [] : [{ id: start, next: 0 }];
+    const path = followed.has(start) ? [] : [start];
     for (let top = path.at(-1); top; top = path.at(-1)) {
-      visited.set(top.id, 'open');
-      const id = dependencies.get(top.id)?.[top.next++];
-      if (id === undefined) {
-        visited.set(top.id, 'done');
-        path.pop();
-      } else if (visited.get(id) === 'open') {
-        return [...path.slice(path.findIndex((step) => step.id === id)).map((step) => step.id), id];
-      } else if (!visited.has(id)) {
-        path.push({ id, next: 0 });
-      }
+      const next = Number(followed.get(top) ?? 0);
+      const id = dependencies.get(top)?.[next];
+      followed.set(top, id === undefined ? 'done' : next + 1);
+      if (id === undefined) path.pop();
+      else if (!followed.has(id)) path.push(id);
+      else if (followed.get(id) !== 'done') yield { path, closing: id };
     }
   }
-  return null;
+}
+
+/** A path that leads from a task back to itself, or null. */
+export function findCycle(dependencies: Graph): TaskId[] | null {
+  const [first] = cyclesIn(dependencies);
+  return first ? [...first.path.slice(first.path.indexOf(first.closing)), first.closing] : null;
 }

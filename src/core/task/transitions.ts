@@ -19,7 +19,16 @@ export interface Taker {
   workFor: TaskId | null;
 }
 
-type Editable = 'title' | 'priority' | 'dependsOn' | 'assignee' | 'imported' | 'submissionId' | 'note' | 'shelf';
+type Editable =
+  | 'title'
+  | 'priority'
+  | 'dependsOn'
+  | 'assignee'
+  | 'imported'
+  | 'source'
+  | 'submissionId'
+  | 'note'
+  | 'shelf';
 
 export type TaskEvent =
   /** With `due`, Muster gives the task out and follows it up. Without it, the agent claimed the task. */

@@ -112,7 +112,9 @@ test("three turns without finishing block a task, the user is told, and its work
     rig.task('easy', write('b.txt')),
   );
   await rig.worker({ take_tasks: true });
-  expect((await rig.ok('wait_for_agents')).agents[0].warnings).toEqual([expect.stringMatching(/TASK_1 is BLOCKED.*I am stuck/)]);
+  expect((await rig.ok('wait_for_agents')).agents[0].warnings).toEqual([
+    expect.stringMatching(/TASK_1 is BLOCKED.*I am stuck/),
+  ]);
   expect([await rig.statuses(), rig.model.turns().length, rig.landedFiles()]).toEqual([
     ['BLOCKED', 'COMPLETE'],
     4,

@@ -1,0 +1,82 @@
+// The issues.jsonl of beads, with one issue on each line, or the array that "bd list --json" prints.
+import type { Draft, DraftList } from '../draft.ts';
+import { describe, lineIn, listIn, rowOf, textIn, valueIn, type Row } from '../records.ts';
+import { someOf, type Place, type TextFile, type Warn } from '../source.ts';
+import { priorityOfRank } from '../values.ts';
+
+const STATUSES = new Map([
+  ['tombstone', 'CANCELLED'],
+  ['hooked', 'IN_PROGRESS'],
+]);
+const BLOCKING = /^(?:blocks|conditional-blocks|waits-for|)$/;
+/** Tools built on beads keep their own records among the issues. */
+const NOT_WORK = /^(?:message|event|agent|role|rig|convoy|merge-request)$/;
+
+export const isBead = (value: unknown): boolean => 'issuetype' in rowOf(value) && 'id' in rowOf(value);
+
+/** By its name, or since its first two lines are each an object. */
+export const isJsonLines = ({ path, text }: TextFile): boolean =>
+  /\.(?:jsonl|ndjson)$/i.test(path) || /^\{".*\}\s*\n\{"/.test(text.trimStart());
+
+export function readBeadLines({ path, text }: TextFile, warn: Warn): DraftList {
+  const issues = text.split('\n').flatMap((source, index) => {
+    const place = { path, line: index + 1 };
+    try {
+      return source.trim() ? { place, issue: rowOf(JSON.parse(source)) } : [];
+    } catch {
+      warn(place, 'this line is not valid JSON, so it was skipped.');
+      return [];
+    }
+  });
+  return listOf(path, issues, warn);
+}
+
+export const readBeadArray = (path: string, data: readonly unknown[], warn: Warn): DraftList =>
+  listOf(
+    path,
+    data.map((each) => ({ place: { path }, issue: rowOf(each) })),
+    warn,
+  );
+
+function listOf(path: string, issues: readonly { place: Place; issue: Row }[], warn: Warn): DraftList {
+  const skipped: string[] = [];
+  const drafts = issues.flatMap(({ place, issue }) => {
+    const isWork = !NOT_WORK.test(textIn(issue.issuetype)) && issue.ephemeral !== true && issue.istemplate !== true;
+    if (isWork && issue.title !== undefined) return draftOf(place, issue);
+    skipped.push(lineIn(issue.id) ?? `line ${place.line ?? 1}`);
+    return [];
+  });
+  if (skipped.length > 0)
+    warn({ path }, `these are messages, merge requests or other records, and not tasks: ${someOf(skipped)}.`);
+  return { path, name: null, drafts };
+}
+
+function draftOf(place: Place, issue: Row): Draft {
+  const links = listIn(issue.dependencies)
+    .map((link) => (typeof link === 'string' ? { id: link } : rowOf(link)))
+    .map((link: Row) => ({
+      id: textIn(link.dependsonid ?? link.id),
+      type: textIn(link.type ?? link.dependencytype).toLowerCase(),
+    }));
+  const parent = links.find(({ type }) => type === 'parent-child');
+  const others = links.filter((link) => link !== parent && !BLOCKING.test(link.type));
+  const status = textIn(issue.status).toLowerCase();
+  const waits = issue.issuetype === 'gate' || Date.parse(textIn(issue.deferuntil)) > Date.now();
+  return {
+    ...place,
+    id: lineIn(issue.id),
+    title: lineIn(issue.title),
+    description: describe(issue.description, {
+      Design: issue.design,
+      'Acceptance criteria': issue.acceptancecriteria,
+      Notes: issue.notes,
+      Comments: listIn(issue.comments).map((comment) => rowOf(comment).text),
+      Links: others.map(({ id, type }) => `- ${type}: ${id}`),
+    }),
+    status: valueIn(place, status === 'open' && waits ? 'deferred' : (STATUSES.get(status) ?? issue.status)),
+    priority: valueIn(place, priorityOfRank(textIn(issue.priority)) ?? issue.priority),
+    assignee: lineIn(issue.assignee),
+    dependsOn: links.filter(({ type }) => BLOCKING.test(type)).map(({ id }) => id),
+    parent: parent?.id,
+  };
+}
