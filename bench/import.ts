@@ -18,6 +18,6 @@ export async function taskImport(startRig) {
       return timed(() => rig.ok('add_tasks', { session_id, import_path: '.' }));
     };
   };
-  const [many, few] = await medians(3, importOf(1000), importOf(100));
-  return [times('Import 1,000 task files', many, few, 12, '100 files')];
+  const [many, few] = await medians(1, importOf(10_000), importOf(1000));
+  return [times('Import 10,000 task files', many, few, 12, '1,000 files')];
 }

@@ -74,7 +74,10 @@ function readJson(file: TextFile, warn: Warn): Reading | null {
 function readMarkdown(documents: readonly Document[], unread: readonly string[], warn: Warn): Reading | null {
   const [first] = documents;
   if (!first) return null;
-  const ownFiles = documents.filter(holdsOneTask).map((document) => entryOfTaskFile(document, warn));
+  // A result shows only the first warnings, and remarks on a hundred files would hide those on the list.
+  const remarks: Parameters<Warn>[] = [];
+  const warnLater: Warn = (...remark) => void remarks.push(remark);
+  const ownFiles = documents.filter(holdsOneTask).map((document) => entryOfTaskFile(document, warnLater));
   const todos = documents
     .filter((document) => !holdsOneTask(document))
     .map((document) => ({ path: document.path, ...readTodo(document, ownFiles.length > 0, warn) }));
@@ -84,5 +87,7 @@ function readMarkdown(documents: readonly Document[], unread: readonly string[],
   if (ownFiles.length === 0 && !listed.some(({ id }) => id))
     return { format: 'checklist', lists: [readChecklist(first, listed, warn)] };
   const assignments = todos.flatMap(({ path, notes }) => assignmentsIn(path, notes));
-  return { format: 'ADDER+', lists: [readAdder({ path: first.path, ownFiles, listed, assignments }, warn)] };
+  const list = readAdder({ path: first.path, ownFiles, listed, assignments }, warn);
+  for (const remark of remarks) warn(...remark);
+  return { format: 'ADDER+', lists: [list] };
 }

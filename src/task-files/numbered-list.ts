@@ -64,12 +64,14 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
     const [text = '', section] = [texts.get(head), sections[head.number - 1]];
     const { title: formerTitle, fields } = headOf(head.text, place);
     const stated = { ...(head.kind === 'heading' && fieldsOf(path, own.slice(1), warn)), ...fields };
+    const end = own.findIndex((line, index) => index > 0 && (line.kind !== 'text' || head.kind === 'heading'));
+    const wrapped = own.slice(1, end < 0 ? undefined : end).map((line) => plainText(line.text));
     const mark = CHECKBOX.exec(head.text)?.[1]?.trim();
     const context = [feature && `Feature: ${feature}`, section && section !== head && `Section: ${section.text}`];
     const draft = {
       ...place,
       id: named.get(head)?.id ?? null,
-      title: (named.get(head)?.title ?? text) || null,
+      title: [named.get(head)?.title ?? text, ...wrapped].join(' ').trim() || null,
       description: [sourceOf(own), ...context].filter(Boolean).join('\n\n'),
       status:
         mark === '-'

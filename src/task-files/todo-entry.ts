@@ -39,7 +39,10 @@ const FIRST_TAG = /^[([]([^()[\]]{1,30})[)\]] /u;
 export function headOf(markdown: string, place: Place): Pick<Entry, 'id' | 'title' | 'fields' | 'hasBox'> {
   const fields: Fields = {};
   const box = CHECKBOX.exec(markdown);
-  const { before, pairs } = splitFields(markdown.slice(box?.[0].length));
+  const rest = markdown.slice(box?.[0].length);
+  const split = splitFields(rest);
+  // "Priority: fix the door" is a title, since nothing else on the line could be one.
+  const { before, pairs } = split.before === '' ? { before: rest, pairs: [] } : split;
   for (const [name, text] of pairs) if (text) fields[name] ??= { ...place, text };
 
   const takeTag = (text = ''): boolean => {

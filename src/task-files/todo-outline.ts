@@ -54,7 +54,12 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
   const marked = prose.filter((line) => (line.kind === 'item' && line.depth > 1 ? hasId(line) : isMarked(line)));
   const markedSections = new Set(marked.map(sectionOf));
   const listSections = new Set(prose.filter(({ kind }) => kind === 'item' || kind === 'row').map(sectionOf));
-  const isBareList = !isIndex && marked.length === 0 && LIST_NAME.test(`${posix.basename(path)} ${title?.text}`);
+  const isUnmarked = !isIndex && marked.length === 0;
+  const givesStatus = ({ text }: Line) => /^\W{0,4}status\W{0,2}:/i.test(text);
+  const statusSections = new Set(
+    prose.filter((line) => isUnmarked && line.depth <= 1 && givesStatus(line)).map(sectionOf),
+  );
+  const isBareList = isUnmarked && LIST_NAME.test(`${posix.basename(path)} ${title?.text}`);
 
   const taskHeadings = new Set(marked.filter(({ kind }) => kind === 'heading'));
   const headings = prose.filter(({ kind }) => kind === 'heading');
@@ -68,7 +73,7 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
     const hasFields = next && (next.kind === 'text' || next.kind === 'item') && holdsField(next) && !hasId(next);
     const isLeaf = (headings[index + 1]?.depth ?? 0) <= line.depth && !listSections.has(line);
     const isAmongTasks = isBareList ? listSections.size === 0 : !isIndex && sibling && taskHeadings.has(sibling);
-    if (hasFields || (isLeaf && isAmongTasks)) taskHeadings.add(line);
+    if (hasFields || statusSections.has(line) || (isLeaf && isAmongTasks)) taskHeadings.add(line);
   });
 
   return {
@@ -80,7 +85,7 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
       if (above.some(isCriteria) || (section && isAside(section))) return false;
       if (line.kind !== 'item') return line.kind === 'row';
       if (splitFields(line.text).before === '' || meansNothing(line.text)) return false;
-      if (isBareList) return true;
+      if (isBareList && taskHeadings.size === 0) return true;
       const isLabelled = /^\W{0,4}\*\*[^*]{1,60}(?:\*\*:|:\*\*)/.test(line.text);
       return line.depth === 1 && !isLabelled && (markedSections.has(sectionOf(line)) || above.some(isGroup));
     },

@@ -23,7 +23,7 @@ test('an export imports to the same board, and overwrites nothing unasked', asyn
     Promise.all(
       ['TASK_1', 'TASK_2'].map(async (task_id) => (await rig.ok('list_tasks', { session_id, task_id })).tasks),
     );
-  const before = await whole('main');
+  const before = (await whole('main')).map(([task]) => [{ ...task, source_id: task.task_id }]);
   for (const session of ['copy', 'main']) {
     expect((await rig.cli(['tasks', 'add', session, 'out'])).code).toBe(0);
     expect(await whole(session)).toEqual(before);

@@ -70,24 +70,61 @@ describe('a task file', () => {
   });
 
   test.each([
-    ['# A\n\n**Status**: nearly', 'line 3: "nearly" is not a status'],
-    ['# A\n**Priority**: P1', 'line 2: "P1" is not a priority'],
-    ['# TASK_2: A', "line 1: the heading says TASK_2, but the file's name says TASK_1"],
-    ['# TASK_1: A\n# TASK_2: B', 'line 2: a second task starts here'],
     ['\x1b[1m# A\n## B', 'line 1: this holds terminal colour codes'],
-    ['', 'line 1: it has no heading'],
+    ['', 'line 1: it is empty'],
     ['# A\n<<<<<<< HEAD\n', 'line 2: a merge conflict'],
     ['# A\nb\0', 'line 2: this is not text'],
-    [`# ${'a'.repeat(301)}`, 'line 1: the title is over 300'],
-    [`# A\n${'a'.repeat(500_000)}`, "line 1: the task's text is over"],
-    ['# A\n**Dependencies**: TASK_2-202', 'line 2: "A" would depend on over 200'],
   ])('is refused with line and cause, case %#', (content, message) => {
-    expect(refusalOf(() => parse({ 'TASK_1.md': content }))).toContain(`ValidationError: TASK_1.md, ${message}`);
+    expect(refusalOf(() => parse({ 'TASK_1.md': content }))).toMatch(
+      new RegExp(`^ValidationError: .*TASK_1.md, ${message}`),
+    );
   });
 
-  test('may not share its id with another', () => {
-    const refusal = refusalOf(() => parse({ 'TASK_1.md': '# A', 'tasks/TASK_01.md': '# B' }));
-    expect(refusal).toContain('TASK_1 is given twice: in TASK_1.md, line 1 and in tasks/TASK_01.md, line 1');
+  test.each([
+    [
+      '# A\n\n**Status**: nearly',
+      'line 3: "nearly" is not a status',
+      { status: 'BLOCKED', note: expect.stringContaining('nearly') },
+    ],
+    ['# A\n**Priority**: P1', 'line 2: "P1" is not a priority', { priority: 'MEDIUM' }],
+    ['# TASK_2: A', "line 1: the heading says TASK_2, but the file's name says TASK_1", { id: 'TASK_1' }],
+    ['# TASK_1: A\n# TASK_2: B', 'line 2: this stays in the description', { title: 'A' }],
+    [
+      `# ${'a'.repeat(301)}`,
+      'line 1: the title of TASK_1 is over 300',
+      { title: `${'a'.repeat(299)}…`, description: `# ${'a'.repeat(301)}` },
+    ],
+    [
+      `# A\n${'a'.repeat(500_000)}`,
+      'line 1: the text of TASK_1 is over',
+      { description: `# A\n${'a'.repeat(499_996)}` },
+    ],
+    ['# A\n**Dependencies**: TASK_2-202', 'line 1: TASK_1 depends on over 200', { status: 'BLOCKED' }],
+  ])('that is odd is a task and a warning, case %#', (content, message, task) => {
+    const { tasks, warnings } = parse({ 'TASK_1.md': content });
+    expect(tasks).toMatchObject([task]);
+    expect(warnings).toContainEqual(expect.stringContaining(`TASK_1.md, ${message}`));
+  });
+
+  test('loses its id if another has it', () => {
+    const { tasks, warnings } = parse({ 'TASK_1.md': '# A', 'tasks/TASK_01.md': '# B' });
+    expect(tasks).toMatchObject([
+      { id: 'TASK_1', title: 'A' },
+      { id: null, title: 'B' },
+    ]);
+    expect(warnings[0]).toContain('tasks/TASK_01.md, line 1: TASK_1 is given twice');
+  });
+
+  test('that cannot be read is skipped, along with its entry in TODO.md', () => {
+    const { tasks, warnings } = parse({ 'TODO.md': '- TASK_1: A\n- TASK_2: B', 'TASK_1.md': '# A\n<<<<<<< HEAD\n' });
+    expect(tasks).toMatchObject([{ id: 'TASK_2' }]);
+    expect(warnings).toEqual([expect.stringContaining('TASK_1.md, line 2: a merge conflict')]);
+  });
+
+  test('wins over a TODO.md that disagrees, with a warning', () => {
+    const { tasks, warnings } = parse({ 'TODO.md': '- [x] TASK_7: Price', 'TASK_7.md': TASK_FILE });
+    expect(tasks).toMatchObject([{ status: 'IN_PROGRESS' }]);
+    expect(warnings).toEqual([expect.stringContaining("says COMPLETE, but the task's own file says IN_PROGRESS")]);
   });
 });
 

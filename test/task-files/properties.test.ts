@@ -5,7 +5,7 @@ import { PRIORITIES, TASK_STATUSES } from '../../src/core/task/task.ts';
 import { DESCRIPTION_MARK } from '../../src/task-files/exact-text.ts';
 import { exportTaskFiles } from '../../src/task-files/export.ts';
 import { awkwardText, seeded, textOf } from '../property/seeded.ts';
-import { parse, TASK_FILE, TODO_FILES } from './samples.ts';
+import { LISTS, parse, TASK_FILE, TODO_FILES } from './samples.ts';
 
 const PIECES = [
   ...Array.from('\n\n\n\r\t  |*_`~[]()<>\\"#:,-✅\ud800'),
@@ -25,7 +25,7 @@ const anySheet = fc.record({
   dependsOn: fc.uniqueArray(anyId),
   assignee: fc.option(anyText),
 });
-const anyBoard = fc.uniqueArray(anySheet, { selector: (sheet) => sheet.id, maxLength: 4 });
+const anyBoard = fc.uniqueArray(anySheet, { selector: (sheet) => sheet.id, minLength: 1, maxLength: 4 });
 
 test('an export imports to the same sheets, also once its line ends are CRLF', () => {
   fc.assert(
@@ -44,7 +44,7 @@ test('a description may itself be an exported file', () => {
   fc.assert(
     fc.property(anySheet, anySheet, (inner, outer) => {
       const sheet = { ...outer, description: exportTaskFiles([inner])[`tasks/${inner.id}.md`] };
-      expect(parse(exportTaskFiles([sheet]))).toEqual({ tasks: [sheet], warnings: [] });
+      expect(parse(exportTaskFiles([sheet]))).toEqual({ format: 'ADDER+', tasks: [sheet], warnings: [] });
     }),
     seeded(100),
   );
@@ -69,3 +69,28 @@ test('any bytes give tasks or an error of ours', () => {
     seeded(800),
   );
 });
+
+test.each(Object.entries(LISTS))(
+  'a damaged %s list gives tasks that fit a board, or an error of ours',
+  (_, [path, text]) => {
+    const values = [...text.matchAll(/"[^"\n]*"|\w+/g)];
+    const cut = fc.tuple(fc.nat(text.length), fc.nat(20), anyText);
+    const swap = fc
+      .tuple(fc.constantFrom(...values), fc.json({ maxDepth: 2 }))
+      .map(([value, json]) => [value.index, value[0].length, json]);
+    fc.assert(
+      fc.property(fc.oneof(cut, swap), ([at, length, insert]) => {
+        let outcome;
+        try {
+          outcome = parse({ [path]: text.slice(0, at) + insert + text.slice(at + length) }).tasks;
+        } catch (error) {
+          outcome = error;
+        }
+        const fits = ({ title, status }) =>
+          title.length > 0 && Array.from(title).length <= 300 && TASK_STATUSES.includes(status);
+        expect(outcome).toSatisfy((value) => value instanceof MusterError || (value.length > 0 && value.every(fits)));
+      }),
+      seeded(150),
+    );
+  },
+);

@@ -17,7 +17,7 @@ function folderWith(...names) {
 }
 
 const namesAt = async (root, path = '') =>
-  (await readTaskFiles(localHost, join(root, path)))
+  (await readTaskFiles(localHost, join(root, path))).files
     .map((file) => relative(root, file.path))
     .toSorted((a, b) => (a < b ? -1 : 1));
 
@@ -30,7 +30,10 @@ test('a TODO.md brings the task files near it, and a task file comes alone', asy
   const root = folderWith('TODO.md', 'TASK_1.md', 'tasks/TASK_2.md', 'development/TASK_3.md');
   expect(await namesAt(root, 'TODO.md')).toEqual(['TASK_1.md', 'TODO.md', 'tasks/TASK_2.md']);
   const path = join(root, 'TASK_1.md');
-  expect(await readTaskFiles(localHost, path)).toEqual([{ path, bytes: Buffer.from('TASK_1.md') }]);
+  expect(await readTaskFiles(localHost, path)).toEqual({
+    files: [{ path, bytes: Buffer.from('TASK_1.md') }],
+    warnings: [],
+  });
 });
 
 test('links in a folder are not followed', async () => {
@@ -46,6 +49,23 @@ test('a missing path, a folder without tasks and a pipe are refused', async () =
   await expect(namesAt(root, 'absent')).rejects.toThrow('does not exist');
   await expect(namesAt(root)).rejects.toThrow('holds no task file');
   await expect(namesAt(root, 'TASK_1.md')).rejects.toThrow('neither a regular file nor a folder');
+});
+
+test.each([
+  [['specs/001-rye/tasks.md']],
+  [['.kiro/specs/rye/tasks.md']],
+  [['.taskmaster/tasks/tasks.json']],
+  [['.beads/issues.jsonl']],
+  [['backlog/drafts/draft-1 - Fry.md', 'backlog/tasks/task-1 - Bake.md']],
+])("a project's folder gives %j", async (names) => {
+  expect(await namesAt(folderWith(...names, 'README.md', 'package.json'))).toEqual(names);
+});
+
+test('a folder with several lists names them', async () => {
+  const lists = ['specs/a/tasks.md', 'specs/b/tasks.md'];
+  await expect(namesAt(folderWith(...lists))).rejects.toThrow(`2 task lists: ${lists.join(', ')}`);
+  const { warnings } = await readTaskFiles(localHost, folderWith(...lists, 'TODO.md', 'tasks/TASK_1a.md'));
+  expect(warnings).toEqual([expect.stringContaining(lists.join(', ')), expect.stringContaining('tasks/TASK_1a.md')]);
 });
 
 test('too many bytes are refused', async () => {

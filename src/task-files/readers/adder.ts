@@ -63,7 +63,16 @@ export function readAdder({ path, ownFiles, listed, assignments }: AdderParts, w
     const task = byId.get(other.id);
     if (task) Object.assign(task, { title: task.title ?? other.title, fields: { ...other.fields, ...task.fields } });
   }
-  warnOfDisagreements(others, byId, warn);
+  const overruled = others.flatMap(({ id, fields: { status } }) => {
+    const task = byId.get(id);
+    const isOpen = task?.fields.status && !fileOf.has(id) && statusIn(task.fields.status.text) === 'NOT_STARTED';
+    if (!isOpen || !status || !['COMPLETE', 'CANCELLED'].includes(statusIn(status.text) ?? '')) return [];
+    // Of two entries in one list, the one that says that the work is over is likely to be the newer.
+    const before = { ...task, fields: { ...task.fields } };
+    task.fields.status = status;
+    return before;
+  });
+  warnOfDisagreements([...others, ...overruled], byId, warn);
   if (repeated[0])
     warn(repeated[0], `an id that is listed again was read as the same task: ${someOf(idsOf(repeated))}.`);
   const unlisted = assignments.filter(({ id }) => !byId.has(id));
@@ -84,7 +93,7 @@ function warnOfDisagreements(others: readonly Entry[], byId: ReadonlyMap<TaskId 
     const unticked = other.hasBox && counts === 'COMPLETE' ? 'NOT_STARTED' : undefined;
     const said = other.fields.status ? statusIn(other.fields.status.text) : unticked;
     if (!task || !counts || !said || said === counts) continue;
-    const claim = `this list says ${said}, but ${task.path === other.path ? 'an earlier entry' : "the task's own file"} says ${counts}`;
+    const claim = `this list says ${said}, but ${task.path === other.path ? 'another entry' : "the task's own file"} says ${counts}`;
     byClaim
       .set(claim, byClaim.get(claim) ?? [])
       .get(claim)

@@ -67,9 +67,10 @@ test('an import is safe to repeat: it applies what the files changed, and keeps 
 
   await rig.addTasks({ title: 'Made here' });
   sheet(4, 'LOW');
-  expect(await rig.call('add_tasks', { ...MAIN, import_path: 'development' })).toMatchObject(
-    failure('ValidationError', /TASK_4 is "Made here"/),
-  );
+  const renumbered = await importAll();
+  expect(renumbered.tasks.at(-1)).toMatchObject({ task_id: 'TASK_5', source_id: 'TASK_4', title: 'Part 4' });
+  expect(renumbered.warnings).toContainEqual(expect.stringContaining("The board's TASK_4 is another task"));
+  expect((await importAll()).tasks).toEqual(renumbered.tasks);
   rig.world.configure({ allowed_roots: [rig.project] });
   expect(await rig.call('add_tasks', { ...MAIN, import_path: '/home' })).toMatchObject(
     failure('SecurityError', /allowed_roots/),

@@ -1,0 +1,62 @@
+import { describe, expect, test } from 'vitest';
+import { refusalOf } from '../unit/refusal.ts';
+import { LISTS, parse } from './samples.ts';
+
+const rowsOf = (files) =>
+  parse(files).tasks.map(({ id, status, priority, title, dependsOn }) =>
+    [String(id), status, priority, title, '<', ...dependsOn].join(' '),
+  );
+
+describe.each(Object.entries(LISTS))('%s', (format, [path, text, rows]) => {
+  test('is told from its content', () => {
+    expect(parse({ [path]: text }).format).toBe(format);
+  });
+
+  test.each(
+    Object.entries({
+      clean: text,
+      CRLF: text.replaceAll('\n', '\r\n'),
+      'a byte-order mark': `\ufeff${text}`,
+      'UTF-16': Buffer.from(`\ufeff${text}`, 'utf16le'),
+      'blank lines around it': `\n\n${text}\n\n`,
+      ...(path.endsWith('.md') && { 'a title above': `# Bakery\n\n${text}` }),
+    }),
+  )('gives its tasks and no others: %s', (_, content) => {
+    expect(rowsOf({ [path]: content })).toEqual(rows);
+  });
+});
+
+const backlogFile = (id, more) => `---\nid: ${id}\ntitle: Loaf\nstatus: To Do\n${more}\n---\n`;
+
+test('Backlog.md knows a task by an older prefix, and holds a draft back', () => {
+  expect(
+    rowsOf({
+      'tasks/back-1 - a.md': backlogFile('BACK-1', ''),
+      'tasks/back-1.01 - b.md': backlogFile('BACK-1.01', 'parent_task_id: task-1'),
+      'drafts/draft-1 - c.md': backlogFile('DRAFT-1', 'dependencies: [task-1.1]'),
+    }),
+  ).toEqual([
+    'BACK-1 NOT_STARTED MEDIUM Loaf < BACK-1.01',
+    'BACK-1.01 NOT_STARTED MEDIUM Loaf <',
+    'DRAFT-1 BLOCKED MEDIUM Loaf < BACK-1.01',
+  ]);
+});
+
+test('a damaged line of beads is a warning', () => {
+  const { tasks, warnings } = parse({ 'issues.jsonl': '{"id":\n{"id":"b-1","title":"Bake"}\n' });
+  expect(tasks).toMatchObject([{ id: 'b-1' }]);
+  expect(warnings).toEqual([expect.stringContaining('line 1: this line is not valid JSON')]);
+});
+
+test('the points under a heading with a status are not tasks', () => {
+  const text = '## Bake\n- **Why:** hunger\n- **Status:** Done\n## Tips\n- Use rye\n';
+  expect(rowsOf({ 'TODO.md': text })).toEqual(['null COMPLETE MEDIUM Bake <']);
+});
+
+test.each([
+  ['package.json', '{"name":"shop"}'],
+  ['issues.json', '[]'],
+  ['README.md', '# Shop\n## Features\n- Fast\n'],
+])('%s without tasks is an error that names the formats', (path, text) => {
+  expect(refusalOf(() => parse({ [path]: text }))).toMatch(/^ValidationError: No task was found .* spec-kit, Kiro/);
+});
