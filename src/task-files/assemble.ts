@@ -36,6 +36,7 @@ function distinct(drafts: readonly Draft[], warn: Warn): Draft[] {
 function taskOf(draft: Draft, warn: Warn): ImportedTask {
   const { id, priority: written, formerTitle } = draft;
   const name = id ?? quote(draft.title ?? '');
+  if (draft.title === null) warn(draft, `${name} has no title.`);
   const priority = written && priorityIn(written.text);
   if (written && !priority) warn(written, `${quote(written.text)} is not a priority, so ${name} is MEDIUM.`);
   return {

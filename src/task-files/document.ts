@@ -2,6 +2,7 @@ import { resourceError } from '../core/errors.ts';
 import { DESCRIPTION_MARK, unescapeText } from './exact-text.ts';
 import { IMPORT_LIMITS } from './limits.ts';
 import { isProse, linesOf, type Line } from './markdown.ts';
+import { FORMAT_NAMES } from './names.ts';
 import { faultAt, type TextFile, type Warn } from './source.ts';
 
 export interface Document extends TextFile {
@@ -21,7 +22,7 @@ export function documentOf({ path, text }: TextFile): Document {
   if (conflict) throw faultAt({ path, line: conflict.number }, 'a merge conflict starts here. Resolve it first.');
   const coloured = lines.find((line) => isProse(line) && line.source.includes('\x1b['));
   if (coloured) throw faultAt({ path, line: coloured.number }, 'this holds terminal colour codes. Remove them.');
-  if (text.trim() === '') throw faultAt({ path, line: 1 }, 'it is empty.');
+  if (text.trim() === '') throw faultAt({ path, line: 1 }, `it is empty. Muster reads ${FORMAT_NAMES}.`);
   return { path, text, lines, exported };
 }
 

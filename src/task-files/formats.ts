@@ -5,10 +5,11 @@ import { parseHandEditedJson } from '../settings/json-file.ts';
 import { textOf } from './decode.ts';
 import { documentOf, type Document } from './document.ts';
 import type { DraftList } from './draft.ts';
+import { isJsonLines, jsonLinesOf } from './json-lines.ts';
 import { hasAdderName, numberInFileName, taskId } from './names.ts';
 import { assignmentsIn, readAdder } from './readers/adder.ts';
 import { isBacklogTask, readBacklog } from './readers/backlog.ts';
-import { isBead, isJsonLines, readBeadArray, readBeadLines } from './readers/beads.ts';
+import { isBead, readBeads } from './readers/beads.ts';
 import { readChecklist } from './readers/checklist.ts';
 import { isIssue, readIssueList } from './readers/gh.ts';
 import { isKiro, readKiro } from './readers/kiro.ts';
@@ -60,12 +61,14 @@ const isJson = ({ path, text }: TextFile): boolean =>
 function readJson(file: TextFile, warn: Warn): Reading | null {
   const { path, text } = file;
   try {
-    if (isJsonLines(file)) return { format: 'beads', lists: [readBeadLines(file, warn)] };
-    const data = parseHandEditedJson(Buffer.from(text), path);
+    const lines = isJsonLines(file) ? jsonLinesOf(file, warn) : null;
+    const data = lines?.map(({ value }) => value) ?? parseHandEditedJson(Buffer.from(text), path);
     if (isTaskMaster(data)) return { format: 'Task Master', lists: readTaskMaster(path, data, warn) };
     const items: unknown[] = [data].flat();
-    if (items.some(isBead)) return { format: 'beads', lists: [readBeadArray(path, items, warn)] };
-    return items.some(isIssue) ? { format: 'gh', lists: [readIssueList(path, items, warn)] } : null;
+    if (items.some(isIssue)) return { format: 'gh', lists: [readIssueList(path, items, warn)] };
+    if (!lines && !items.some(isBead)) return null;
+    const issues = lines ?? items.map((value) => ({ place: { path }, value }));
+    return { format: 'beads', lists: [readBeads(path, issues, warn)] };
   } catch (error) {
     throw error instanceof RangeError ? faultAt(file, 'its JSON is nested too deeply to be a task list.') : error;
   }

@@ -27,6 +27,7 @@ export function parseTaskFiles(files: readonly TaskFile[]): Import {
   // A result shows only the first warnings, so those about a task come before those about a note.
   const warnings = [...skipped, ...judged, ...readers];
   if (reading && lists.length > 0) return { format: reading.format, lists, warnings };
+  if (faults[0] && files.length === 1) throw faults[0];
   const paths = someOf(files.map(({ path }) => path));
   const cause = faults[0]?.message ?? warnings[0] ?? '';
   throw validationError(`No task was found in ${paths}. Muster reads ${FORMAT_NAMES}. ${cause}`.trim());

@@ -60,3 +60,8 @@ test.each([
 ])('%s without tasks is an error that names the formats', (path, text) => {
   expect(refusalOf(() => parse({ [path]: text }))).toMatch(/^ValidationError: No task was found .* spec-kit, Kiro/);
 });
+
+test("gh's issues, one on each line, are not taken for beads", () => {
+  const text = '{"number":1,"title":"Mix","state":"CLOSED"}\n{"number":2,"title":"Bake","state":"OPEN"}\n';
+  expect(rowsOf({ 'issues.jsonl': text })).toEqual(['1 COMPLETE MEDIUM Mix <', '2 NOT_STARTED MEDIUM Bake <']);
+});

@@ -63,7 +63,7 @@ const jsonLines = (...rows) => rows.map((row) => `${JSON.stringify(row)}\n`).joi
 const bead = (id, title, status, more = {}) => ({ id, title, status, issue_type: 'task', ...more });
 
 /** For each format: a path, its content, and a row for each task of "id status priority title < dependencies". */
-export const LISTS = {
+export const LISTS: Record<string, [string, string, string[]]> = {
   'ADDER+': [
     'TODO.md',
     '## Tasks\n- [x] **TASK_1** - Mix [COMPLETE] ✅\n- [ ] TASK_2: Bake (HIGH)\n  - [ ] TASK_3: Heat\n  - [ ] Dust the tin\n\n## Status legend\n- **BLOCKED**: Waits\n- [x] Done\n\n## Who has what\n- **Ines**: TASK_1 (rye) - COMPLETED ✅\n\n## Summary\n- The oven works\n',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { addTasks, dependencyWarnings } from '../../src/operations/board/adding.ts';
-import { importTasks } from '../../src/operations/board/files.ts';
+import { importTasks } from '../../src/operations/board/importing.ts';
 import { updateTask } from '../../src/operations/board/updating.ts';
 import { recordsOn, scratchStore, sessionRecord } from '../support/records.ts';
 
@@ -42,7 +42,13 @@ test('a repeated import matches tasks of one title in order', () => {
     importTasks(
       records,
       id,
-      entries.map((more) => ({ ...entry, priority: 'LOW', ...more })),
+      {
+        format: 'ADDER+',
+        lists: [
+          { path: 'TODO.md', name: null, tasks: entries.map((more) => ({ ...entry, priority: 'LOW', ...more })) },
+        ],
+      },
+      (warning) => expect.unreachable(warning),
     ).map((task) => task.id);
   expect(run([{}, {}, {}])).toEqual(['TASK_1', 'TASK_2', 'TASK_3']);
   expect(run([{}, {}, { id: 'TASK_2' }, {}])).toEqual(['TASK_1', 'TASK_3', 'TASK_2', 'TASK_4']);

@@ -1,7 +1,8 @@
 // The issues.jsonl of beads, with one issue on each line, or the array that "bd list --json" prints.
 import type { Draft, DraftList } from '../draft.ts';
+import type { Placed } from '../json-lines.ts';
 import { describe, lineIn, listIn, rowOf, textIn, valueIn, type Row } from '../records.ts';
-import { someOf, type Place, type TextFile, type Warn } from '../source.ts';
+import { someOf, type Place, type Warn } from '../source.ts';
 import { priorityOfRank } from '../values.ts';
 
 const STATUSES = new Map([
@@ -14,33 +15,10 @@ const NOT_WORK = /^(?:message|event|agent|role|rig|convoy|merge-request)$/;
 
 export const isBead = (value: unknown): boolean => 'issuetype' in rowOf(value) && 'id' in rowOf(value);
 
-/** By its name, or since its first two lines are each an object. */
-export const isJsonLines = ({ path, text }: TextFile): boolean =>
-  /\.(?:jsonl|ndjson)$/i.test(path) || /^\{".*\}\s*\n\{"/.test(text.trimStart());
-
-export function readBeadLines({ path, text }: TextFile, warn: Warn): DraftList {
-  const issues = text.split('\n').flatMap((source, index) => {
-    const place = { path, line: index + 1 };
-    try {
-      return source.trim() ? { place, issue: rowOf(JSON.parse(source)) } : [];
-    } catch {
-      warn(place, 'this line is not valid JSON, so it was skipped.');
-      return [];
-    }
-  });
-  return listOf(path, issues, warn);
-}
-
-export const readBeadArray = (path: string, data: readonly unknown[], warn: Warn): DraftList =>
-  listOf(
-    path,
-    data.map((each) => ({ place: { path }, issue: rowOf(each) })),
-    warn,
-  );
-
-function listOf(path: string, issues: readonly { place: Place; issue: Row }[], warn: Warn): DraftList {
+export function readBeads(path: string, issues: readonly Placed[], warn: Warn): DraftList {
   const skipped: string[] = [];
-  const drafts = issues.flatMap(({ place, issue }) => {
+  const drafts = issues.flatMap(({ place, value }) => {
+    const issue = rowOf(value);
     const isWork = !NOT_WORK.test(textIn(issue.issuetype)) && issue.ephemeral !== true && issue.istemplate !== true;
     if (isWork && issue.title !== undefined) return draftOf(place, issue);
     skipped.push(lineIn(issue.id) ?? `line ${place.line ?? 1}`);
