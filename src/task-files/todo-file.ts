@@ -17,7 +17,7 @@ export function readTodo(document: Document, isIndex: boolean, warn: Warn): { en
   let open: { head: Line; entry: Entry }[] = [];
   let readRow: RowReader | null = null;
   const add = (entry: Entry) => {
-    entry.fields = Object.assign({}, ...above.map((heading) => groupFields(path, heading)), entry.fields);
+    entry.fields = above.reduceRight((fields, heading) => ({ ...groupFields(path, heading), ...fields }), entry.fields);
     entries.push(entry);
   };
 
