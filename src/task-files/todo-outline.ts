@@ -55,10 +55,8 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
   const markedSections = new Set(marked.map(sectionOf));
   const listSections = new Set(prose.filter(({ kind }) => kind === 'item' || kind === 'row').map(sectionOf));
   const isUnmarked = !isIndex && marked.length === 0;
-  const givesStatus = ({ text }: Line) => /^\W{0,4}status\W{0,2}:/i.test(text);
-  const statusSections = new Set(
-    prose.filter((line) => isUnmarked && line.depth <= 1 && givesStatus(line)).map(sectionOf),
-  );
+  const givesField = ({ text, depth }: Line) => depth <= 1 && /^\W{0,4}(?:status|priority)\W{0,2}:/i.test(text);
+  const fieldSections = new Set(isUnmarked ? prose.filter(givesField).map(sectionOf) : []);
   const isBareList = isUnmarked && LIST_NAME.test(`${posix.basename(path)} ${title?.text}`);
 
   const taskHeadings = new Set(marked.filter(({ kind }) => kind === 'heading'));
@@ -73,7 +71,7 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
     const hasFields = next && (next.kind === 'text' || next.kind === 'item') && holdsField(next) && !hasId(next);
     const isLeaf = (headings[index + 1]?.depth ?? 0) <= line.depth && !listSections.has(line);
     const isAmongTasks = isBareList ? listSections.size === 0 : !isIndex && sibling && taskHeadings.has(sibling);
-    if (hasFields || statusSections.has(line) || (isLeaf && isAmongTasks)) taskHeadings.add(line);
+    if (hasFields || fieldSections.has(line) || (isLeaf && isAmongTasks)) taskHeadings.add(line);
   });
 
   return {
@@ -87,7 +85,11 @@ export function outlineOf({ path, lines }: Document, isIndex: boolean): Outline 
       if (splitFields(line.text).before === '' || meansNothing(line.text)) return false;
       if (isBareList && taskHeadings.size === 0) return true;
       const isLabelled = /^\W{0,4}\*\*[^*]{1,60}(?:\*\*:|:\*\*)/.test(line.text);
-      return line.depth === 1 && !isLabelled && (markedSections.has(sectionOf(line)) || above.some(isGroup));
+      return (
+        line.depth === 1 &&
+        !isLabelled &&
+        (markedSections.has(sectionOf(line)) || (taskHeadings.size === 0 && above.some(isGroup)))
+      );
     },
     endOf: (head) => (head.kind === 'heading' ? endOfHeading(lines, head) : endOfItem(lines, head)),
   };

@@ -49,8 +49,9 @@ test('a damaged line of beads is a warning', () => {
 });
 
 test('the points under a heading with a status are not tasks', () => {
-  const text = '## Bake\n- **Why:** hunger\n- **Status:** Done\n## Tips\n- Use rye\n';
-  expect(rowsOf({ 'TODO.md': text })).toEqual(['null COMPLETE MEDIUM Bake <']);
+  const text =
+    '## Bake\n- **Why:** hunger\n- **Status:** Done\n## Sell\n- **Why:** rent\n- **Priority:** LOW\n## Done\n- We baked\n';
+  expect(rowsOf({ 'TODO.md': text })).toEqual(['null COMPLETE MEDIUM Bake <', 'null NOT_STARTED LOW Sell <']);
 });
 
 test.each([
