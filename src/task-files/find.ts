@@ -19,6 +19,7 @@ export interface Found {
 
 const ADDER_FOLDER = /^(?:\.|tasks|development|development\/tasks)$/i;
 const BACKLOG_FOLDER = /^(?:\.?backlog\/)?(?:tasks|drafts|completed)$|^\.$/i;
+const IN_BACKLOG = /\/\.?backlog\/(?:tasks|drafts|completed)\/[a-z]+-\d[^/]*\.md$/i;
 const ONE_FILE_LIST = /(?:^|\/)(?:tasks\.(?:md|json)|issues\.jsonl?)$|^(?:\.beads\/)?beads\.jsonl$/i;
 const TASK_FOLDER = /(?:^|\/)(?:tasks|drafts|completed)\/[^/]+\.(?:md|markdown)$/i;
 
@@ -34,7 +35,8 @@ export function filesBeside(todoPath: string, listing: Listing): Found {
 export function listIn(listing: Listing): Found {
   const { folder, files } = listing;
   const isInProject = (name: string) => /^\.?backlog\//i.test(name);
-  const backlog = files.filter((name) => backlogName(name) && BACKLOG_FOLDER.test(posix.dirname(name)));
+  const isNamed = (name: string) => backlogName(name) !== undefined || IN_BACKLOG.test(pathIn(listing, name));
+  const backlog = files.filter((name) => isNamed(name) && BACKLOG_FOLDER.test(posix.dirname(name)));
   const single = files.filter((name) => ONE_FILE_LIST.test(name) && !name.includes('archive/tasks/'));
   const isTaskMaster = single.some((name) => /^(?:tasks\/)?tasks\.json$/i.test(name));
   // Task Master writes a task_001.md for each task of its JSON file.

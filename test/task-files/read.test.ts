@@ -56,7 +56,7 @@ test.each([
   [['.kiro/specs/rye/tasks.md']],
   [['.taskmaster/tasks/tasks.json']],
   [['.beads/issues.jsonl']],
-  [['backlog/drafts/draft-1 - Fry.md', 'backlog/tasks/task-1 - Bake.md']],
+  [['backlog/drafts/draft-1 - Fry.md', 'backlog/tasks/task-1 - Bake.md', 'backlog/tasks/task-2-mix.md']],
 ])("a project's folder gives %j", async (names) => {
   expect(await namesAt(folderWith(...names, 'README.md', 'package.json'))).toEqual(names);
 });
