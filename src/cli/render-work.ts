@@ -118,7 +118,7 @@ export const WORK_RENDERERS = {
         ? `${counted(count, 'task')} would be on the board. Nothing was changed.`
         : tick(`${counted(count, 'task')} on the board`),
       count > 0 && taskTable(tasks),
-      count > 0 && `${format ? `Read as ${format}: ` : ''}${countsText(counts)}. ${ready} ready to start.`,
+      count > 0 && `${format ? `Read as ${format}` : 'As added'}: ${countsText(counts)}, with ${ready} ready to start.`,
       ...warnings(texts),
       tasks.some(({ status }) => status === 'IN_PROGRESS') && hint('Next: muster wait'),
     ),

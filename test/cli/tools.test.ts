@@ -50,7 +50,9 @@ test('tasks are added by their titles, and an agent that takes them is pointed t
     `Next: muster tasks add ${session_id} --tasks`,
   );
   const added = await printed(rig, 'tasks', 'add', session_id, '--tasks', 'Add search', '[bug] Fix the login');
-  expect(added).toMatch(/TASK_1 +in progress .*Add search\nTASK_2 .*Fix the login\nNext: muster wait\n$/);
+  expect(added).toMatch(
+    /TASK_1 +in progress .*Add search\nTASK_2 .*Fix the login\nAs added: 2 not started, with 2 ready to start\.\nNext: muster wait\n$/,
+  );
   expect(await printed(rig, 'tasks', 'add', 'main', '--tasks', '[{"title": "Ship", "priority": "LOW"}]')).toMatch(
     /TASK_3 .*low .*Ship/,
   );
