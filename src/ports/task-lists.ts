@@ -4,6 +4,8 @@ import type { ListFormat, TaskSheet } from '../core/task/task.ts';
 export interface ImportedTask extends Omit<TaskSheet, 'id' | 'dependsOn'> {
   id: string | null;
   dependsOn: string[];
+  /** The tasks that it is a sub-task of, nearest first. */
+  partOf?: string[] | undefined;
   /** Why the import made it BLOCKED. */
   note?: string | undefined;
   /** The title under which release 0.1.0 put it on a board, where that differs. */
@@ -11,7 +13,12 @@ export interface ImportedTask extends Omit<TaskSheet, 'id' | 'dependsOn'> {
 }
 
 export interface ImportedList {
+  /** The same whichever of the list's files were read, so there may be no such file. */
   path: string;
+  /** One of those files. */
+  file: string;
+  /** Muster wrote it, so its ids are a board's. */
+  isExport?: boolean | undefined;
   /** What the list is called wherever it lies: a feature, a tag or a repository. */
   name: string | null;
   tasks: ImportedTask[];
@@ -27,6 +34,7 @@ export interface Import {
 export interface TaskLists {
   /** The path with its links resolved, as far as it exists. */
   locate(path: string): Promise<string>;
+  has(path: string): Promise<boolean>;
   read(path: string): Promise<Import>;
   /** Without `force`, it refuses to replace a file that differs. */
   write(folder: string, sheets: TaskSheet[], options: { force: boolean }): Promise<void>;

@@ -21,5 +21,6 @@ export interface DraftList {
   /** The same whichever of the list's files were read. */
   path: string;
   name: string | null;
+  isExport?: boolean;
   drafts: Draft[];
 }

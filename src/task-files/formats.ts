@@ -92,5 +92,5 @@ function readMarkdown(documents: readonly Document[], unread: readonly string[],
   const assignments = todos.flatMap(({ path, notes }) => assignmentsIn(path, notes));
   const list = readAdder({ path: first.path, ownFiles, listed, assignments }, warn);
   for (const remark of remarks) warn(...remark);
-  return { format: 'ADDER+', lists: [list] };
+  return { format: 'ADDER+', lists: [{ ...list, isExport: documents.some(({ exported }) => exported !== null) }] };
 }

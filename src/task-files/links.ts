@@ -58,17 +58,18 @@ export function linkTasks(pairs: readonly Pair[], warn: Warn): void {
       if (outer.id && node.needs.delete(outer.id))
         warn(draft, `${nameOf(node)} is part of ${outer.id}, so it does not wait for it.`);
     if (!parent) continue;
+    task.partOf = above.flatMap((each) => each.task.id ?? []);
     // Nobody will complete a cancelled sub-task, so its parent would wait for ever.
     if (task.id && task.status !== 'CANCELLED') parent.needs.add(task.id);
     if (!draft.priority) task.priority = parent.task.priority;
-    const stopped = above.find((each) => each.task.status === 'BLOCKED' || each.task.status === 'CANCELLED');
+    const stopped = above.find((each) => ['BLOCKED', 'CANCELLED', 'COMPLETE'].includes(each.task.status));
+    if (task.status === 'NOT_STARTED' && stopped?.task.status === 'COMPLETE') leftOpen.push(node);
     if (stopped) hold(task, `It is part of ${nameOf(stopped)}, which is ${stopped.task.status} in its list.`);
-    if (task.status === 'NOT_STARTED' && parent.task.status === 'COMPLETE') leftOpen.push(node);
   }
   if (leftOpen[0])
     warn(
       leftOpen[0].draft,
-      `these sub-tasks are NOT_STARTED, though their parents are complete: ${someOf(leftOpen.map(nameOf))}.`,
+      `these sub-tasks are open under a parent that is complete, so they are BLOCKED: ${someOf(leftOpen.map(nameOf))}.`,
     );
 
   for (const node of nodes) {

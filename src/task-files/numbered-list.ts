@@ -1,12 +1,14 @@
 // The outline that spec-kit and Kiro share: checkboxes, each with an id, under headings.
-import { headingsAbove, sourceOf, warnOfCodeBlocks, type Document } from './document.ts';
+import { sourceOf, warnOfCodeBlocks, type Document } from './document.ts';
 import type { Draft } from './draft.ts';
-import { CHECKBOX, fieldsOf } from './fields.ts';
+import { CHECKBOX, fieldsOf, holdsField, type Fields } from './fields.ts';
 import { plainText, type Line } from './markdown.ts';
 import { featureOf } from './names.ts';
 import type { Warn } from './source.ts';
 import { headOf } from './todo-entry.ts';
 import { warnOfNotes } from './todo-file.ts';
+import { groupFields, isCriteria } from './todo-outline.ts';
+import { assigneeOf } from './values.ts';
 
 /** Splits what follows a checkbox into an id and a title. It is null for a line that has no id. */
 export type Splitter = (text: string, line: Line) => { id: string; title: string } | null;
@@ -16,27 +18,49 @@ export interface Numbered {
   /** What follows the checkbox, as plain text. */
   text: string;
   section: Line | undefined;
+  /** Its Dependencies field. */
+  needs: string;
 }
 
 /** A star after the box is Kiro's mark of an optional task. */
 const afterBox = ({ text }: Line): string => plainText(text.replace(CHECKBOX, '').replace(/^\\?\* /, ''));
 
 const hasBox = (line: Line): boolean => line.kind === 'item' && CHECKBOX.test(line.text);
-const mayStart = (line: Line): boolean => hasBox(line) || line.kind === 'heading';
 
-/** Most of the file's outer checkboxes have such an id, or else its headings do. */
-export function isNumberedBy({ lines }: Document, split: Splitter): boolean {
-  const isNumbered = (line: Line) => split(afterBox(line), line) !== null;
-  const boxes = lines.filter((line) => hasBox(line) && line.depth === 1);
-  const numbered = boxes.filter(isNumbered).length;
-  return (
-    (numbered > 0 && numbered * 2 >= boxes.length) || lines.some((line) => line.kind === 'heading' && isNumbered(line))
+/** The outer checkboxes that may be tasks, and the headings above each line, outermost first. */
+function outlineOf(lines: readonly Line[]): { boxes: Line[]; above: Line[][] } {
+  let headings: Line[] = [];
+  const above = lines.map((line) =>
+    line.kind === 'heading' ? (headings = [...headings.filter(({ depth }) => depth < line.depth), line]) : headings,
   );
+  const criteria = new Set(lines.filter((line) => line.kind === 'heading' && isCriteria(line)));
+  const isOuterBox = (line: Line) => hasBox(line) && line.depth === 1;
+  return {
+    boxes: lines.filter((line, index) => isOuterBox(line) && !above[index]?.some((each) => criteria.has(each))),
+    above,
+  };
 }
+
+/** Which kind of line has the ids. Headings have them only if most outer checkboxes are then their steps. */
+function numberedKind(lines: readonly Line[], split: Splitter): 'item' | 'heading' | null {
+  const { boxes, above } = outlineOf(lines);
+  const isNumbered = (line: Line) => split(afterBox(line), line) !== null;
+  const numbered = boxes.filter(isNumbered).length;
+  if (numbered > 0 && numbered * 2 >= boxes.length) return 'item';
+  const headings = new Set(lines.filter((line) => line.kind === 'heading' && isNumbered(line)));
+  const steps = boxes.filter(({ number }) => above[number - 1]?.some((heading) => headings.has(heading)));
+  return headings.size > 1 && steps.length * 2 >= boxes.length ? 'heading' : null;
+}
+
+export const isNumberedBy = ({ lines }: Document, split: Splitter): boolean => numberedKind(lines, split) !== null;
 
 export function numberedTasks(document: Document, split: Splitter, warn: Warn): Numbered[] {
   const { path, lines } = document;
-  const sections = headingsAbove(lines);
+  const { above } = outlineOf(lines);
+  const sections = above.map((headings) => headings.at(-1));
+  const byHeadings = numberedKind(lines, split) === 'heading';
+  const mayStart = (line: Line) =>
+    line.kind === 'heading' ? byHeadings : hasBox(line) && !above[line.number - 1]?.some(isCriteria);
   const texts = new Map(lines.filter(mayStart).map((line) => [line, afterBox(line)]));
   const named = new Map([...texts].map(([line, text]) => [line, split(text, line)]));
   const taskSections = new Set(lines.filter((line) => named.get(line)).map(({ number }) => sections[number - 1]));
@@ -46,7 +70,7 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
   for (const line of lines) {
     open = open.filter(({ head }) => holds(head, line));
     const isLooseBox = open.length === 0 && hasBox(line);
-    if (named.get(line) || (isLooseBox && taskSections.has(sections[line.number - 1]))) {
+    if (named.get(line) || (isLooseBox && texts.has(line) && taskSections.has(sections[line.number - 1]))) {
       const task = { head: line, own: [], parent: open.at(-1)?.head };
       found.push(task);
       open.push(task);
@@ -63,8 +87,12 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
     const place = { path, line: head.number };
     const [text = '', section] = [texts.get(head), sections[head.number - 1]];
     const { title: formerTitle, fields } = headOf(head.text, place);
-    const stated = { ...(head.kind === 'heading' && fieldsOf(path, own.slice(1), warn)), ...fields };
-    const end = own.findIndex((line, index) => index > 0 && (line.kind !== 'text' || head.kind === 'heading'));
+    const stated = (above[head.number - 1] ?? []).reduceRight(
+      (inner: Fields, heading) => ({ ...groupFields(path, heading), ...inner }),
+      { ...fields, ...fieldsOf(path, own.slice(1), warn) },
+    );
+    const isWrapped = (line: Line) => line.kind === 'text' && head.kind !== 'heading' && !holdsField(line);
+    const end = own.findIndex((line, index) => index > 0 && !isWrapped(line));
     const wrapped = own.slice(1, end < 0 ? undefined : end).map((line) => plainText(line.text));
     const mark = CHECKBOX.exec(head.text)?.[1]?.trim();
     const context = [feature && `Feature: ${feature}`, section && section !== head && `Section: ${section.text}`];
@@ -80,10 +108,11 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
             ? { ...place, text: 'COMPLETE' }
             : stated.status,
       priority: stated.priority,
+      assignee: stated.assignee && assigneeOf(stated.assignee.text),
       parent: parent && named.get(parent)?.id,
       formerTitle: formerTitle ?? undefined,
     };
-    return { draft, text, section };
+    return { draft, text, section, needs: stated.dependsOn?.text ?? '' };
   });
 }
 

@@ -21,7 +21,11 @@ export function parseTaskFiles(files: readonly TaskFile[]): Import {
   const reading = readLists(files, warnIn(readers), (fault) => faults.push(fault));
   checkTaskCount(reading?.lists.reduce((count, { drafts }) => count + drafts.length, 0) ?? 0);
   const lists = (reading?.lists ?? [])
-    .map(({ drafts, ...list }) => ({ ...list, tasks: assemble(drafts, warnIn(judged)) }))
+    .map(({ drafts, ...list }) => ({
+      ...list,
+      file: drafts[0]?.path ?? list.path,
+      tasks: assemble(drafts, warnIn(judged)),
+    }))
     .filter(({ tasks }) => tasks.length > 0);
   const skipped = faults.map(({ message }) => `${message} The file was skipped.`);
   // A result shows only the first warnings, so those about a task come before those about a note.

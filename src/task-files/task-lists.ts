@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { operationError } from '../core/errors.ts';
+import { hasContent } from '../host/files.ts';
 import type { Machine } from '../host/machine.ts';
 import type { TaskLists } from '../ports/task-lists.ts';
 import { exportTaskFiles } from './export.ts';
@@ -9,6 +10,8 @@ import { readTaskFiles } from './read.ts';
 export const taskListsOn = ({ host, name }: Machine): TaskLists => ({
   // On this machine the place resolves links itself.
   locate: async (path) => (name && (await host.run(['realpath', '--', path])).stdout.slice(0, -1)) || path,
+
+  has: (path) => hasContent(host, path),
 
   async read(path) {
     const { files, warnings } = await readTaskFiles(host, path);

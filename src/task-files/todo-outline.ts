@@ -7,11 +7,11 @@ import { leadingId } from './names.ts';
 import { isPutOff, lettersOf, meansNothing, priorityNamed, statusNamed } from './values.ts';
 
 /** Under these headings even a checkbox is no task. */
-const CRITERIA = /(?:legend|^key|(?:acceptance|success|exit)criteria|definitionofdone)$/;
+const CRITERIA = /(?:legend|^key|(?:acceptance|success|exit)criteria|definitionofdone|requiredreading)$/;
 const NOTES = /(?:notes?|summary|overview|assignments|statistics)$|^(?:links|references|progress)$/;
 const LIST_NAME = /to.?do|task|plan|backlog|list|roadmap/i;
 
-const isCriteria = ({ text }: Line): boolean => CRITERIA.test(lettersOf(text));
+export const isCriteria = ({ text }: Line): boolean => CRITERIA.test(lettersOf(text));
 const isAside = (heading: Line): boolean => isCriteria(heading) || NOTES.test(lettersOf(heading.text));
 
 export const hasId = (line: Line): boolean =>

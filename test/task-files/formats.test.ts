@@ -66,3 +66,43 @@ test("gh's issues, one on each line, are not taken for beads", () => {
   const text = '{"number":1,"title":"Mix","state":"CLOSED"}\n{"number":2,"title":"Bake","state":"OPEN"}\n';
   expect(rowsOf({ 'issues.jsonl': text })).toEqual(['1 COMPLETE MEDIUM Mix <', '2 NOT_STARTED MEDIUM Bake <']);
 });
+
+test('a numbered checklist keeps what its headings and fields say', () => {
+  const text =
+    '- [ ] 1. Mix\n  - Status: Blocked\n  - Assigned: Ines\n- [ ] 2. Bake\n  Priority: HIGH\n  Depends on: task 1 (the 2 bowls)\n## Done\n- [ ] 3. Weigh\n## Cancelled\n- [ ] 4. Ice\n';
+  expect(rowsOf({ 'plan.md': text })).toEqual([
+    '1 BLOCKED MEDIUM Mix <',
+    '2 NOT_STARTED HIGH Bake < 1',
+    '3 COMPLETE MEDIUM Weigh <',
+    '4 CANCELLED MEDIUM Ice <',
+  ]);
+  expect(parse({ 'plan.md': text }).tasks[0].assignee).toBe('Ines');
+});
+
+test.each([
+  ['## T800 support\n- [ ] Mix\n- [x] Bake\n', ['null NOT_STARTED MEDIUM Mix <', 'null COMPLETE MEDIUM Bake <']],
+  ['- [x] T001 Mix\n## Notes\n### T002 findings\nIt rose.\n', ['T001 COMPLETE MEDIUM Mix <']],
+  ['- [ ] 1. Mix\n## Acceptance criteria\n- [ ] 2. It is smooth\n', ['1 NOT_STARTED MEDIUM Mix <']],
+  ['- [ ] Mix\n## Required reading\n- [ ] The recipe\n', ['null NOT_STARTED MEDIUM Mix <']],
+  [
+    '### T001 Mix\n- [ ] Flour\n### T002 Bake\n',
+    ['T001 NOT_STARTED MEDIUM Mix <', 'T002 NOT_STARTED MEDIUM Bake < T001'],
+  ],
+  ['- [x] 1. Mix\n  - [ ] 1.1 Taste\n', ['1 COMPLETE MEDIUM Mix < 1.1', '1.1 BLOCKED MEDIUM Taste <']],
+])('%j gives no ready task that its author did not mean', (text, rows) => {
+  expect(rowsOf({ 'tasks.md': text })).toEqual(rows);
+});
+
+test("gh's links between issues are dependencies", () => {
+  const issue = (number, more) => ({ number, title: 'Loaf', state: 'OPEN', ...more });
+  const issues = [
+    issue(1, { subIssues: { nodes: [{ number: 2 }] } }),
+    issue(2, { blockedBy: { nodes: [{ number: 3 }] } }),
+    issue(3, { parent: { number: 1 } }),
+  ];
+  expect(parse({ 'issues.json': JSON.stringify(issues) }).tasks.map(({ dependsOn }) => dependsOn)).toEqual([
+    ['2', '3'],
+    ['3'],
+    [],
+  ]);
+});

@@ -14,5 +14,30 @@ test.each([
     imported: { title: digestOf(each) },
   }));
   const { format, lists } = parseTaskFiles([{ path, bytes: Buffer.from(text) }]);
-  expect([...matcherFor(board, format)(lists[0]).known.values()]).toEqual([board[1]]);
+  expect([
+    ...matcherFor(board, { format, lists, gone: new Set() }, expect.unreachable)(lists[0]).known.values(),
+  ]).toEqual([board[1]]);
+});
+
+function onReleasedBoard(titles, text) {
+  const board = titles.map(([imported, title = imported], index) => ({
+    id: `TASK_${index + 1}`,
+    title,
+    imported: { title: digestOf(imported) },
+  }));
+  const files = { ...parseTaskFiles([{ path: 'TODO.md', bytes: Buffer.from(text) }]), gone: new Set() };
+  const warnings = [];
+  const { known } = matcherFor(board, files, (warning) => warnings.push(warning))(files.lists[0]);
+  return { ids: [...known.values()].map(({ id }) => id), warnings };
+}
+
+test('a task of release 0.1.0 is known again after its title was edited on the board', () => {
+  expect(onReleasedBoard([['Bake', 'Bake rye']], '- [ ] Bake')).toEqual({ ids: ['TASK_1'], warnings: [] });
+});
+
+test('a second list takes over no task of release 0.1.0', () => {
+  expect(onReleasedBoard([['Mix'], ['Bake']], '- [ ] TASK_1: Paint\n- [ ] TASK_2: Sweep')).toEqual({
+    ids: [],
+    warnings: [expect.stringContaining('another list')],
+  });
 });

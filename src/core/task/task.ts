@@ -34,6 +34,8 @@ export type ListFormat = 'ADDER+' | 'checklist' | 'spec-kit' | 'Kiro' | 'Backlog
 export interface TaskSource {
   format: ListFormat;
   path: string;
+  /** One of the files that were read. */
+  file: string;
   /** The list's feature, tag or repository. */
   name: string | null;
   id: string | null;

@@ -3,12 +3,16 @@ import type { Session } from '../../core/session.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { checkWithinRoots } from '../actions/policy.ts';
 import type { Team } from '../team.ts';
+import { sourceFiles } from './matching.ts';
 
 export async function readImport(team: Team, session: Session, importPath: string) {
   const { place, taskLists } = await team.engine.links.reach(session);
   const path = resolve(session.rootPath, expandHome(importPath, place.home));
   checkWithinRoots(team, session, await taskLists.locate(path));
-  return taskLists.read(path);
+  const files = await taskLists.read(path);
+  const gone = new Set<string>();
+  for (const file of sourceFiles(team.store.tasks.all(session.id))) if (!(await taskLists.has(file))) gone.add(file);
+  return { ...files, gone };
 }
 
 /** Writes on this machine, wherever the session is. Returns the number of tasks. */

@@ -11,9 +11,9 @@ import {
 import type { Records } from '../../engine/context.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { taskAfter } from '../../engine/transitions.ts';
-import type { Import, ImportedTask } from '../../ports/task-lists.ts';
+import type { ImportedTask } from '../../ports/task-lists.ts';
 import { putOnBoard, type Draft } from './adding.ts';
-import { digestOf, matcherFor } from './matching.ts';
+import { digestOf, matcherFor, type ImportToMatch } from './matching.ts';
 
 const FIELDS = ['title', 'description', 'status', 'priority', 'dependsOn', 'assignee'] as const;
 
@@ -21,7 +21,8 @@ type Warn = (text: string) => void;
 
 const isTaskId = (id: string | null): id is TaskId => /^TASK_\d+$/.test(id ?? '');
 
-export function importTasks(records: Records, sessionId: SessionId, { format, lists }: Import, warn: Warn): Task[] {
+export function importTasks(records: Records, sessionId: SessionId, files: ImportToMatch, warn: Warn): Task[] {
+  const { format, lists } = files;
   const session = findSession(records, sessionId);
   const board = records.store.tasks.all(sessionId);
   const taken = new Set(board.map(({ id }) => id));
@@ -39,11 +40,12 @@ export function importTasks(records: Records, sessionId: SessionId, { format, li
     return `TASK_${++last}`;
   };
 
-  const match = matcherFor(board, format);
+  const match = matcherFor(board, files, warn);
   const drafts = lists.flatMap((list) => {
     const { known, earlier, isOwn } = match(list);
     const placed = list.tasks.map((entry) => ({ entry, id: known.get(entry)?.id ?? newIdFor(entry) }));
     const boardIds = new Map(placed.flatMap(({ entry, id }) => (entry.id === null ? [] : [[nameKey(entry.id), id]])));
+    const knownById = new Map([...known].map(([entry, task]) => [entry.id, { entry, task }]));
     return placed.map(({ entry, id }): Draft => {
       const dependsOn = entry.dependsOn.flatMap((needed) => {
         const found = boardIds.get(nameKey(needed)) ?? earlier.get(nameKey(needed))?.[0]?.id ?? asBoardId(needed);
@@ -52,13 +54,16 @@ export function importTasks(records: Records, sessionId: SessionId, { format, li
       });
       const { title, description, status, priority, assignee, note = null } = entry;
       const sheet = { id, title, description, status, priority, assignee, dependsOn: [...new Set(dependsOn)] };
-      const source: TaskSource = { format, path: list.path, name: list.name, id: entry.id };
+      const source: TaskSource = { format, path: list.path, file: list.file, name: list.name, id: entry.id };
       const before = known.get(entry);
-      if (!before)
-        return { task: { ...newTask(sessionId, sheet), imported: digestsOf(sheet), source, note }, description };
+      if (!before) {
+        const task = { ...newTask(sessionId, sheet), imported: digestsOf(sheet), source, note };
+        const outer = entry.partOf?.flatMap((each) => knownById.get(each) ?? []) ?? [];
+        return { task: underParents(task, outer, warn), description };
+      }
       // The user may have approved an issue as it was read from the forge.
       if (before.issue && format === 'gh') return { task: before };
-      const draft = updated(records, before, sheet, note, warn);
+      const draft = updated(records, before, sheet, entry, warn);
       // A task that another list made goes on following that list.
       const fields = isOwn(before) ? { imported: digestsOf(sheet), source } : {};
       return { ...draft, task: taskAfter(records, draft.task, { type: 'edited', fields }) };
@@ -67,11 +72,25 @@ export function importTasks(records: Records, sessionId: SessionId, { format, li
   return putOnBoard(records, session, withoutCycles(board, drafts, warn));
 }
 
+/** The list cannot know that a parent was finished or stopped on the board. */
+function underParents(task: Task, parents: readonly { entry: ImportedTask; task: Task }[], warn: Warn): Task {
+  const over = parents.find(
+    ({ entry, task: { status, imported } }) =>
+      ['COMPLETE', 'CANCELLED', 'BLOCKED'].includes(status) && imported?.status === digestOf(entry.status),
+  )?.task;
+  if (!over || task.status !== 'NOT_STARTED') return task;
+  const why = `part of ${over.id}, which is ${over.status}`;
+  warn(`${task.id} is BLOCKED, since it is ${why}.`);
+  return { ...task, status: 'BLOCKED', note: `It is ${why}. To have it done, set it to NOT_STARTED.` };
+}
+
 const digestsOf = (sheet: TaskSheet): Task['imported'] =>
   Object.fromEntries(FIELDS.map((field) => [field, digestOf(sheet[field])]));
 
 /** The board is the record, so a repeated import applies only what the file has changed since the last. */
-function updated(records: Records, known: Task, sheet: TaskSheet, reason: string | null, warn: Warn): Draft {
+function updated(records: Records, known: Task, sheet: TaskSheet, entry: ImportedTask, warn: Warn): Draft {
+  const { note: reason = null, formerTitle } = entry;
+  const isRespelled = formerTitle === known.title;
   const isNews = (field: (typeof FIELDS)[number]) => known.imported?.[field] !== digestOf(sheet[field]);
   const pick = <Field extends 'title' | 'priority' | 'dependsOn'>(field: Field) =>
     isNews(field) ? sheet[field] : known[field];
@@ -84,8 +103,10 @@ function updated(records: Records, known: Task, sheet: TaskSheet, reason: string
   const task = moves ? taskAfter(records, known, { type: 'released', status: sheet.status }) : known;
   const assignee = known.imported && isNews('assignee') && isUntouched ? sheet.assignee : task.assignee;
   const note = moves && isUntouched && (reason || known.status === 'BLOCKED') ? reason : task.note;
-  if (known.source && isNews('title') && task.status !== sheet.status)
-    warn(`${known.id} was ${quoted(known.title)} and is now ${quoted(sheet.title)}, but stays ${task.status}.`);
+  if (isNews('title') && nameKey(known.title) !== nameKey(sheet.title) && !isRespelled)
+    warn(
+      `${known.id} was ${quoted(known.title)} and is now ${quoted(sheet.title)}${task.status === sheet.status ? '' : `, but stays ${task.status}`}.`,
+    );
   const fields = { title: pick('title'), priority: pick('priority'), dependsOn: pick('dependsOn'), assignee, note };
   return {
     task: taskAfter(records, task, { type: 'edited', fields }),

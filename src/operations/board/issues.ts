@@ -37,7 +37,13 @@ export async function readIssues(team: Team, session: Session, given: string | r
 /** An issue that has a task already changes nothing, so that nobody can rewrite a task after the user has read it. */
 export function importIssues(records: Records, sessionId: SessionId, issues: readonly Issue[]): Task[] {
   const session = findSession(records, sessionId);
-  const known = new Map(records.store.tasks.all(sessionId).map((task) => [task.issue?.number, task]));
+  const board = records.store.tasks.all(sessionId);
+  const known = new Map(board.map((task) => [task.issue?.number, task]));
+  const saved = new Map(board.map((task) => [task.source && `${task.source.name}/issues/${task.source.id}`, task]));
+  for (const { number, url } of issues) {
+    const task = saved.get(url.split('/').slice(-4).join('/'));
+    if (task && !known.has(number)) known.set(number, task);
+  }
   const fresh = issues.filter(({ number, isOpen }) => isOpen && !known.has(number));
   const drafts = fresh.map((issue, index) => draftOf(session, issue, session.lastTaskNumber + 1 + index));
   return [

@@ -1,8 +1,12 @@
-// Which task on the board each entry of an imported list is.
+// Which task on the board each entry of an imported list is. Wherever that is in doubt, the user is warned.
 import { createHash } from 'node:crypto';
 import { nameKey } from '../../core/names.ts';
 import type { ListFormat, Task, TaskSource } from '../../core/task/task.ts';
-import type { ImportedList, ImportedTask } from '../../ports/task-lists.ts';
+import { counted } from '../../core/text.ts';
+import type { Import, ImportedList, ImportedTask } from '../../ports/task-lists.ts';
+
+/** These never give an id to a second task. In the others, an id is a place in the list, and may shift. */
+const WITH_LASTING_IDS: readonly ListFormat[] = ['Backlog.md', 'beads', 'gh'];
 
 export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64').slice(0, 12);
@@ -28,13 +32,31 @@ export interface Match {
   isOwn(this: void, task: Task): boolean;
 }
 
+export interface ImportToMatch extends Pick<Import, 'format' | 'lists'> {
+  /** The files of earlier imports that are no longer there. */
+  gone: ReadonlySet<string>;
+}
+
+type Warn = (text: string) => void;
+type Rule = (entry: ImportedTask) => Task | undefined;
+
+const keyOf = ({ path, name }: Pick<TaskSource, 'path' | 'name'>): string => JSON.stringify([path, name]);
+
+/** One file of each list that the board has tasks from. */
+export const sourceFiles = (board: readonly Task[]): string[] =>
+  [...listsOn(board).values()].flatMap(([task]) => task?.source?.file ?? []);
+
+const listsOn = (board: readonly Task[]) => indexed(board, ({ source }) => source && keyOf(source));
+
 /** Gives a function that matches one list. No two entries get one task, even in different lists. */
-export function matcherFor(board: readonly Task[], format: ListFormat): (list: ImportedList) => Match {
+export function matcherFor(board: readonly Task[], files: ImportToMatch, warn: Warn): (list: ImportedList) => Match {
+  const { format } = files;
+  const ownTasksOf = ownerFor(board, files, warn);
   const byBoardId = new Map<string | null, Task>(board.map((task) => [task.id, task]));
-  const byList = indexed(board, ({ source }) => source && JSON.stringify([source.path, source.format, source.name]));
-  const byName = indexed([...byList.values()], ([task]) => task?.source?.name ?? '');
   // Last first, so that `pop` takes namesakes in the board's order.
   const reversed = board.toReversed();
+  // Release 0.1.0 recorded no source. It knew a task by its number, or else by its title.
+  const released = indexed(reversed, ({ source, imported }) => (source ? null : imported?.title));
   const unsourced = indexed(reversed, (task) => (task.source || task.issue ? null : nameKey(task.title)));
   const issues = indexed(reversed, ({ issue, title }) => issue && `${issue.number} ${nameKey(title)}`);
   const claimed = new Set<Task>();
@@ -44,57 +66,81 @@ export function matcherFor(board: readonly Task[], format: ListFormat): (list: I
   };
 
   return (list) => {
-    const candidates =
-      list.name === null ? [...byList.values()] : [list.name, ''].flatMap((name) => byName.get(name) ?? []);
-    const isSameList = sameListTest(list, format);
-    const own = candidates.filter(isSameList).flat().toReversed();
+    const own = ownTasksOf(list).toReversed();
+    const owned = new Set(own);
     const earlier = indexed(own, ({ source }) => source?.id && nameKey(source.id));
-    const nameless = own.filter(({ source }) => source?.id === null);
-    const byImportedTitle = indexed(nameless, ({ imported }) => imported?.title);
-    const byTitle = indexed(nameless, ({ title }) => nameKey(title));
-    const sameNumber = ({ id }: ImportedTask) => (format === 'ADDER+' ? byBoardId.get(id) : undefined);
-    const only = (task: Task | undefined, test: (task: Task) => unknown) => (task && test(task) ? task : undefined);
+    const byBoth = indexed(own, ({ source, imported }) => source?.id && `${imported?.title} ${nameKey(source.id)}`);
+    const lasts = WITH_LASTING_IDS.includes(format);
+    const movable = own.filter(({ source }) => !lasts || source?.id === null);
+    const byImportedTitle = indexed(movable, ({ imported }) => imported?.title);
+    const byTitle = indexed(movable, ({ title }) => nameKey(title));
+    const sameNumber = ({ id }: ImportedTask, test: (task: Task) => unknown) => {
+      const task = format === 'ADDER+' ? byBoardId.get(id) : undefined;
+      return task && !claimed.has(task) && test(task) ? task : undefined;
+    };
 
-    const rules: ((entry: ImportedTask) => Task | undefined)[] = [
-      // An export has the board's own numbers, whichever lists its tasks came from.
-      (entry) => only(sameNumber(entry), ({ title }) => nameKey(title) === nameKey(entry.title)),
-      ({ id }) => (id === null ? undefined : take(earlier.get(nameKey(id)))),
-      ({ title }) => take(byImportedTitle.get(digestOf(title))) ?? take(byTitle.get(nameKey(title))),
-      // Release 0.1.0 recorded no source. It knew a task by its number, or else by its title.
-      (entry) => only(sameNumber(entry), ({ source, imported }) => !source && imported),
-      ({ id, title, formerTitle = title }) =>
-        only(
-          take(unsourced.get(nameKey(formerTitle))),
-          ({ imported }) => id === null || (imported && format !== 'ADDER+'),
-        ),
-      ({ id, title }) => (format === 'gh' ? take(issues.get(`${id} ${nameKey(title)}`)) : undefined),
-    ];
     const known = new Map<ImportedTask, Task>();
-    for (const rule of rules) {
+    const apply = (rule: Rule) => {
       for (const entry of list.tasks) {
         const task = known.has(entry) ? undefined : rule(entry);
-        if (!task || claimed.has(task)) continue;
+        if (!task) continue;
         known.set(entry, task);
         claimed.add(task);
       }
-    }
-    const owned = new Set(own);
+    };
+    // An export has the board's own numbers, whichever lists its tasks came from.
+    apply((entry) => sameNumber(entry, (task) => (list.isExport || !task.source) && hasTitle(task, entry)));
+    apply(({ id, title }) => (id === null ? undefined : take(byBoth.get(`${digestOf(title)} ${nameKey(id)}`))));
+    apply((entry) => sameNumber(entry, (task) => owned.has(task) && hasTitle(task, entry)));
+    apply(({ title }) => take(byImportedTitle.get(digestOf(title))) ?? take(byTitle.get(nameKey(title))));
+    apply(({ title, formerTitle = title }) => take(released.get(digestOf(formerTitle))));
+    apply(({ id, title }) => (id === null ? take(unsourced.get(nameKey(title))) : undefined));
+    apply(({ id, title }) => (format === 'gh' ? take(issues.get(`${id} ${nameKey(title)}`)) : undefined));
+
+    const byIdAlone: Rule = (entry) =>
+      (entry.id === null ? undefined : take(earlier.get(nameKey(entry.id)))) ??
+      sameNumber(entry, ({ source, imported }) => !source && imported);
+    const renamed = list.tasks.filter((entry) => !known.has(entry) && byIdAlone(entry)).length;
+    if (lasts || renamed <= Math.max(known.size, 1)) apply(byIdAlone);
+    else
+      warn(
+        `${renamed} ids in ${list.file} are those of earlier tasks, but with other titles, so it was read as another list. Cancel any earlier tasks that it replaces.`,
+      );
     return { known, earlier, isOwn: (task) => !task.source || owned.has(task) };
   };
 }
 
-/** A list at another path is this one, moved or copied, if their tasks mostly agree. */
-function sameListTest({ path, tasks }: ImportedList, format: ListFormat): (group: Task[]) => boolean {
-  const titleOf = new Map(tasks.map(({ id, title }) => [id, digestOf(title)]));
-  const titles = new Set(tasks.map(({ title }) => digestOf(title)));
-  return (group) => {
-    const source: TaskSource | undefined = group[0]?.source;
-    if (source?.path === path) return true;
-    if (source?.format !== format) return false;
-    const shared = group.filter((task) => task.source?.id && titleOf.has(task.source.id));
-    const agreeing = shared.filter((task) => titleOf.get(task.source?.id ?? null) === task.imported?.title);
-    if (shared.length > 0) return agreeing.length * 2 > shared.length;
-    const namesakes = group.filter((task) => !task.source?.id && titles.has(task.imported?.title ?? ''));
-    return namesakes.length * 2 > Math.min(group.length, tasks.length);
+const hasTitle = (task: Task, { title }: ImportedTask): boolean =>
+  nameKey(task.title) === nameKey(title) || task.imported?.title === digestOf(title);
+
+/** Gives a function that finds what earlier imports made of a list, wherever it lay then. */
+function ownerFor(board: readonly Task[], { format, lists, gone }: ImportToMatch, warn: Warn) {
+  const onBoard = listsOn(board);
+  const imported = new Set(lists.map(keyOf));
+  const paths = new Set(lists.map(({ path }) => path));
+  const others = [...onBoard].flatMap(([key, tasks]) => {
+    const source = tasks[0]?.source;
+    return source?.format === format && !imported.has(key) ? { source, tasks } : [];
+  });
+  return (list: ImportedList): Task[] => {
+    const own = onBoard.get(keyOf(list)) ?? [];
+    if (list.isExport) return own;
+    const titles = new Set(list.tasks.map(({ title }) => digestOf(title)));
+    const moved = others.filter(({ source, tasks }) => {
+      // An issue is the same issue in whichever file it is saved.
+      if (format === 'gh' && source.name !== null) return source.name === list.name;
+      const shared = tasks.filter((task) => titles.has(task.imported?.title ?? '')).length;
+      if (own.length > 0 || shared * 2 <= Math.min(tasks.length, list.tasks.length)) return false;
+      // A tag that its file no longer has is gone too.
+      const isGone = gone.has(source.file) || paths.has(source.path);
+      const before = source.name === null ? source.file : `${source.name} in ${source.file}`;
+      warn(
+        isGone
+          ? `The list ${before} is gone, and ${list.file} has its titles, so they were read as one list.`
+          : `${list.file} shares ${counted(shared, 'title')} with the list ${before}, which is still there, so they were read as two lists. If one is a copy, cancel its tasks.`,
+      );
+      return isGone;
+    });
+    return [...moved.flatMap(({ tasks }) => tasks), ...own];
   };
 }

@@ -10,6 +10,8 @@ import { MOST_REFERENCES } from '../values.ts';
 
 const HEAD = /^\*{0,2}(\d{1,9}(?:(?:\.\d{1,9}){1,9}[a-z]?|[a-z]?(?=\.)))\.?\*{0,2} /;
 
+const NEEDED = /(?<=^|tasks? |, ?| and |#)\d{1,9}(?:\.\d{1,9}){0,9}(?![\w.]?\w)/gi;
+
 const split: Splitter = (text, { kind }) => {
   const [head, id] = HEAD.exec(text) ?? [];
   return head && id && kind === 'item' ? { id, title: text.slice(head.length) } : null;
@@ -18,15 +20,17 @@ const split: Splitter = (text, { kind }) => {
 export const isKiro = (document: Document): boolean => isNumberedBy(document, split);
 
 export function readKiro(document: Document, warn: Warn): DraftList {
-  const drafts = numberedTasks(document, split, warn).map(({ draft }) => draft);
+  const tasks = numberedTasks(document, split, warn);
+  const drafts = tasks.map(({ draft }) => draft);
   const ids = new Set(drafts.map(({ id }) => id));
   const waves = wavesOf(document, warn);
   const waveOf = new Map(waves.flatMap((wave, index) => wave.map((id) => [id, index])));
-  for (const draft of drafts) {
+  for (const { draft, needs } of tasks) {
     // Kiro often writes 2.1 beside 2, and not under it.
     const outer = /^(.+)\.[^.]+$/.exec(draft.id ?? '')?.[1];
     if (outer && ids.has(outer)) draft.parent ??= outer;
-    draft.dependsOn = waves[(waveOf.get(draft.id ?? '') ?? 0) - 1]?.slice(0, MOST_REFERENCES);
+    const waveBefore = waves[(waveOf.get(draft.id ?? '') ?? 0) - 1]?.slice(0, MOST_REFERENCES) ?? [];
+    draft.dependsOn = [...waveBefore, ...(needs.match(NEEDED) ?? [])];
   }
   return { path: document.path, name: featureOf(document.path), drafts };
 }

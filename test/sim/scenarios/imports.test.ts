@@ -25,7 +25,9 @@ test('two lists with the same ids keep apart, and each is known again after a mo
   expect(await load('specs/rye/tasks.md', rye, { dry_run: true })).toMatchObject(expected);
   expect(await load('specs/rye/tasks.md', rye)).toMatchObject(expected);
   await load('specs/spelt/tasks.md', '- [ ] T001 Set up\n');
-  await load('moved/specs/rye/tasks.md', rye.replace('[ ]', '[x]'));
+  rig.host.files.delete(`${rig.project}/specs/rye/tasks.md`);
+  const moved = await load('moved/specs/rye/tasks.md', rye.replace('[ ]', '[x]'));
+  expect(moved.warnings).toContainEqual(expect.stringMatching(/rye in .* is gone.* read as one list/));
   await load('moved/specs/rye/tasks.md', rye.replace('[ ]', '[x]').replace('Bake', 'Burn'));
   expect(await rows()).toEqual([
     'TASK_1 NOT_STARTED Made here',
@@ -59,4 +61,69 @@ test('a cycle and a dependency on nothing are warnings, and a corrected list app
   expect(await rows()).toEqual(['TASK_1 1 NOT_STARTED A TASK_2', 'TASK_2 2 NOT_STARTED B']);
   await load('tasks.json', list([]));
   expect(await rows()).toEqual(['TASK_1 1 NOT_STARTED A', 'TASK_2 2 NOT_STARTED B TASK_1']);
+});
+
+test('a renumbered list keeps each task with its title, and a new title is a warning', async () => {
+  const { rig, load, rows } = await importRig();
+  await load('tasks.md', '- [ ] 1. Mix\n- [ ] 2. Bake\n- [ ] 3. Sell\n');
+  await rig.ok('update_task', { ...MAIN, task_id: 'TASK_1', status: 'COMPLETE' });
+  await load('tasks.md', '- [ ] 1. Weigh\n- [ ] 2. Mix\n- [ ] 3. Bake\n- [ ] 4. Sell\n');
+  const { warnings } = await load('tasks.md', '- [ ] 1. Weigh\n- [ ] 2. Mix\n- [ ] 3. Bake\n- [ ] 4. Sell out\n');
+  expect(warnings).toEqual(['TASK_3 was "Sell" and is now "Sell out".']);
+  expect(await rows()).toEqual([
+    'TASK_1 2 COMPLETE Mix',
+    'TASK_2 3 NOT_STARTED Bake',
+    'TASK_3 4 NOT_STARTED Sell out',
+    'TASK_4 1 NOT_STARTED Weigh',
+  ]);
+});
+
+test('another list with the same ids in the same place overwrites nothing', async () => {
+  const { load, rows } = await importRig();
+  const first = '- [ ] TASK_1: Mix\n- [x] TASK_2: Bake\n';
+  await load('TODO.md', first);
+  const { warnings } = await load('development/TODO.md', '- [ ] TASK_1: Paint\n- [ ] TASK_2: Sweep\n');
+  expect(warnings).toContainEqual(expect.stringContaining('read as another list'));
+  await load('TODO.md', first);
+  expect(await rows()).toEqual([
+    'TASK_1 TASK_1 NOT_STARTED Mix',
+    'TASK_2 TASK_2 COMPLETE Bake',
+    'TASK_3 TASK_1 NOT_STARTED Paint',
+    'TASK_4 TASK_2 NOT_STARTED Sweep',
+  ]);
+});
+
+test.each([
+  ['a checklist', (mark) => `- [${mark}] Write tests\n- [${mark}] Update docs\n`],
+  ['ADDER+', (mark) => `- [${mark}] TASK_1: Write tests\n- [${mark}] TASK_2: Update docs\n`],
+])('two lists of %s with the same titles share no status', async (_, list) => {
+  const { rig, load } = await importRig();
+  await load('web/TODO.md', list(' '));
+  expect((await load('api/TODO.md', list('x'))).warnings).toContainEqual(expect.stringContaining('as two lists'));
+  const { tasks } = await rig.ok('list_tasks', MAIN);
+  expect(tasks.map(({ status }) => status)).toEqual(['NOT_STARTED', 'NOT_STARTED', 'COMPLETE', 'COMPLETE']);
+});
+
+test('an entry that gains or loses its id, and a tag that is renamed, make no second task', async () => {
+  const { load, rows } = await importRig();
+  await load('TODO.md', '- [ ] TASK_1: Mix\n- [ ] Bake\n');
+  await load('TODO.md', '- [ ] Mix\n- [ ] TASK_7: Bake\n');
+  const tag = { tasks: [{ id: 1, title: 'Sell' }] };
+  await load('tasks.json', { master: tag });
+  await load('tasks.json', { main: tag });
+  expect(await rows()).toEqual([
+    'TASK_1 NOT_STARTED Mix',
+    'TASK_2 TASK_7 NOT_STARTED Bake',
+    'TASK_3 1 NOT_STARTED Sell',
+  ]);
+});
+
+test('a new sub-task of a task that the board has cancelled is not ready', async () => {
+  const { rig, load } = await importRig();
+  await load('tasks.md', '- [ ] 1. Bake\n');
+  await rig.ok('update_task', { ...MAIN, task_id: 'TASK_1', status: 'CANCELLED' });
+  expect(await load('tasks.md', '- [ ] 1. Bake\n  - [ ] 1.1 Heat\n')).toMatchObject({
+    ready: 0,
+    warnings: expect.arrayContaining(['TASK_2 is BLOCKED, since it is part of TASK_1, which is CANCELLED.']),
+  });
 });

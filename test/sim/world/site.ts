@@ -119,6 +119,7 @@ function taskListsOver(link) {
   const under = (path) => [...files].filter(([name]) => name === path || name.startsWith(`${path}/`));
   return {
     locate: async (path) => path,
+    has: (path) => link.run(() => files.has(path)),
     read: (path) =>
       link.run(() => parseTaskFiles(under(path).map(([name, text]) => ({ path: name, bytes: Buffer.from(text) })))),
     write: () => Promise.reject(new Error('A simulated host exports no tasks')),
