@@ -25,7 +25,7 @@ const DESCRIPTIONS: Record<string, string> = {
   respond_to_request:
     'Answers what an agent is waiting for: a permission or a plan with allow or deny, a dialog with --option, and questions with --option or --answers.',
   add_tasks:
-    "Puts tasks on a session's board, from --tasks or from ADDER+ task files. Agents made with --take-tasks are given them " +
+    "Puts tasks on a session's board, from --tasks or from a task list. Agents made with --take-tasks are given them " +
     'by priority, once their dependencies are complete. `muster wait` returns when they have done all that they can.',
   control_agent:
     '"interrupt" ends its turn, "cancel_queued" empties its queue, and "compact" frees its context. ' +

@@ -118,9 +118,10 @@ export const WORK_RENDERERS = {
         ? `${counted(count, 'task')} would be on the board. Nothing was changed.`
         : tick(`${counted(count, 'task')} on the board`),
       count > 0 && taskTable(tasks),
+      count > tasks.length && `… and ${count - tasks.length} more.`,
       count > 0 && `${format ? `Read as ${format}` : 'As added'}: ${countsText(counts)}, with ${ready} ready to start.`,
       ...warnings(texts),
-      tasks.some(({ status }) => status === 'IN_PROGRESS') && hint('Next: muster wait'),
+      !isDry && ready > 0 && tasks.some(({ status }) => status === 'IN_PROGRESS') && hint('Next: muster wait'),
     ),
 
   list_tasks({ tasks }: ResultOf<'list_tasks'>) {

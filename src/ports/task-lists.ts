@@ -6,6 +6,8 @@ export interface ImportedTask extends Omit<TaskSheet, 'id' | 'dependsOn'> {
   dependsOn: string[];
   /** The tasks that it is a sub-task of, nearest first. */
   partOf?: string[] | undefined;
+  /** The title of the task or heading that it stands under. */
+  under?: string | undefined;
   /** Why the import made it BLOCKED. */
   note?: string | undefined;
   /** The title under which release 0.1.0 put it on a board, where that differs. */

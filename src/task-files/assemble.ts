@@ -47,6 +47,7 @@ function taskOf(draft: Draft, warn: Warn): ImportedTask {
     dependsOn: [],
     assignee: draft.assignee ?? null,
     formerTitle,
+    under: draft.section,
   };
 }
 

@@ -13,6 +13,7 @@ export interface Draft extends Place {
   dependsOn?: readonly string[] | undefined;
   blocks?: readonly string[] | undefined;
   parent?: string | undefined;
+  section?: string | undefined;
   subtasks?: readonly string[] | undefined;
   formerTitle?: string | undefined;
 }

@@ -58,6 +58,7 @@ export function linkTasks(pairs: readonly Pair[], warn: Warn): void {
       if (outer.id && node.needs.delete(outer.id))
         warn(draft, `${nameOf(node)} is part of ${outer.id}, so it does not wait for it.`);
     if (!parent) continue;
+    task.under = parent.task.title;
     task.partOf = above.flatMap((each) => each.task.id ?? []);
     // Nobody will complete a cancelled sub-task, so its parent would wait for ever.
     if (task.id && task.status !== 'CANCELLED') parent.needs.add(task.id);

@@ -8,7 +8,7 @@ import type { Warn } from './source.ts';
 import { headOf } from './todo-entry.ts';
 import { warnOfNotes } from './todo-file.ts';
 import { groupFields, isCriteria } from './todo-outline.ts';
-import { assigneeOf } from './values.ts';
+import { assigneeOf, type Value } from './values.ts';
 
 /** Splits what follows a checkbox into an id and a title. It is null for a line that has no id. */
 export type Splitter = (text: string, line: Line) => { id: string; title: string } | null;
@@ -19,7 +19,7 @@ export interface Numbered {
   text: string;
   section: Line | undefined;
   /** Its Dependencies field. */
-  needs: string;
+  needs: Value | undefined;
 }
 
 /** A star after the box is Kiro's mark of an optional task. */
@@ -27,13 +27,18 @@ const afterBox = ({ text }: Line): string => plainText(text.replace(CHECKBOX, ''
 
 const hasBox = (line: Line): boolean => line.kind === 'item' && CHECKBOX.test(line.text);
 
+const holdsCriteria = (heading: Line): boolean => isCriteria(heading) && !/^\W*(?:phase|tasks)\b/i.test(heading.text);
+
 /** The outer checkboxes that may be tasks, and the headings above each line, outermost first. */
 function outlineOf(lines: readonly Line[]): { boxes: Line[]; above: Line[][] } {
   let headings: Line[] = [];
+  const title = lines.find(({ kind }) => kind === 'heading');
+  const isSection = (line: Line) =>
+    line.kind === 'heading' && !(line === title && line.depth === 1 && !/\d{3}/.test(line.text));
   const above = lines.map((line) =>
-    line.kind === 'heading' ? (headings = [...headings.filter(({ depth }) => depth < line.depth), line]) : headings,
+    isSection(line) ? (headings = [...headings.filter(({ depth }) => depth < line.depth), line]) : headings,
   );
-  const criteria = new Set(lines.filter((line) => line.kind === 'heading' && isCriteria(line)));
+  const criteria = new Set(lines.filter((line) => line.kind === 'heading' && holdsCriteria(line)));
   const isOuterBox = (line: Line) => hasBox(line) && line.depth === 1;
   return {
     boxes: lines.filter((line, index) => isOuterBox(line) && !above[index]?.some((each) => criteria.has(each))),
@@ -60,7 +65,7 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
   const sections = above.map((headings) => headings.at(-1));
   const byHeadings = numberedKind(lines, split) === 'heading';
   const mayStart = (line: Line) =>
-    line.kind === 'heading' ? byHeadings : hasBox(line) && !above[line.number - 1]?.some(isCriteria);
+    line.kind === 'heading' ? byHeadings : hasBox(line) && !above[line.number - 1]?.some(holdsCriteria);
   const texts = new Map(lines.filter(mayStart).map((line) => [line, afterBox(line)]));
   const named = new Map([...texts].map(([line, text]) => [line, split(text, line)]));
   const taskSections = new Set(lines.filter((line) => named.get(line)).map(({ number }) => sections[number - 1]));
@@ -87,7 +92,8 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
     const place = { path, line: head.number };
     const [text = '', section] = [texts.get(head), sections[head.number - 1]];
     const { title: formerTitle, fields } = headOf(head.text, place);
-    const stated = (above[head.number - 1] ?? []).reduceRight(
+    // In a feature's spec, a heading such as "Review" names a phase and not a status.
+    const stated = ((!feature && above[head.number - 1]) || []).reduceRight(
       (inner: Fields, heading) => ({ ...groupFields(path, heading), ...inner }),
       { ...fields, ...fieldsOf(path, own.slice(1), warn) },
     );
@@ -109,10 +115,11 @@ export function numberedTasks(document: Document, split: Splitter, warn: Warn): 
             : stated.status,
       priority: stated.priority,
       assignee: stated.assignee && assigneeOf(stated.assignee.text),
+      section: section?.text,
       parent: parent && named.get(parent)?.id,
       formerTitle: formerTitle ?? undefined,
     };
-    return { draft, text, section, needs: stated.dependsOn?.text ?? '' };
+    return { draft, text, section, needs: stated.dependsOn };
   });
 }
 

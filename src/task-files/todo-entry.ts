@@ -14,6 +14,7 @@ export interface Entry extends Place {
   description: string;
   fields: Fields;
   hasBox?: boolean;
+  section?: string | undefined;
   subtasks?: TaskId[] | undefined;
 }
 

@@ -18,7 +18,7 @@ export function readTodo(document: Document, isIndex: boolean, warn: Warn): { en
   let readRow: RowReader | null = null;
   const add = (entry: Entry) => {
     entry.fields = above.reduceRight((fields, heading) => ({ ...groupFields(path, heading), ...fields }), entry.fields);
-    entries.push(entry);
+    entries.push(Object.assign(entry, { section: above.at(-1)?.text }));
   };
 
   for (let index = 0, line; (line = lines[index]); index++) {

@@ -106,3 +106,18 @@ test("gh's links between issues are dependencies", () => {
     [],
   ]);
 });
+
+test.each(['Tasks 1-2', '1–2', '1 & 2', '1; 2', 'TASK_1, TASK_2'])('Kiro reads "Depends on: %s"', (needs) => {
+  const text = `- [ ] 1. Mix\n- [ ] 2. Heat\n- [ ] 3. Bake\n  - _Depends on: ${needs}_\n`;
+  expect(parse({ 'tasks.md': text }).tasks[2].dependsOn).toEqual(['1', '2']);
+});
+
+test.each(['# Chart Legend', '# Tasks: Review', '## Phase 2: Validate success criteria', '## Review'])(
+  'the heading "%s" changes no task of a feature',
+  (heading) => {
+    expect(rowsOf({ 'specs/chart/tasks.md': `${heading}\n- [ ] T001 Mix\n- [ ] T002 Bake\n` })).toEqual([
+      'T001 NOT_STARTED MEDIUM Mix <',
+      'T002 NOT_STARTED MEDIUM Bake < T001',
+    ]);
+  },
+);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { digestOf, matcherFor } from '../../src/operations/board/matching.ts';
+import { digestOf } from '../../src/operations/board/known-lists.ts';
+import { matcherFor } from '../../src/operations/board/matching.ts';
 import { parseTaskFiles } from '../../src/task-files/parse.ts';
 
 test.each([

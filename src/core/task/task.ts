@@ -39,6 +39,8 @@ export interface TaskSource {
   /** The list's feature, tag or repository. */
   name: string | null;
   id: string | null;
+  /** A digest of the task or heading that it stood under, which tells it from its namesakes. */
+  under: string;
 }
 
 export type RepairCause = 'conflict' | 'check' | 'review' | 'untidy';

@@ -3,7 +3,7 @@ import type { Session } from '../../core/session.ts';
 import { expandHome } from '../../settings/paths.ts';
 import { checkWithinRoots } from '../actions/policy.ts';
 import type { Team } from '../team.ts';
-import { sourceFiles } from './matching.ts';
+import { sourceFiles } from './known-lists.ts';
 
 export async function readImport(team: Team, session: Session, importPath: string) {
   const { place, taskLists } = await team.engine.links.reach(session);

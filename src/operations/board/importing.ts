@@ -13,7 +13,8 @@ import { findSession } from '../../engine/lookups.ts';
 import { taskAfter } from '../../engine/transitions.ts';
 import type { ImportedTask } from '../../ports/task-lists.ts';
 import { putOnBoard, type Draft } from './adding.ts';
-import { digestOf, matcherFor, type ImportToMatch } from './matching.ts';
+import { digestOf, type ImportToMatch } from './known-lists.ts';
+import { matcherFor } from './matching.ts';
 
 const FIELDS = ['title', 'description', 'status', 'priority', 'dependsOn', 'assignee'] as const;
 
@@ -54,7 +55,14 @@ export function importTasks(records: Records, sessionId: SessionId, files: Impor
       });
       const { title, description, status, priority, assignee, note = null } = entry;
       const sheet = { id, title, description, status, priority, assignee, dependsOn: [...new Set(dependsOn)] };
-      const source: TaskSource = { format, path: list.path, file: list.file, name: list.name, id: entry.id };
+      const source: TaskSource = {
+        format,
+        path: list.path,
+        file: list.file,
+        name: list.name,
+        id: entry.id,
+        under: digestOf(entry.under ?? ''),
+      };
       const before = known.get(entry);
       if (!before) {
         const task = { ...newTask(sessionId, sheet), imported: digestsOf(sheet), source, note };

@@ -10,7 +10,7 @@ import { MOST_REFERENCES } from '../values.ts';
 
 const HEAD = /^\*{0,2}(\d{1,9}(?:(?:\.\d{1,9}){1,9}[a-z]?|[a-z]?(?=\.)))\.?\*{0,2} /;
 
-const NEEDED = /(?<=^|tasks? |, ?| and |#)\d{1,9}(?:\.\d{1,9}){0,9}(?![\w.]?\w)/gi;
+const NEEDED = /(\d{1,9}(?:\.\d{1,9}){0,9})(?: ?\p{Pd} ?(\d{1,9}(?:\.\d{1,9}){0,9}))?/gu;
 
 const split: Splitter = (text, { kind }) => {
   const [head, id] = HEAD.exec(text) ?? [];
@@ -22,7 +22,16 @@ export const isKiro = (document: Document): boolean => isNumberedBy(document, sp
 export function readKiro(document: Document, warn: Warn): DraftList {
   const tasks = numberedTasks(document, split, warn);
   const drafts = tasks.map(({ draft }) => draft);
-  const ids = new Set(drafts.map(({ id }) => id));
+  const order = drafts.flatMap(({ id }) => id ?? []);
+  const ids = new Map(order.map((id, index) => [id, index]));
+  const namedIn = (field = '') =>
+    [...field.replaceAll(/\([^()]*\)/g, '').matchAll(NEEDED)]
+      .slice(0, MOST_REFERENCES)
+      .flatMap(([, first = '', last]) => {
+        const [from, to] = [ids.get(first), ids.get(last ?? first)];
+        if (from === undefined || to === undefined || to < from) return [first, last ?? first];
+        return order.slice(from, Math.min(to + 1, from + MOST_REFERENCES));
+      });
   const waves = wavesOf(document, warn);
   const waveOf = new Map(waves.flatMap((wave, index) => wave.map((id) => [id, index])));
   for (const { draft, needs } of tasks) {
@@ -30,7 +39,7 @@ export function readKiro(document: Document, warn: Warn): DraftList {
     const outer = /^(.+)\.[^.]+$/.exec(draft.id ?? '')?.[1];
     if (outer && ids.has(outer)) draft.parent ??= outer;
     const waveBefore = waves[(waveOf.get(draft.id ?? '') ?? 0) - 1]?.slice(0, MOST_REFERENCES) ?? [];
-    draft.dependsOn = [...waveBefore, ...(needs.match(NEEDED) ?? [])];
+    draft.dependsOn = [...waveBefore, ...namedIn(needs?.text)];
   }
   return { path: document.path, name: featureOf(document.path), drafts };
 }

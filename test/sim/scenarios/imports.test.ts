@@ -127,3 +127,56 @@ test('a new sub-task of a task that the board has cancelled is not ready', async
     warnings: expect.arrayContaining(['TASK_2 is BLOCKED, since it is part of TASK_1, which is CANCELLED.']),
   });
 });
+
+test.each([
+  [
+    'a new number with an old title is new work',
+    ['- [ ] TASK_1: Mix\n- [x] TASK_2: Tidy\n', '- [ ] TASK_1: Mix\n- [ ] TASK_9: Tidy\n'],
+    ['TASK_1 TASK_1 NOT_STARTED Mix', 'TASK_2 TASK_2 COMPLETE Tidy', 'TASK_9 TASK_9 NOT_STARTED Tidy'],
+  ],
+  [
+    'namesakes keep to their parents',
+    ['- [x] 1. Rye\n  - [x] 1.1 Taste\n', '- [ ] 1. Spelt\n  - [ ] 1.1 Taste\n- [x] 2. Rye\n  - [x] 2.1 Taste\n'],
+    [
+      'TASK_1 2 COMPLETE Rye TASK_2',
+      'TASK_2 2.1 COMPLETE Taste',
+      'TASK_3 1 NOT_STARTED Spelt TASK_4',
+      'TASK_4 1.1 NOT_STARTED Taste',
+    ],
+  ],
+  [
+    'namesakes keep to their headings',
+    ['## Rye\n- [x] Taste\n## Spelt\n- [ ] Taste\n', '## Spelt\n- [ ] Taste\n'],
+    ['TASK_1 COMPLETE Taste', 'TASK_2 NOT_STARTED Taste'],
+  ],
+  [
+    'a new title goes to the latest task of its id',
+    ['- [x] 1. Mix\n- [x] 2. Bake\n', '- [ ] 1. Paint\n- [ ] 2. Sweep\n', '- [ ] 1. Paint\n- [ ] 2. Sweep up\n'],
+    ['TASK_1 1 COMPLETE Mix', 'TASK_2 2 COMPLETE Bake', 'TASK_3 1 NOT_STARTED Paint', 'TASK_4 2 NOT_STARTED Sweep up'],
+  ],
+])('%s', async (_, versions, expected) => {
+  const { load, rows } = await importRig();
+  for (const text of versions) await load('plan.md', text);
+  expect(await rows()).toEqual(expected);
+});
+
+test('a reworded item and a copied tag are warnings', async () => {
+  const { load } = await importRig();
+  await load('TODO.md', '- [ ] Bake ry\n');
+  expect((await load('TODO.md', '- [ ] Bake rye\n')).warnings).toContainEqual(
+    expect.stringContaining('"Bake ry", is no longer'),
+  );
+  const tag = { tasks: [{ id: 1, title: 'Sell' }] };
+  expect((await load('tasks.json', { master: tag, copy: tag })).warnings).toContainEqual(
+    expect.stringContaining('of copy is also in master'),
+  );
+});
+
+test('another feature is not taken for one that is gone', async () => {
+  const { rig, load } = await importRig();
+  const spec = (name, mark) => `- [${mark}] T001 Set up\n- [ ] T002 Bake ${name}\n- [${mark}] T003 Test\n`;
+  await load('specs/rye/tasks.md', spec('rye', 'x'));
+  rig.host.files.delete(`${rig.project}/specs/rye/tasks.md`);
+  await load('specs/spelt/tasks.md', spec('spelt', ' '));
+  expect((await rig.ok('list_tasks', MAIN)).tasks).toHaveLength(6);
+});
