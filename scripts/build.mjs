@@ -22,6 +22,29 @@ const forNode = {
   define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
 };
 
+// The Markdown parser's build for browsers decodes entities with innerHTML, which the page's policy forbids.
+const forPage = { ...common, target: 'es2023', minify: true, conditions: ['worker'] };
+
+/** A chat's frame may load nothing, so its page is one file. */
+async function buildChatView() {
+  const result = await build({
+    ...forPage,
+    entryPoints: ['web/chat.tsx', 'web/style.css'],
+    outdir: 'dist',
+    write: false,
+  });
+  const [script, style] = ['.js', '.css'].map((end) => result.outputFiles.find(({ path }) => path.endsWith(end)).text);
+  // With a script tag after it, this would make the HTML parser miss the script's end.
+  const safe = script.replaceAll('<!--', String.raw`<\x21--`);
+  const head =
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>Muster</title>';
+  writeFileSync(
+    'dist/view.html',
+    `<!doctype html><html lang="en" class="chat"><head>${head}<style>${style}</style></head><body><script type="module">${safe}</script></body></html>`,
+  );
+  return result;
+}
+
 /** Works out the operations' descriptors now, so that no front end has to. */
 const precomputedDescriptors = {
   name: 'precomputed-descriptors',
@@ -67,16 +90,13 @@ const results = await Promise.all([
     chunkNames: 'daemon-[name]-[hash]',
   }),
   build({
-    ...common,
+    ...forPage,
     entryPoints: ['web/main.tsx', 'web/style.css', 'web/index.html', 'web/icon.svg'],
     loader: { '.html': 'copy', '.svg': 'copy' },
     outdir: 'dist/web',
-    target: 'es2023',
     splitting: true,
-    minify: true,
-    // The Markdown parser's build for browsers decodes entities with innerHTML, which the page's policy forbids.
-    conditions: ['worker'],
   }),
+  buildChatView(),
   build({
     ...common,
     entryPoints: { bridge: 'bridge/register.ts' },

@@ -1,28 +1,55 @@
 import { useEffect, useRef } from 'preact/hooks';
-import { useRoute } from './lib/hooks.ts';
-import { needsOf, useTeam, type Need, type TeamState } from './lib/team.ts';
-import { Empty, Pending, State, Tabs } from './parts/basics.tsx';
+import { useNeeds, type Need } from './lib/needs.ts';
+import { useRoute } from './lib/route.ts';
+import type { LiveTeam, TeamState } from './lib/team.ts';
+import { Empty, Pending, Tabs } from './parts/basics.tsx';
+import { Brand, ConnectionState, Notices, Warnings } from './parts/frame.tsx';
 import { AgentPage } from './views/agent.tsx';
 import { Audit } from './views/audit.tsx';
+import { Board } from './views/board.tsx';
 import { Overview } from './views/overview.tsx';
-import { Tasks } from './views/tasks.tsx';
+import { Queue } from './views/queue.tsx';
+import { Report } from './views/report.tsx';
+import { SessionPage } from './views/session.tsx';
+import { TaskPage } from './views/task.tsx';
 import { Timeline } from './views/timeline.tsx';
 
-const PAGES = { Agents: '#/', Tasks: '#/tasks', Timeline: '#/timeline', 'Audit log': '#/audit' };
-const CONNECTION_TONES = { connecting: 'off', live: 'idle', reconnecting: 'waiting', refused: 'failed' };
+const PAGES = {
+  Team: '#/',
+  Tasks: '#/tasks',
+  Queue: '#/queue',
+  Report: '#/report',
+  Timeline: '#/timeline',
+  'Audit log': '#/audit',
+};
+const PARENTS: Record<string, string> = { agent: '', session: '', task: 'tasks' };
 
-function Page({ team, needs, route: [page, name, tab] }: { team: TeamState; needs: Need[]; route: string[] }) {
-  if (page === 'tasks') return <Tasks sessions={team.sessions} />;
-  if (page === 'timeline') return <Timeline team={team} />;
+const Missing = ({ what }: { what: string }) => (
+  <Empty title={`There is no such ${what}`}>
+    It may have been deleted. <a href="#/">See the team</a>
+  </Empty>
+);
+
+function Page({ team, needs, route }: { team: TeamState; needs: Need[]; route: string[] }) {
+  const [page, name, ...rest] = route;
+  const { sessions } = team;
+  if (page === 'timeline') return <Timeline />;
   if (page === 'audit') return <Audit team={team} />;
-  if (page !== 'agent') return <Overview sessions={team.sessions} hosts={team.hosts} needs={needs} />;
-  const agent = team.sessions.flatMap(({ agents }) => agents).find((other) => other.agent_name === name);
-  if (agent) return <AgentPage key={agent.agent_id} agent={agent} needs={needs} tab={tab} />;
-  return (
-    <Empty title="There is no such agent">
-      It may have been deleted. <a href="#/">See all agents</a>
-    </Empty>
-  );
+  if (page === 'agent') {
+    const session = sessions.find(({ agents }) => agents.some((agent) => agent.agent_name === name));
+    const agent = session?.agents.find((other) => other.agent_name === name);
+    if (!session || !agent) return <Missing what="agent" />;
+    return <AgentPage key={agent.agent_id} team={team} session={session} agent={agent} needs={needs} tab={rest[0]} />;
+  }
+  if (!page || sessions.length === 0) return <Overview team={team} needs={needs} />;
+  if (page === 'queue') return <Queue sessions={sessions} />;
+  const session = name ? sessions.find(({ session_id: id }) => id === name) : sessions[0];
+  if (!session) return <Missing what="session" />;
+  if (page === 'tasks') return <Board key={name} sessions={sessions} session={session} view={rest[0]} />;
+  if (page === 'report') return <Report key={name} sessions={sessions} session={session} needs={needs} />;
+  if (page === 'session') return <SessionPage team={team} session={session} />;
+  if (page === 'task') return <TaskPage key={rest[0]} session={session} taskId={rest[0] ?? ''} tab={rest[1]} />;
+  return <Missing what="page" />;
 }
 
 const Refused = () => (
@@ -34,12 +61,11 @@ const Refused = () => (
   </div>
 );
 
-export function App() {
-  const { team, connection } = useTeam();
+export function Dashboard({ team, connection, onShrink }: LiveTeam & { onShrink?: () => void }) {
   const route = useRoute();
   const [page = '', name] = route;
   const main = useRef<HTMLElement>(null);
-  const needs = team && connection !== 'refused' ? needsOf(team) : [];
+  const needs = useNeeds(connection === 'refused' ? null : team);
   useEffect(() => {
     document.title = needs.length > 0 ? `(${needs.length}) Muster` : 'Muster';
   }, [needs.length]);
@@ -47,36 +73,28 @@ export function App() {
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
-  }, [page, name]);
+  }, [page, name, page === 'task' && route[2]]);
   return (
     <>
       <header class="top">
         <div>
-          <a class="brand" href="#/">
-            <img src="/icon.svg" alt="" width={22} height={22} />
-            Muster
-          </a>
-          <Tabs label="Pages" tabs={PAGES} current={page === 'agent' ? '#/' : `#/${page}`} />
+          <Brand />
+          <Tabs label="Pages" tabs={PAGES} current={`#/${PARENTS[page] ?? page}`} />
           <span class="connection" role="status">
             {needs.length > 0 && (
               <a class="count" href="#/">
                 {needs.length} waiting
               </a>
             )}
-            <State words={connection} tone={CONNECTION_TONES[connection]} />
+            <ConnectionState connection={connection} />
           </span>
+          {onShrink && (
+            <button class="plain" onClick={onShrink}>
+              Back to the chat
+            </button>
+          )}
         </div>
-        {connection === 'reconnecting' && (
-          <p class="notice" role="alert">
-            Muster is not answering, so this may be out of date. If it does not come back, run{' '}
-            <code>muster dashboard</code>.
-          </p>
-        )}
-        {team?.warnings.map((text) => (
-          <p class="notice" role="alert">
-            {text}
-          </p>
-        ))}
+        <Warnings team={team} connection={connection} />
       </header>
       <main ref={main} tabIndex={-1}>
         {connection === 'refused' ? (
@@ -87,6 +105,7 @@ export function App() {
           <Pending error={undefined} />
         )}
       </main>
+      <Notices />
     </>
   );
 }

@@ -1,6 +1,6 @@
 import { shellWord } from '../core/shell-words.ts';
 import { counted } from '../core/text.ts';
-import type { OperationName, ResultOf } from '../operations/catalog.ts';
+import type { OperationName, PageOperationName, ResultOf } from '../operations/catalog.ts';
 import type { AgentView, RequestView } from '../operations/views.ts';
 import { inCommandWords } from './command-words.ts';
 import { agentNotes, agentTable, hint, lines, messageText, requestText, stateOf, warnings } from './render-parts.ts';
@@ -23,7 +23,7 @@ function workHint({ agent_name: name, session_id: session, status, take_tasks: t
   return hint(task ? `Next: muster wait ${name}` : `Next: muster tasks add ${session} --tasks "…"`);
 }
 
-type WithoutCommand = 'locate_terminal' | 'open_dashboard' | 'read_conversation' | 'read_timeline';
+type WithoutCommand = PageOperationName | 'locate_terminal' | 'show_team';
 
 export const RENDERERS: { [Name in Exclude<OperationName, WithoutCommand>]: (result: ResultOf<Name>) => string } = {
   ...WORK_RENDERERS,

@@ -7,5 +7,5 @@ declare const MUSTER_BUILD: Build;
 export const BUILD: Build = MUSTER_BUILD;
 
 /** The build puts every file side by side. */
-export const builtFile = (name: 'muster.js' | 'daemon.js' | 'bridge.js' | 'web'): string =>
+export const builtFile = (name: 'muster.js' | 'daemon.js' | 'bridge.js' | 'web' | 'view.html'): string =>
   fileURLToPath(new URL(name, import.meta.url));

@@ -14,7 +14,9 @@ import { startDaemon } from './start-daemon.ts';
 import { timeLimit } from './time-limit.ts';
 
 export interface CallOptions {
-  caller: 'mcp' | 'cli';
+  caller: 'mcp' | 'cli' | 'chat_view';
+  /** For a caller that may itself send the call again. */
+  callId?: string;
   isBrief?: boolean;
   signal?: AbortSignal;
   onProgress?: (percent: number, message: string) => void;
@@ -31,14 +33,13 @@ let starting: Promise<void> | null = null;
 
 /** Calls the daemon, starting one if need be. If the daemon dies, the same call goes to the next. Never throws. */
 export async function callDaemon(operation: string, input: unknown, options: CallOptions): Promise<Outcome> {
-  const { caller, isBrief, onProgress } = options;
+  const { caller, isBrief, onProgress, callId = crypto.randomUUID() } = options;
   const startedAt = Date.now();
   let limit: ReturnType<typeof timeLimit> | undefined;
   try {
     const paths = findState();
-    if (caller === 'mcp') limit = timeLimit(paths, startedAt);
+    if (caller !== 'cli') limit = timeLimit(paths, startedAt);
     const signal = AbortSignal.any([options.signal ?? [], limit?.signal ?? []].flat());
-    const callId = crypto.randomUUID();
     const call = {
       build: BUILD,
       callId,

@@ -13,7 +13,7 @@ export type ClientLine =
       build: Build;
       callId: string;
       startedAt: number;
-      caller: 'mcp' | 'cli';
+      caller: 'mcp' | 'cli' | 'chat_view';
       operation: string;
       input?: unknown;
       wantsProgress: boolean;

@@ -61,12 +61,18 @@ export const showControls = (text: string): string =>
     return code === 0x7f ? '␡' : `<U+00${code.toString(16).toUpperCase()}>`;
   });
 
-/** A span of time in its largest unit, such as 45s, 3m or 2h. */
+/** A span of time, such as 45s, 3m or 1h 58m. */
 export function briefDuration(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (seconds < 60) return `${seconds}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
-  return seconds < 86_400 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86_400)}d`;
+  const [minutes, hours, days] = [60, 3600, 86_400].map((unit) => Math.floor(seconds / unit)) as [
+    number,
+    number,
+    number,
+  ];
+  const [large, small] = days > 0 ? [`${days}d`, `${hours % 24}h`] : [`${hours}h`, `${minutes % 60}m`];
+  return small.startsWith('0') ? large : `${large} ${small}`;
 }
 
 export const isoTime = (time: number): string => new Date(time).toISOString();

@@ -13,7 +13,7 @@ const clientLine: z.ZodType<ClientLine> = z.discriminatedUnion('type', [
     build: z.object({ version: z.string(), builtAt: z.number() }),
     callId: z.string().max(100),
     startedAt: z.number(),
-    caller: z.enum(['mcp', 'cli']),
+    caller: z.enum(['mcp', 'cli', 'chat_view']),
     operation: z.string(),
     input: z.unknown().optional(),
     wantsProgress: z.boolean(),

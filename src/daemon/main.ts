@@ -101,6 +101,7 @@ async function serve(): Promise<void> {
     ...context,
     engine,
     daemon: {
+      builtAt: BUILD.builtAt,
       openDashboard: (shown) => dashboard.open(shown),
       checkItself: (onWaiting) =>
         checkDaemon({ machine, desktop, settings: settings.lastGood(), sessions: store.sessions.all() }, onWaiting),

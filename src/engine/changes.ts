@@ -11,7 +11,24 @@ export class Changes {
 
   readonly #watches = new Set<AgentId[]>();
 
-  constructor(private readonly onDefect: (error: unknown) => void) {}
+  readonly #revisions = new Map<string, number>();
+
+  #count = 0;
+
+  /** Revisions count from `firstRevision`, which should differ from those of any earlier daemon. */
+  constructor(
+    private readonly firstRevision: number,
+    private readonly onDefect: (error: unknown) => void,
+  ) {}
+
+  /** It differs after each change. */
+  get revision(): number {
+    return this.firstRevision * 1000 + this.#count;
+  }
+
+  revisionOf(id: AgentId | SessionId): number {
+    return this.#revisions.get(id) ?? this.firstRevision;
+  }
 
   subscribe(subscriber: (agentId: AgentId) => void): () => void {
     this.#subscribers.add(subscriber);
@@ -33,7 +50,9 @@ export class Changes {
     this.#tell(this.#subscribers, agentId);
   }
 
-  #tell<Id>(subscribers: Set<(id: Id) => void>, id: Id): void {
+  #tell<Id extends string>(subscribers: Set<(id: Id) => void>, id: Id): void {
+    this.#count++;
+    this.#revisions.set(id, this.revision);
     for (const subscriber of Array.from(subscribers)) {
       try {
         subscriber(id);
@@ -70,8 +89,16 @@ export class Changes {
 
   /** The same for a change to this session, or to any agent. */
   untilInSession<Value>(sessionId: SessionId, probe: Probe<Value>, deadline: Deadline): Promise<Value | undefined> {
+    return this.untilAny(probe, deadline, (id) => id === sessionId);
+  }
+
+  untilAny<Value>(
+    probe: Probe<Value>,
+    deadline: Deadline,
+    counts = (_: SessionId) => true,
+  ): Promise<Value | undefined> {
     const listen = (look: () => void) => {
-      const stops = [this.subscribe(look), this.subscribeToSessions((id) => id === sessionId && look())];
+      const stops = [this.subscribe(look), this.subscribeToSessions((id) => counts(id) && look())];
       return () => stops.forEach((stop) => stop());
     };
     return this.#until(listen, probe, deadline);

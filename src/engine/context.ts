@@ -8,6 +8,7 @@ import type { Site } from '../ports/site.ts';
 import type { Store } from '../store/store.ts';
 import { Backlog } from './backlog.ts';
 import { Changes } from './changes.ts';
+import { CheckLogs } from './check-logs.ts';
 import { OpenPolls } from './open-polls.ts';
 import { Sites } from './sites.ts';
 
@@ -27,16 +28,18 @@ export interface Records {
 export interface Context extends Records {
   settings: SettingsSource;
   sites: Sites;
+  checkLogs: CheckLogs;
   desktop: Desktop;
   forges: Forges;
 }
 
-type Parts = Omit<Context, 'backlog' | 'changes' | 'polls' | 'sites'> & { local: Site };
+type Parts = Omit<Context, 'backlog' | 'changes' | 'checkLogs' | 'polls' | 'sites'> & { local: Site };
 
 export const createContext = ({ local, ...parts }: Parts): Context => ({
   ...parts,
   backlog: new Backlog(),
-  changes: new Changes((error) => parts.log('A reaction to a change failed', error)),
+  changes: new Changes(parts.clock.now(), (error) => parts.log('A reaction to a change failed', error)),
+  checkLogs: new CheckLogs(),
   polls: new OpenPolls(),
   sites: new Sites(local, parts.clock, parts.settings),
 });

@@ -11,6 +11,7 @@ import type { SubmissionEvent } from '../core/submission/transitions.ts';
 import type { Task } from '../core/task/task.ts';
 import { applyToTask, type TaskEvent } from '../core/task/transitions.ts';
 import type { Records } from './context.ts';
+import { recordHistory, recordLane } from './history.ts';
 import { announceSession, isNews, storeEvent } from './landing/records.ts';
 import { agentWithId, findSession } from './lookups.ts';
 
@@ -64,6 +65,7 @@ function applyAndStore(records: Records, before: Agent, event: AgentEvent): Agen
   if (!store.agents.save(agent) && writes.length === 0) return agent;
   if (lastTick !== moment.lastTick) store.setLastTick(lastTick);
   for (const write of writes) carryOut(records, agent, write);
+  recordHistory(records, before, agent);
   // This may change the agent again, so it comes after all else that this transition stores.
   if (writes.some(({ type }) => type === 'spent')) enforceSessionBudget(records, agent.sessionId);
   store.afterCommit(() => {
@@ -107,14 +109,13 @@ function carryOut(records: Records, agent: Agent, write: Write): void {
       return;
     }
     case 'spent':
+      store.timeline.spend(agent, write.usd, records.clock.now());
       return store.costs.add(agent, write.taskId ?? store.tasks.heldBy(id)?.id ?? null, write.usd);
     case 'model_answered':
       // Agents on one host share an account and a network, so the others need not wait out their own pauses.
       for (const other of store.agents.all())
         if (other.id !== id && other.host === agent.host && other.hold) changeAgent(records, other.id, write);
       return;
-    case 'timeline':
-      return store.timeline.add(agent);
   }
 }
 
@@ -144,7 +145,7 @@ export function changeTask(records: Records, before: Task, event: TaskEvent): Ta
     (before.holder ?? before.submissionId) && task.status !== before.status && AUDITED_ENDS[task.status];
   return records.store.transaction(() => {
     const [saved = task] = saveTasks(records, task.sessionId, [task]);
-    const metadata = { session_id: task.sessionId, agent_name: task.assignee };
+    const metadata = { session_id: task.sessionId, agent_name: task.assignee, title: task.title };
     if (operation)
       records.store.audit.add({ operation, resource_id: task.id, success: task.status === 'COMPLETE', metadata });
     return saved;
@@ -154,7 +155,12 @@ export function changeTask(records: Records, before: Task, event: TaskEvent): Ta
 export function saveTasks(records: Records, sessionId: SessionId, tasks: readonly Task[]): Task[] {
   return records.store.transaction(() => {
     const settled = tasks.map((task) => withSubmissionSettled(records, task));
-    for (const task of settled) records.store.tasks.save(task);
+    for (const task of settled) {
+      const holder = records.store.tasks.get(sessionId, task.id)?.holder;
+      records.store.tasks.save(task);
+      const agent = holder && records.store.agents.get(holder);
+      if (agent) recordLane(records, agent);
+    }
     announceSession(records, sessionId);
     return settled;
   });

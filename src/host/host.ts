@@ -11,6 +11,8 @@ export interface RunOptions {
   endMark?: string;
   /** Keeps a Mac from idle sleep until the program ends: the one that runs it, and this one if that is another. */
   keepAwake?: boolean;
+  /** Is given the standard output as it comes. */
+  onOutput?: ((text: string) => void) | undefined;
 }
 
 export interface RunResult {

@@ -4,6 +4,7 @@ import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { awakeClock } from './awake-clock.ts';
 import { DEFAULT_TIMEOUT_MS, MAX_OUTPUT_BYTES, type Host, type RunOptions, type RunResult } from './host.ts';
 
@@ -37,12 +38,14 @@ async function writeAtomically(path: string, content: string): Promise<void> {
 }
 
 function run([program = '', ...args]: readonly string[], options: RunOptions = {}): Promise<RunResult> {
-  const { cwd, env, input, endMark, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { cwd, env, input, endMark, onOutput, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   return new Promise((resolve) => {
     // In a session of its own the program cannot prompt on our terminal, and its group can be killed whole.
     const child = spawn(program, args, { cwd, env, detached: true });
     const stdout = collect(child.stdout);
     const stderr = collect(child.stderr);
+    const decoder = new StringDecoder();
+    if (onOutput) child.stdout.on('data', (chunk: Buffer) => onOutput(decoder.write(chunk)));
     let timedOut = false;
     let pipeTimer: NodeJS.Timeout | undefined;
     const cancelTimeout = awakeClock.after(timeoutMs, () => {

@@ -148,6 +148,9 @@ export class SshHost implements Host {
         timeoutMs: options.timeoutMs,
         keepAwake: options.keepAwake,
         endMark: `${mark}.`,
+        onOutput:
+          options.onOutput &&
+          ((text) => options.onOutput?.(text.replaceAll(new RegExp(`${mark}:| \\d+ ${mark}\\.`, 'g'), ''))),
       });
       const result = resultOf(raw, mark);
       if (result) return result;

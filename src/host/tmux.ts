@@ -125,6 +125,18 @@ export class Tmux {
     outputOf(await this.#run('copy-mode', '-q', ...target, ';', 'send-keys', ...target, key), 'press a key');
   }
 
+  /** The keys go in as hexadecimal, on the standard input: tmux reads nothing into them, and `ps` shows no password. */
+  async type(name: string, keys: string): Promise<void> {
+    const target = `-t ${paneOf(name)}`;
+    const pieces =
+      Buffer.from(keys)
+        .toString('hex')
+        .match(/.{1,1000}/g) ?? [];
+    const lines = pieces.map((hex) => `send-keys ${target} -H ${hex.replaceAll(/../g, '$& ')}`);
+    const input = [`copy-mode -q ${target}`, ...lines, ''].join('\n');
+    outputOf(await this.#send(['source-file', '-'], input), 'type');
+  }
+
   /** The title of every tab that shows this session. */
   async label(name: string, label: string): Promise<void> {
     await this.#run('set-option', '-t', paneOf(name), '@label', label.replaceAll(/[\p{Cc};#]/gu, ''));
@@ -154,13 +166,17 @@ export class Tmux {
     return panes;
   }
 
+  #run(...args: string[]): Promise<RunResult> {
+    return this.#send(args);
+  }
+
   /** A result that says that there is no server is believed only if no such process runs. */
-  async #run(...args: string[]): Promise<RunResult> {
+  async #send(args: string[], input?: string): Promise<RunResult> {
     let servers: number[] = [];
     const attempt = async () => {
-      let result = await this.#runWith(this.program, ...args);
+      let result = await this.#runWith(this.program, args, input);
       if (result.code === NOT_INSTALLED || (result.code !== 0 && HUNG_UP.test(result.stderr))) {
-        const second = await this.#runWith(this.#keptClient, ...args);
+        const second = await this.#runWith(this.#keptClient, args, input);
         if (second.code !== NOT_INSTALLED) result = second;
       }
       const hungUp = HUNG_UP.test(result.stderr);
@@ -180,10 +196,11 @@ export class Tmux {
     );
   }
 
-  #runWith(program: string, ...args: string[]): Promise<RunResult> {
+  #runWith(program: string, args: string[], input: string | undefined): Promise<RunResult> {
     return this.host.run([program, '-u', '-S', this.#socket, '-f', this.#config, ...args], {
       env: this.env,
       cwd: '/',
+      input,
     });
   }
 }

@@ -65,6 +65,7 @@ export const deleteAgentTool = defineOperation({
   command: { words: 'delete', positionals: ['agent_name'], examples: ['Agent_1', 'Agent_1 --force'] },
   async run(team, input, call) {
     const { keptBranch, kept } = await deleteAgent(team, call, input.agent_name, input.force);
+    if (keptBranch) call.audit({ kept_branches: [keptBranch] });
     return { agent_name: parseAgentName(input.agent_name), kept_branch: keptBranch, kept };
   },
 });

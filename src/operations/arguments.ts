@@ -12,6 +12,12 @@ export const identifiers = z.array(name).min(1).max(1000);
 export const offset = z.int().min(0).default(0).describe('next_offset of the previous result');
 export const timeoutSeconds = z.number().min(0).default(30);
 
+export const whichWork = {
+  agent_name: agentName.optional().describe('Means its oldest open submission, or else its loose work'),
+  session_id: sessionId.optional().describe('With task_id, in place of agent_name'),
+  task_id: identifier.optional().describe('Such as TASK_3'),
+};
+
 export const taskOrder = z.strictObject({
   title: z
     .string()

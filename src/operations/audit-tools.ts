@@ -8,6 +8,7 @@ export const auditTool = defineOperation({
   description: 'Shows every call that tried to change something, refused ones too, and what Muster did by itself.',
   effect: 'reads',
   forPeople: true,
+  inChat: true,
   input: z.strictObject({
     limit: z.int().min(1).max(100_000).default(100).describe('How many of the last entries to show'),
   }),

@@ -1,6 +1,9 @@
 import type { Deadline } from '../ports/deadline.ts';
 
-export type Caller = 'mcp' | 'cli' | 'dashboard';
+export type Caller = 'mcp' | 'cli' | 'dashboard' | 'chat_view';
+
+/** Its client gives up on a call that lasts too long. */
+export const isOverMcp = (caller: Caller): boolean => caller === 'mcp' || caller === 'chat_view';
 
 /** One call of an operation. */
 export interface Call {

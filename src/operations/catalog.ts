@@ -8,10 +8,14 @@ import {
 } from './agent-tools.ts';
 import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
-import { conversationTool, openDashboardTool, timelineTool } from './dashboard-tools.ts';
 import { doctorTool } from './doctor-tool.ts';
 import { broadcastTool, sendTool } from './message-tools.ts';
 import type { Operation } from './operation.ts';
+import { boardTool, taskTool } from './page/board-tools.ts';
+import { conversationTool, timelineTool } from './page/history-tools.ts';
+import { openDashboardTool, readTeamTool, showTeamTool } from './page/team-tools.ts';
+import { screenTool, typeTool } from './page/terminal-tools.ts';
+import { approveTool, checkLogTool, workTool } from './page/work-tools.ts';
 import { readTool } from './read-tool.ts';
 import { reportTool } from './report-tool.ts';
 import { respondTool } from './respond-tool.ts';
@@ -26,6 +30,7 @@ const DECLARED = [
   updateSessionTool,
   statusTool,
   reportTool,
+  showTeamTool,
   deleteSessionTool,
   saveTeamTool,
   createAgentTool,
@@ -48,16 +53,31 @@ const DECLARED = [
   locateTerminalTool,
   auditTool,
   verifyAuditTool,
-  openDashboardTool,
-  conversationTool,
-  timelineTool,
 ] as const;
 
-type Declared<Name> = Extract<(typeof DECLARED)[number], { name: Name }>;
+/** What only the dashboard and the view in the chat call. */
+const FOR_THE_PAGE = [
+  openDashboardTool,
+  readTeamTool,
+  conversationTool,
+  timelineTool,
+  boardTool,
+  taskTool,
+  workTool,
+  approveTool,
+  checkLogTool,
+  screenTool,
+  typeTool,
+] as const;
 
-export type OperationName = (typeof DECLARED)[number]['name'];
+type Any = (typeof DECLARED | typeof FOR_THE_PAGE)[number];
+
+type Declared<Name> = Extract<Any, { name: Name }>;
+
+export type OperationName = Any['name'];
+export type PageOperationName = (typeof FOR_THE_PAGE)[number]['name'];
 export type InputOf<Name extends OperationName> = z.input<Declared<Name>['input']>;
 export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Declared<Name>['run']>>;
 
 /** Only `muster doctor` calls the last, so the front ends need no type or renderer for it. */
-export const OPERATIONS: readonly Operation[] = [...DECLARED, doctorTool];
+export const OPERATIONS: readonly Operation[] = [...DECLARED, ...FOR_THE_PAGE, doctorTool];

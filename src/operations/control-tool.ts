@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { budgetUsd, claudeConfig } from '../core/arguments.ts';
 import { validationError } from '../core/errors.ts';
 import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from './actions/control.ts';
-import { agentName } from './arguments.ts';
+import { agentName, identifier } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { freshAgentView } from './views.ts';
 
@@ -20,6 +20,7 @@ export const controlTool = defineOperation({
   input: z.strictObject({
     agent_name: agentName,
     action: z.enum(['interrupt', 'compact', 'stop', 'resume', 'show', 'cancel_queued']),
+    message_id: identifier.optional().describe('With cancel_queued: only this one'),
     budget_usd: budgetUsd.optional().describe('With resume: its new total budget'),
     claude_config: claudeConfig
       .optional()
@@ -28,13 +29,15 @@ export const controlTool = defineOperation({
     take_reviews: z.boolean().optional().describe('With resume: the same for reviews'),
   }),
   returns: 'An Agent; after `cancel_queued`, with the number of `cancelled_messages`',
-  audited: ['agent_name', 'action', 'claude_config'],
+  audited: ['agent_name', 'action', 'message_id', 'claude_config'],
   command: {
     words: 'control',
     positionals: ['agent_name', 'action'],
     examples: ['Agent_1 interrupt', 'Agent_1 resume --budget-usd 20 --model opus', 'Agent_1 resume --no-take-tasks'],
   },
-  async run(team, { agent_name: name, action, ...changes }, call) {
+  async run(team, { agent_name: name, action, message_id: messageId, ...changes }, call) {
+    if (messageId !== undefined && action !== 'cancel_queued')
+      throw validationError('message_id goes with the action cancel_queued.');
     const { budget_usd: budget, claude_config: config, take_tasks: takeTasks, take_reviews: takeReviews } = changes;
     if (action === 'resume')
       return freshAgentView(
@@ -44,7 +47,7 @@ export const controlTool = defineOperation({
     if (Object.keys(changes).length > 0)
       throw validationError('take_tasks, take_reviews, budget_usd and claude_config go with the action resume.');
     if (action !== 'cancel_queued') return freshAgentView(team, await PLAIN_ACTIONS[action](team, call, name));
-    const { agent, cancelled } = cancelQueued(team, call, name);
+    const { agent, cancelled } = cancelQueued(team, call, name, messageId);
     return { ...(await freshAgentView(team, agent)), cancelled_messages: cancelled };
   },
 });

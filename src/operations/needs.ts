@@ -2,6 +2,7 @@
 import type { Agent } from '../core/agent/agent.ts';
 import { heldReason } from '../core/agent/hold.ts';
 import { activityOf, shownState, staysStopped } from '../core/agent/state.ts';
+import type { PullRequest } from '../core/forge/pull-request.ts';
 import type { Session } from '../core/session.ts';
 import { isStalled, nameOf, STALLED_FAILURES, type Submission } from '../core/submission/submission.ts';
 import type { Task } from '../core/task/task.ts';
@@ -79,7 +80,7 @@ function needsOfAgent(team: Team, agent: Agent): Need[] {
 }
 
 function needOfSubmission(team: Team, submission: Submission): Need | null {
-  const { sessionId, taskId, agentName, error, mayMerge, state } = submission;
+  const { sessionId, taskId, agentName, error, state } = submission;
   const about = { agent_name: agentName, task_id: taskId };
   if (isStalled(submission))
     return need('merge', `${nameOf(submission)} cannot land, and Muster keeps trying. ${error}`, about);
@@ -90,8 +91,9 @@ function needOfSubmission(team: Team, submission: Submission): Need | null {
       about,
     );
   const pull = state === 'published' && team.store.pulls.openFor(sessionId, taskId);
-  if (!pull) return null;
-  const isTroubled = pull.trouble !== null && pull.trouble.failures >= STALLED_FAILURES;
-  if (mayMerge && !isTroubled && !pull.needsPerson) return null;
+  if (!pull || !pullNeedsPerson(submission, pull)) return null;
   return need('pull_request', `${pull.link?.url} ${pull.trouble?.error ?? pull.waitingFor ?? 'It is open.'}`, about);
 }
+
+export const pullNeedsPerson = ({ mayMerge }: Submission, { trouble, needsPerson }: PullRequest): boolean =>
+  !mayMerge || (trouble?.failures ?? 0) >= STALLED_FAILURES || needsPerson === true;

@@ -18,6 +18,8 @@ export interface Operation<
   returns: string;
   /** Not an MCP tool. */
   forPeople?: true;
+  /** With `forPeople`: the view in the chat may call it too. */
+  inChat?: true;
   /** The arguments that the audit entry keeps. Of every other text it keeps only the length. */
   audited?: readonly (keyof z.output<Input> & string)[];
   /** Left out where no command is derived from it. */

@@ -7,7 +7,7 @@ import { counted, startOf } from '../core/text.ts';
 import { Deadline } from '../ports/deadline.ts';
 import { briefOutcome } from './brief-results.ts';
 import { CallRecord } from './call-record.ts';
-import type { Call, Caller } from './call.ts';
+import { isOverMcp, type Call, type Caller } from './call.ts';
 import { OPERATIONS } from './catalog.ts';
 import type { Operation } from './operation.ts';
 import { systemWarnings } from './system-warnings.ts';
@@ -34,7 +34,7 @@ const AUDITED_CHARACTERS = 2000;
 export async function invoke(team: Team, invocation: Invocation): Promise<Outcome> {
   const { clock } = team;
   const { caller, startedAt, signal } = invocation;
-  const allowedMs = caller === 'mcp' ? team.settings.lastGood().max_wait_seconds * 1000 : Infinity;
+  const allowedMs = isOverMcp(caller) ? team.settings.lastGood().max_wait_seconds * 1000 : Infinity;
   const marginMs = Math.min(RESULT_MARGIN_MS, allowedMs / 4);
   const work = runAndAudit(team, invocation, new Deadline(clock, { signal, at: startedAt + allowedMs - marginMs }));
   const outcome = await new Deadline(clock, { signal, at: startedAt + allowedMs - marginMs / 4 }).race(work);
@@ -53,7 +53,9 @@ export async function invoke(team: Team, invocation: Invocation): Promise<Outcom
 async function runAndAudit(team: Team, invocation: Invocation, deadline: Deadline): Promise<Outcome> {
   const { callId, caller, startedAt, progress } = invocation;
   const elapsedMs = () => team.clock.now() - startedAt;
-  const offered = OPERATIONS.filter(({ forPeople }) => !forPeople || caller !== 'mcp');
+  const offered = OPERATIONS.filter(
+    ({ forPeople, inChat }) => !forPeople || !isOverMcp(caller) || (inChat && caller === 'chat_view'),
+  );
   const operation = offered.find(({ name }) => name === invocation.operation);
   if (!operation) {
     const unknown = `There is no tool ${quoted(invocation.operation)}. The tools are: ${offered.map(({ name }) => name).join(', ')}.`;
@@ -82,6 +84,9 @@ async function runAndAudit(team: Team, invocation: Invocation, deadline: Deadlin
     }
     const checked = (input = checkInput(operation.input, invocation.input));
     call.audit(auditedArguments(operation, checked));
+    // An id says nothing to a reader once its session is gone.
+    if (typeof checked.session_id === 'string')
+      call.audit({ in_session: team.store.sessions.find(checked.session_id)?.name });
     const result = await operation.run(team, checked, call);
     outcome = { success: true, ...result, execution_duration_ms: elapsedMs() };
     progress(100, 'Done');

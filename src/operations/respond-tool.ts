@@ -13,7 +13,7 @@ export const respondTool = defineOperation({
   input: z.strictObject({
     request_id: identifier,
     decision: z.enum(['allow', 'deny']).optional(),
-    reason: z.string().max(10_000).optional().describe('With deny: what the agent is told'),
+    reason: z.string().max(10_000).optional().describe('What the agent is told with a decision'),
     remember: z.boolean().optional().describe('With allow: do not ask for the like again in this conversation'),
     scope: z
       .enum(['agent', 'session'])
@@ -39,7 +39,7 @@ export const respondTool = defineOperation({
     ],
   },
   async run(team, { request_id: requestId, scope, ...reply }, call) {
-    const { id, agentId, subject } = await respond(team, call, requestId, reply, scope);
+    const { id, agentId, subject, summary } = await respond(team, call, requestId, reply, scope);
     const agent = team.store.agents.get(agentId);
     const name = agent?.name ?? null;
     const granted = [
@@ -49,6 +49,7 @@ export const respondTool = defineOperation({
     call.audit({
       agent_name: name,
       kind: subject.kind,
+      request: summary,
       ...('tool' in subject && { tool_name: subject.tool }),
       ...(reply.remember && { remembered }),
     });

@@ -4,6 +4,7 @@ import { findSession } from '../engine/lookups.ts';
 import { entryName } from '../settings/teams.ts';
 import { createSession } from './actions/creating-sessions.ts';
 import { deleteSession } from './actions/deleting-sessions.ts';
+import { checkIsPerson } from './actions/policy.ts';
 import { saveTeam } from './actions/saving-teams.ts';
 import { updateSession } from './actions/session-settings.ts';
 import { identifier, sessionId } from './arguments.ts';
@@ -86,6 +87,7 @@ export const saveTeamTool = defineOperation({
     "Writes a session's settings and its agents' roles into config.json, and keeps the rest of that file as it is.",
   effect: 'changes',
   forPeople: true,
+  inChat: true,
   input: z.strictObject({
     session_id: sessionId,
     name: entryName.describe("The team's name"),
@@ -94,7 +96,8 @@ export const saveTeamTool = defineOperation({
   returns: '`name`, `agents` (a count for each role) and `new_roles`',
   audited: ['session_id', 'name'],
   command: { words: 'team save', positionals: ['session_id', 'name'], examples: ['shop web'] },
-  async run(team, { session_id: id, name, force }) {
+  async run(team, { session_id: id, name, force }, call) {
+    checkIsPerson(team, call, 'write to config.json');
     const { agents, newRoles } = await saveTeam(team, findSession(team, id), name, { force });
     return { name, agents, new_roles: newRoles };
   },
@@ -115,6 +118,7 @@ export const deleteSessionTool = defineOperation({
   command: { words: 'session delete', positionals: ['session_id'], examples: ['shop', 'shop --force'] },
   async run(team, input, call) {
     const { id, rootPath, deleted } = await deleteSession(team, call, input.session_id, input.force);
+    call.audit({ kept_branches: deleted.flatMap(({ keptBranch }) => keptBranch ?? []) });
     return {
       session_id: id,
       deleted_agents: deleted.map(({ name }) => name),

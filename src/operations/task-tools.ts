@@ -95,7 +95,7 @@ export const addTasksTool = defineOperation({
     const added = tallyOf(ids);
     await untilGivenOut(team);
     const result = resultFor(ids, added);
-    call.audit({ task_count: result.task_count });
+    call.audit({ task_count: result.task_count, task_id: result.tasks[0]?.task_id });
     return result;
   },
 });

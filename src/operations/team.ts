@@ -13,6 +13,7 @@ export interface Team extends Context {
   engine: Engine;
   /** What only the process that serves the calls can do. */
   daemon: {
+    builtAt: number;
     /** Gives the dashboard's address. */
     openDashboard(team: Team): Promise<string>;
     checkItself(onWaiting: (advice: string) => void): Promise<Diagnosis[]>;

@@ -8,7 +8,7 @@ import { lapse } from './actions/merge-progress.ts';
 import { cancelMerge, requestMerge } from './actions/merging.ts';
 import { checkLogOf, requestChanges, review } from './actions/reviewing.ts';
 import { findWork } from './actions/work-target.ts';
-import { agentName, identifier, offset, requireRemarks, reviewRemarks, sessionId } from './arguments.ts';
+import { identifier, offset, requireRemarks, reviewRemarks, whichWork } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { submissionView } from './submission-views.ts';
 import type { Team } from './team.ts';
@@ -19,11 +19,6 @@ const SHOWN_OVERLAPS = 50;
 
 const head = <Item>(items: Item[]): Item[] => pageOfList(items, 0, LIST_CHARACTERS, (item) => item).content;
 
-const which = {
-  agent_name: agentName.optional().describe('Means its oldest open submission, or else its loose work'),
-  session_id: sessionId.optional().describe('With task_id, in place of agent_name'),
-  task_id: identifier.optional().describe('Such as TASK_3'),
-};
 const BY_TASK = { session_id: 'session', task_id: 'task' };
 
 export const reviewTool = defineOperation({
@@ -33,7 +28,7 @@ export const reviewTool = defineOperation({
     "Shows a worktree agent's unmerged work, uncommitted changes included: commits, files, the diff, the paths that would conflict, and other agents that changed the same files. Next, merge_work with its revision, or request_changes.",
   effect: 'reads',
   input: z.strictObject({
-    ...which,
+    ...whichWork,
     path: z.string().min(1).max(4096).optional().describe('Only this file or folder'),
     log: z.boolean().default(false).describe("Give the last check's whole log in place of the diff"),
     offset,
@@ -115,7 +110,7 @@ export const mergeTool = defineOperation({
     'With pull requests it publishes the work, and a call for published work merges that.',
   effect: 'changes',
   input: z.strictObject({
-    ...which,
+    ...whichWork,
     strategy: z.enum(['merge', 'squash']).default('merge'),
     revision: identifier.optional().describe('From review_work. Work that has changed since is refused'),
     repair: z.boolean().default(false).describe('Send a conflict or failed check back, and merge the mended work'),
@@ -155,7 +150,7 @@ export const requestChangesTool = defineOperation({
   description:
     'Sends work back to its author with comments. Its task is IN_PROGRESS again, ahead of new ones, and any merge of it is called off.',
   effect: 'changes',
-  input: z.strictObject({ ...which, ...reviewRemarks }),
+  input: z.strictObject({ ...whichWork, ...reviewRemarks }),
   returns:
     '`agent_name`, `task_id` and `submission` (Submission). Loose work has no task, so its author is sent a message: `message_id`',
   audited: ['agent_name', 'session_id', 'task_id'],

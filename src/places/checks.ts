@@ -13,6 +13,8 @@ const LOG_CHARACTERS = 8_000_000;
 /** Not the agent's own mark: a check goes on if its agent crashes or is parked. */
 const CHECK_MARK = 'MUSTER_CHECK_OF';
 
+const plain = (output: string): string => showControls(stripVTControlCharacters(output));
+
 const markFile = ({ stateDir }: Machine, id: CheckOrder['owner']): string => join(stateDir, 'checks', `${id}.sh`);
 
 export async function runCheck(machine: Machine, order: CheckOrder): Promise<CheckResult> {
@@ -23,15 +25,16 @@ export async function runCheck(machine: Machine, order: CheckOrder): Promise<Che
   await endChecks(machine, owner);
   const mark = markFile(machine, owner);
   await host.writeFiles({ [mark]: descriptorMark(mark) });
+  const onOutput = (text: string) => order.onOutput?.(plain(text));
   let log = '';
   try {
     for (const [name, command] of Object.entries(commands)) {
       if (!command) continue;
       const script = `${descriptorMark(mark)}exec /bin/sh -c "$1" 2>&1`;
       const argv = ['/bin/sh', '-c', script, 'sh', checkout ? withOwnSettings(command) : command];
-      const options = { cwd: folder, env, timeoutMs: CHECK_TIMEOUT_MS, keepAwake: true };
+      const options = { cwd: folder, env, timeoutMs: CHECK_TIMEOUT_MS, keepAwake: true, onOutput };
       const { code, stdout, stderr, timedOut } = await host.run(argv, options);
-      log = showControls(stripVTControlCharacters(endOf(stdout + stderr, LOG_CHARACTERS))).trimEnd();
+      log = plain(endOf(stdout + stderr, LOG_CHARACTERS)).trimEnd();
       const inSetup = name === 'setup_command';
       if (code === 0 && inSetup) await checkout?.afterSetup();
       if (code === 0) continue;

@@ -45,6 +45,10 @@ export class TmuxPlace implements Place {
     return (await this.machine.tmux()).panes();
   }
 
+  async type(id: AgentId, keys: string): Promise<void> {
+    await (await this.machine.tmux()).type(id, keys);
+  }
+
   async stop(id: AgentId): Promise<{ wasForced: boolean }> {
     const { host } = this.machine;
     const pane = (await (await this.machine.tmux()).panes()).get(id);

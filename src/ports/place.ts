@@ -26,6 +26,7 @@ export interface CheckOrder {
   /** Set if the folder is the check's own checkout. A `setupCommand` then runs first. */
   checkout: { setupCommand: string | null; afterSetup(): Promise<void> } | null;
   checkCommand: string | null;
+  onOutput?: (text: string) => void;
 }
 
 export interface CheckResult {
@@ -52,6 +53,9 @@ export interface Place {
   closeTerminal(id: AgentId): Promise<void>;
   removeFiles(id: AgentId): Promise<void>;
   survey(): Promise<Survey>;
+
+  /** As the person at its tab would. `keys` is what their terminal would send. */
+  type(id: AgentId, keys: string): Promise<void>;
 
   /** The title of every tab that shows the agent. */
   label(id: AgentId, title: string): Promise<void>;

@@ -119,6 +119,12 @@ export const settingsSchema = z.strictObject({
     .describe(
       'Who may allow what an agent asks. With `person`, MCP callers can deny and answer questions, but allow nothing.',
     ),
+  trust_chat_view: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Counts what is done in the [view in the chat](chat-view.md) as yours, so it can type in terminals, and allow under `approvals: "person"`.',
+    ),
   allowed_roots: z
     .array(z.string().regex(/^(\/|~$|~\/)/, 'a folder needs an absolute path, or one that starts with ~'))
     .optional()

@@ -26,6 +26,12 @@ export class Costs {
     return this.db.number('SELECT total(usd) FROM costs WHERE session_id = ? AND task_id = ?', sessionId, taskId);
   }
 
+  byTask(sessionId: SessionId): Partial<Record<TaskId, number>> {
+    const sql = `SELECT json_group_object(task_id, usd) AS data FROM
+      (SELECT task_id, total(usd) AS usd FROM costs WHERE session_id = ? GROUP BY task_id)`;
+    return this.db.record(sql, sessionId) ?? {};
+  }
+
   byAgent(sessionId: SessionId): { id: AgentId; name: AgentName; usd: number }[] {
     const sql = `SELECT json_object('id', agent_id, 'name', agent_name, 'usd', total(usd)) AS data FROM costs
       WHERE session_id = ? GROUP BY agent_id ORDER BY length(agent_name), agent_name`;

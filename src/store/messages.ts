@@ -31,6 +31,13 @@ export class Messages {
     return this.db.records(sql, agentId, limit, offset);
   }
 
+  /** Newest first, from the one before that message, or else from the last. */
+  before(agentId: AgentId, messageId: string | undefined, limit: number): Message[] {
+    if (messageId === undefined) return this.latest(agentId, 0, limit);
+    const sql = `SELECT data FROM messages WHERE agent_id = ? AND seq < (SELECT seq FROM messages WHERE id = ?) ORDER BY seq DESC LIMIT ?`;
+    return this.db.records(sql, agentId, messageId, limit);
+  }
+
   /** The first that ended after this tick, oldest first. */
   endedAfter(agentId: AgentId, tick: number, limit: number): Message[] {
     const sql = 'SELECT data FROM messages WHERE agent_id = ? AND ended_tick > ? ORDER BY ended_tick LIMIT ?';

@@ -115,4 +115,38 @@ export const MIGRATIONS: readonly (string | typeof toFormat3)[] = [
   ) STRICT, WITHOUT ROWID;
   INSERT INTO costs SELECT session_id, '', id, name, data ->> 'costUsd' FROM agents WHERE data ->> 'costUsd' > 0;
   `,
+  `
+  CREATE TABLE spans (
+    agent_id TEXT NOT NULL,
+    since INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    PRIMARY KEY (agent_id, since)
+  ) STRICT, WITHOUT ROWID;
+  INSERT INTO spans SELECT * FROM timeline;
+  DROP TABLE timeline;
+  ALTER TABLE spans RENAME TO timeline;
+  CREATE TABLE lanes (agent_id TEXT PRIMARY KEY, agent_name TEXT NOT NULL, session_name TEXT NOT NULL) STRICT;
+  INSERT INTO lanes SELECT agents.id, name, sessions.data -> 'name' FROM agents JOIN sessions ON sessions.id = session_id
+    ORDER BY agents.rowid;
+  CREATE TABLE spending (
+    agent_id TEXT NOT NULL,
+    minute INTEGER NOT NULL,
+    usd REAL NOT NULL,
+    PRIMARY KEY (agent_id, minute)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE marks (
+    seq INTEGER PRIMARY KEY,
+    agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
+    data TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX marks_by_agent ON marks (agent_id);
+  CREATE TABLE task_history (
+    seq INTEGER PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    task_id TEXT NOT NULL,
+    data TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX task_history_by_task ON task_history (session_id, task_id);
+  `,
 ];

@@ -43,7 +43,16 @@ export function prune(db: Database, counters: Counters, keep: Retention, now: nu
     db.run('DELETE FROM check_logs WHERE seq <= (SELECT max(seq) FROM check_logs) - ?', keep.checkLogs);
     db.run('DELETE FROM calls WHERE time < ?', now - keep.callMs);
     db.run('DELETE FROM deleted_agents WHERE time < ?', now - keep.callMs);
-    db.run('DELETE FROM timeline WHERE since < ?', now - keep.timelineMs);
+    // An agent's last span stays while the agent does, since it is still in that state.
+    db.run(
+      `DELETE FROM timeline WHERE since < ?1 AND (agent_id NOT IN (SELECT id FROM agents)
+       OR since < (SELECT max(since) FROM timeline AS own WHERE own.agent_id = timeline.agent_id AND since <= ?1))`,
+      now - keep.timelineMs,
+    );
+    db.run('DELETE FROM lanes WHERE agent_id NOT IN (SELECT agent_id FROM timeline UNION SELECT id FROM agents)');
+    db.run('DELETE FROM spending WHERE minute < ?', now - keep.timelineMs);
+    for (const table of ['marks', 'task_history'])
+      db.run(`DELETE FROM ${table} WHERE seq <= (SELECT max(seq) FROM ${table}) - ?`, keep.messages);
     const first = counters.get('audit_last') - keep.auditEntries + 1;
     if (first > Math.max(counters.get('audit_first'), 1)) {
       db.run('DELETE FROM audit WHERE seq < ?', first);

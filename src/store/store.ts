@@ -4,6 +4,7 @@ import { Calls } from './calls.ts';
 import { Costs } from './costs.ts';
 import { Counters } from './counters.ts';
 import { Database, type Connect } from './database.ts';
+import { Marks } from './marks.ts';
 import { Messages } from './messages.ts';
 import { Names } from './names.ts';
 import { Notes } from './notes.ts';
@@ -26,11 +27,12 @@ export function openStore(path: string, { now = Date.now, connect }: { now?: () 
     notes,
     messages,
     requests,
-    tasks: new Tasks(db),
+    tasks: new Tasks(db, now),
     submissions: new Submissions(db),
     costs: new Costs(db),
     pulls: new Pulls(db),
     timeline: new Timeline(db),
+    marks: new Marks(db),
     calls: new Calls(db),
     audit: new Audit(db, counters, now),
     isFull: () => db.isFull,

@@ -9,8 +9,13 @@ const IS_READY = `status = 'NOT_STARTED' AND NOT EXISTS (
   WHERE NOT EXISTS (
     SELECT 1 FROM tasks AS other WHERE other.session_id = tasks.session_id AND other.id = needed.value AND other.status = 'COMPLETE'))`;
 
+export type TaskStep = Pick<Task, 'status' | 'assignee' | 'note'> & { time: number };
+
 export class Tasks {
-  constructor(private readonly db: Database) {}
+  constructor(
+    private readonly db: Database,
+    private readonly now: () => number,
+  ) {}
 
   all(sessionId: SessionId): Task[] {
     return this.db.records('SELECT data FROM tasks WHERE session_id = ? ORDER BY number', sessionId);
@@ -73,7 +78,23 @@ export class Tasks {
     );
   }
 
+  /** Each change of its status or its assignee, oldest first. */
+  history({ sessionId, id }: Task, limit: number): TaskStep[] {
+    const sql = 'SELECT data FROM task_history WHERE session_id = ? AND task_id = ? ORDER BY seq DESC LIMIT ?';
+    return this.db.records<TaskStep>(sql, sessionId, id, limit).toReversed();
+  }
+
   save(task: Task): void {
+    const { status, assignee, note } = task;
+    this.db.run(
+      `INSERT INTO task_history (session_id, task_id, data) SELECT ?1, ?2, ?3
+       WHERE NOT EXISTS (SELECT 1 FROM tasks WHERE session_id = ?1 AND id = ?2 AND +status = ?4 AND +assignee = ?5)`,
+      task.sessionId,
+      task.id,
+      JSON.stringify({ status, assignee, note, time: this.now() } satisfies TaskStep),
+      status,
+      JSON.stringify(assignee),
+    );
     this.db.run(
       `INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (session_id, id) DO UPDATE
        SET status = excluded.status, rank = excluded.rank, assignee = excluded.assignee, holder = excluded.holder, data = excluded.data`,

@@ -83,8 +83,8 @@ export async function startRig({
   };
   configure(settings);
 
-  const connect = async (moreEnv = {}, flags = []) =>
-    toolsOf(await user.connect(moreEnv, flags), remote ? { host: 'box' } : {});
+  const connect = async (moreEnv = {}, flags = [], options = {}) =>
+    toolsOf(await user.connect(moreEnv, flags, options), remote ? { host: 'box' } : {});
   const tools = await connect();
   const cli = (args, options = {}) =>
     localHost.run([process.execPath, muster, ...args], {

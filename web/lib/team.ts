@@ -1,74 +1,32 @@
 import { useEffect, useState } from 'preact/hooks';
-import { needsSomeone } from '../../src/core/agent/status.ts';
-import type { AgentState, SessionState, StateUpdate, WholeRequest } from '../../src/daemon/dashboard/state.ts';
-import { follow, type Connection } from './api.ts';
+import type { StateUpdate, WholeRequest } from '../../src/operations/page/state.ts';
+import { shell, type Connection } from './shell.ts';
 
-export type { AgentState, SessionState, WholeRequest };
-export type WaitingTask = SessionState['waiting_tasks'][number];
+export type { AgentState, SessionState, SubmissionRow, WholeRequest } from '../../src/operations/page/state.ts';
 
-export interface TeamState {
-  sessions: SessionState[];
-  hosts: string[];
-  warnings: string[];
-  requests: ReadonlyMap<string, WholeRequest>;
+export type TeamState = Omit<StateUpdate, 'new_requests'> & { requests: ReadonlyMap<string, WholeRequest> };
+
+export interface LiveTeam {
+  team: TeamState | null;
+  connection: Connection;
 }
 
-export type Need = { key: string; session: SessionState } & (
-  | { type: 'request'; agent: AgentState; request: WholeRequest }
-  | { type: 'agent'; agent: AgentState }
-  | { type: 'task'; agent: AgentState | undefined; task: WaitingTask }
-);
-
-export function useTeam(): { team: TeamState | null; connection: Connection } {
+export function useTeam(): LiveTeam {
   const [team, setTeam] = useState<TeamState | null>(null);
   const [connection, setConnection] = useState<Connection>('connecting');
   useEffect(() => {
     let requests = new Map<string, WholeRequest>();
     let build: number | undefined;
-    const apply = ({
-      sessions,
-      hosts,
-      system_warnings: warnings,
-      new_requests: added,
-      built_at: builtAt,
-    }: StateUpdate) => {
-      if ((build ??= builtAt) !== builtAt) return location.reload();
-      const open = new Set(sessions.flatMap(({ agents }) => agents.flatMap((agent) => agent.request_ids)));
+    const apply = ({ new_requests: added, ...state }: StateUpdate) => {
+      if ((build ??= state.built_at) !== state.built_at) shell.onUpgrade();
+      build = state.built_at;
+      const open = new Set(state.sessions.flatMap(({ agents }) => agents.flatMap((agent) => agent.request_ids)));
       const kept = [...requests.values(), ...added].filter((request) => open.has(request.request_id));
       requests = new Map(kept.map((request) => [request.request_id, request]));
-      setTeam({ sessions, hosts, warnings, requests });
+      setTeam({ ...state, requests });
       setConnection('live');
     };
-    return follow('events', apply, setConnection);
+    return shell.followTeam(apply, setConnection);
   }, []);
   return { team, connection };
 }
-
-const isStuck = (agent: AgentState): boolean => agent.request_ids.length === 0 && needsSomeone(agent, 0);
-
-/** Requests come first, the oldest on top, so that a new one moves no button of another. */
-export function needsOf({ sessions, requests }: TeamState): Need[] {
-  const agents = sessions.flatMap((session) => session.agents.map((agent) => ({ session, agent })));
-  const asked = agents.flatMap((owner) =>
-    owner.agent.request_ids
-      .flatMap((id) => requests.get(id) ?? [])
-      .map((request) => ({ ...owner, type: 'request' as const, key: request.request_id, request })),
-  );
-  return [
-    ...asked.toSorted((a, b) => a.request.opened_at.localeCompare(b.request.opened_at)),
-    ...agents
-      .filter(({ agent }) => isStuck(agent))
-      .map((owner) => ({ ...owner, type: 'agent' as const, key: owner.agent.agent_id })),
-    ...sessions.flatMap((session) =>
-      session.waiting_tasks.map((task) => ({
-        type: 'task' as const,
-        key: `${session.session_id} ${task.task_id}`,
-        session,
-        task,
-        agent: session.agents.find((agent) => agent.task_id === task.task_id),
-      })),
-    ),
-  ];
-}
-
-export const agentLink = (name: string, tab = 'conversation'): string => `#/agent/${name}/${tab}`;

@@ -1,22 +1,29 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import { toneOf } from '../../src/core/agent/status.ts';
 import { briefDuration } from '../../src/core/text.ts';
-import type { Action } from '../lib/hooks.ts';
+import { useTicks, type Action } from '../lib/hooks.ts';
+import { shell } from '../lib/shell.ts';
+import type { SessionState } from '../lib/team.ts';
+import { inPageWords } from '../lib/words.ts';
 import { Visible } from './text.tsx';
 
 export const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
+
+export const timeOf = (iso: string): string => {
+  const time = new Date(iso);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString([], { timeStyle: 'short', ...(!isToday && { dateStyle: 'medium' }) });
+};
+
+/** What Muster says, which may quote what others did. */
+export const Said = ({ text }: { text: string }) => <Visible text={inPageWords(text)} />;
 
 export const State = ({ words, tone = toneOf(words) }: { words: string; tone?: string }) => (
   <span class={`state ${tone}`}>{words.charAt(0).toUpperCase() + words.slice(1)}</span>
 );
 
 export function Elapsed({ since }: { since: string }) {
-  const [, redraw] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => redraw(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
+  useTicks(1000);
   return (
     <time class="quiet" dateTime={since} title={new Date(since).toLocaleString()}>
       {briefDuration(Date.now() - Date.parse(since))}
@@ -56,13 +63,18 @@ export const Pending = ({ error }: { error: string | undefined }) =>
 interface ActionButtonProps {
   action: Action;
   work: () => Promise<unknown>;
-  kind?: 'primary' | 'danger';
+  kind?: 'primary' | 'danger' | 'plain' | undefined;
   children: ComponentChildren;
 }
 
 /** The second half of a double click is ignored: by then another request's button may be under the pointer. */
 export const ActionButton = ({ action, work, kind, children }: ActionButtonProps) => (
-  <button type="button" class={kind} disabled={action.busy} onClick={({ detail }) => detail < 2 && action.run(work)}>
+  <button
+    type="button"
+    class={`acts ${kind ?? ''}`}
+    disabled={action.busy}
+    onClick={({ detail }) => detail < 2 && action.run(work)}
+  >
     {children}
   </button>
 );
@@ -78,3 +90,42 @@ export function Tabs({ label, current, tabs }: { label: string; current: string;
     </nav>
   );
 }
+
+export const Fact = ({ name, children }: { name: string; children: ComponentChildren }) =>
+  children === null || children === undefined || children === false || children === '' ? null : (
+    <div>
+      <dt>{name}</dt>
+      <dd>{typeof children === 'string' ? <Visible text={children} /> : children}</dd>
+    </div>
+  );
+
+/** A link to a forge. Its address came from another machine, so only http and https count. */
+export const Outside = ({ url, children }: { url: string; children: ComponentChildren }) =>
+  /^https?:\/\//i.test(url) ? (
+    <a href={url} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  ) : null;
+
+interface SessionChoiceProps {
+  sessions: SessionState[];
+  session: SessionState;
+  linkTo: (sessionId: string) => string;
+}
+
+export const SessionChoice = ({ sessions, session, linkTo }: SessionChoiceProps) =>
+  sessions.length === 1 ? (
+    <span class="quiet grow">{session.session_name}</span>
+  ) : (
+    <span class="grow">
+      <select
+        aria-label="Session"
+        value={session.session_id}
+        onChange={({ currentTarget }) => shell.go(linkTo(currentTarget.value))}
+      >
+        {sessions.map(({ session_id: id, session_name: name }) => (
+          <option value={id}>{name}</option>
+        ))}
+      </select>
+    </span>
+  );

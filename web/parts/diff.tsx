@@ -3,70 +3,33 @@ import { useMemo } from 'preact/hooks';
 import { Visible } from './text.tsx';
 
 const DIFF_MS = 200;
-const LINE_CLASSES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
 
-/** Neighbours of one kind share an element, which keeps a long diff light. */
-function Lines({ lines }: { lines: string[] }) {
-  const runs: { kind: string | undefined; lines: string[] }[] = [];
-  for (const line of lines) {
-    const kind = LINE_CLASSES[line.charAt(0)];
-    const last = runs.at(-1);
-    if (last && last.kind === kind) last.lines.push(line);
-    else runs.push({ kind, lines: [line] });
-  }
+/** Text whose every line ends in CRLF is ordinary, and its line ends are not worth a mark each. */
+export const isCrlf = (text: string): boolean => text.includes('\r\n') && !/(?<!\r)\n/.test(text);
+
+function partsOf(before: string, after: string) {
+  const [old = [], next = []] = [before, after].map((text) =>
+    text === '' ? [] : text.split(isCrlf(text) ? '\r\n' : '\n'),
+  );
   return (
-    <div class="diff">
-      {runs.map((run) => (
-        <div class={run.kind}>
-          <Visible text={run.lines.join('\n')} />
-        </div>
-      ))}
-    </div>
+    diffArrays(old, next, { timeout: DIFF_MS }) ?? [
+      { value: old, removed: true, added: false },
+      { value: next, removed: false, added: true },
+    ]
   );
 }
 
-function editLines(before: string, after: string): string[] {
-  const [old = [], next = []] = [before, after].map((text) => (text === '' ? [] : text.split('\n')));
-  const parts = diffArrays(old, next, { timeout: DIFF_MS }) ?? [
-    { value: old, removed: true, added: false },
-    { value: next, removed: false, added: true },
-  ];
-  return parts.flatMap(({ value, added, removed }) =>
-    value.map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`),
-  );
-}
-
+/** Neighbours of one kind share an element, which keeps a long edit light. */
 export const EditDiff = ({ before, after }: { before: string; after: string }) =>
-  useMemo(() => <Lines lines={editLines(before, after)} />, [before, after]);
-
-function FileDiff({ patch }: { patch: string }) {
-  const [header = '', ...lines] = patch.replace(/\n$/, '').split('\n');
-  const name = /^diff --git a\/(.+) b\/\1$/.exec(header)?.[1] ?? header.replace('diff --git ', '');
-  const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
-  const shown = lines.filter(
-    (line, index) => (firstHunk >= 0 && index >= firstHunk) || !/^(index|---|\+\+\+) /.test(line),
-  );
-  return (
-    <details class="card file" open>
-      <summary>
-        <Visible text={name} />
-      </summary>
-      <Lines lines={shown} />
-    </details>
-  );
-}
-
-export const Patch = ({ text }: { text: string }) =>
   useMemo(
     () => (
-      <>
-        {text
-          .split(/(?<=\n)(?=diff --git )/)
-          .filter(Boolean)
-          .map((patch) => (
-            <FileDiff patch={patch} />
-          ))}
-      </>
+      <div class="diff">
+        {partsOf(before, after).map(({ value, added, removed }) => (
+          <div class={added ? 'added' : removed ? 'removed' : undefined}>
+            <Visible text={value.map((line) => `${added ? '+' : removed ? '-' : ' '} ${line}`).join('\n')} />
+          </div>
+        ))}
+      </div>
     ),
-    [text],
+    [before, after],
   );

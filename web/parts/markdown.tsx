@@ -9,6 +9,8 @@ import { Code, Visible, withPlainEmoji } from './text.tsx';
 /** Past these, parsing or drawing could freeze the page, so the text is shown as written. */
 const MOST_CHARACTERS = 30_000;
 const MOST_DEPTH = 20;
+const PIECE_CHARACTERS = 4000;
+const MOST_PIECES = 100;
 
 function elementOf(node: Nodes, source: string, depth: number): ComponentChild {
   const asWritten = () => <Visible text={source.slice(node.position?.start.offset, node.position?.end.offset)} />;
@@ -49,9 +51,11 @@ function elementOf(node: Nodes, source: string, depth: number): ComponentChild {
       return node.meta ? <pre class="code">{asWritten()}</pre> : <Code text={node.value} />;
     case 'table':
       return (
-        <table>
-          <tbody>{node.children.map(rowOf)}</tbody>
-        </table>
+        <div class="scrolls" role="group" aria-label="Table" tabIndex={0}>
+          <table>
+            <tbody>{node.children.map(rowOf)}</tbody>
+          </table>
+        </div>
       );
     case 'break':
       return <br />;
@@ -79,5 +83,24 @@ function elementsOf(source: string): ComponentChild {
   }
 }
 
+/** The parser's time grows with the square of a text's length, so a long one is cut where a block or an item starts. */
+function piecesOf(text: string): string[] {
+  const pieces = [''];
+  let [fence, last] = ['', ''];
+  for (const line of text.split(/(?<=\n)/)) {
+    const startsBlock = (last.trim() === '' && /^\S/.test(line)) || /^(?:[-*+]|\d+\.|#+) /.test(line);
+    const isFull = (pieces.at(-1)?.length ?? 0) > PIECE_CHARACTERS && pieces.length < MOST_PIECES;
+    if (!fence && startsBlock && isFull) pieces.push('');
+    pieces[pieces.length - 1] += line;
+    const mark = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1];
+    if (mark && (!fence || (mark.startsWith(fence) && line.trim() === mark))) fence = fence ? '' : mark;
+    last = line;
+  }
+  return pieces;
+}
+
 export const Markdown = ({ text }: { text: string }) =>
-  useMemo(() => <div class="prose">{elementsOf(withPlainEmoji(text.replaceAll('\r\n', '\n')))}</div>, [text]);
+  useMemo(
+    () => <div class="prose">{piecesOf(withPlainEmoji(text.replaceAll('\r\n', '\n'))).map(elementsOf)}</div>,
+    [text],
+  );

@@ -1,16 +1,36 @@
 import { isCleared } from '../../src/core/agent/status.ts';
 import { call } from '../lib/api.ts';
 import { useAction } from '../lib/hooks.ts';
+import { notify } from '../lib/notices.ts';
+import { shell } from '../lib/shell.ts';
 import type { AgentState } from '../lib/team.ts';
-import { ActionButton, Problem } from '../parts/basics.tsx';
-import { Check, DialogButton, type Fields } from '../parts/dialog.tsx';
+import { ActionButton, dollars, Problem } from '../parts/basics.tsx';
+import { Check, DialogButton, Dollars, type Fields } from '../parts/dialog.tsx';
 
-const control = ({ agent_name }: AgentState, action: 'interrupt' | 'stop' | 'resume') =>
-  call('control_agent', { agent_name, action });
+const control = ({ agent_name }: AgentState, action: 'interrupt' | 'stop' | 'resume', budget_usd?: number) =>
+  call('control_agent', { agent_name, action, budget_usd });
+
+const NewBudget = ({ agent }: { agent: AgentState }) => (
+  <Dollars label="New total in dollars" hint={`it has cost ${dollars(agent.cost_usd)}`} above={agent.cost_usd} />
+);
 
 export function Resume({ agent }: { agent: AgentState }) {
-  const action = useAction();
+  const action = useAction(agent.agent_name);
   const resume = () => control(agent, 'resume');
+  if (agent.over_budget === 'session') return null;
+  if (agent.over_budget === 'own') {
+    return (
+      <DialogButton
+        label="Raise budget"
+        kind="primary"
+        title={`Raise ${agent.agent_name}’s budget`}
+        confirm="Resume"
+        submit={(fields) => control(agent, 'resume', fields.number('budget'))}
+      >
+        <NewBudget agent={agent} />
+      </DialogButton>
+    );
+  }
   if (agent.activity === 'paused') {
     return (
       <DialogButton
@@ -34,13 +54,22 @@ export function Resume({ agent }: { agent: AgentState }) {
   );
 }
 
+/** What a deletion has kept. It stays on the page until it is closed. */
+export function notifyOfDeletion(name: string, branches: string[], notes: string[]): void {
+  const kept = branches.length > 0 ? `Unmerged work is kept on ${branches.join(', ')}.` : '';
+  notify([`${name} is deleted.`, kept, ...notes].filter(Boolean).join(' '));
+}
+
 export function AgentControls({ agent }: { agent: AgentState }) {
   const { agent_name, status, activity } = agent;
-  const action = useAction();
-  const restart = () => control(agent, 'stop').then(() => control(agent, 'resume'));
+  const action = useAction(agent_name);
+  const isRunning = status === 'ACTIVE' || status === 'UNKNOWN';
+  const restart = (fields: Fields) =>
+    control(agent, 'stop').then(() => control(agent, 'resume', fields.number('budget')));
   const remove = async (fields: Fields) => {
-    await call('delete_agent', { agent_name, force: fields.isChecked('force') });
-    location.hash = '#/';
+    const { kept_branch: branch, kept } = await call('delete_agent', { agent_name, force: fields.isChecked('force') });
+    notifyOfDeletion(agent_name, branch ? [branch] : [], kept);
+    shell.go('#/');
   };
   return (
     <div class="buttons">
@@ -49,20 +78,30 @@ export function AgentControls({ agent }: { agent: AgentState }) {
           Interrupt
         </ActionButton>
       )}
-      {status === 'STOPPED' && <Resume agent={agent} />}
+      {status === 'STOPPED' && !agent.over_budget && agent.queued_messages === 0 && <Resume agent={agent} />}
       {status === 'CONVERSATION_CLEARED' && (
         <ActionButton action={action} kind="primary" work={() => call('start_new_agent_conversation', { agent_name })}>
           Start a new conversation
         </ActionButton>
       )}
       <DialogButton
-        hidden={status !== 'ACTIVE' && status !== 'UNKNOWN'}
+        hidden={!isRunning}
+        label="Stop"
+        title={`Stop ${agent_name}?`}
+        confirm="Stop agent"
+        submit={() => control(agent, 'stop')}
+      >
+        <p>Its process ends, with any turn in progress. It keeps its conversation and its queue.</p>
+      </DialogButton>
+      <DialogButton
+        hidden={!isRunning || agent.over_budget === 'session'}
         label="Restart"
         title={`Restart ${agent_name}?`}
         confirm="Restart agent"
         submit={restart}
       >
         <p>Its process ends, with any turn in progress, and starts again in the same conversation.</p>
+        {agent.over_budget && <NewBudget agent={agent} />}
       </DialogButton>
       <DialogButton
         hidden={isCleared(status)}

@@ -1,21 +1,60 @@
 import { stateWords } from '../../src/core/agent/status.ts';
-import { agentLink, type AgentState, type Need } from '../lib/team.ts';
-import { dollars, Elapsed, Gauge, State, Tabs } from '../parts/basics.tsx';
-import { Visible } from '../parts/text.tsx';
+import type { Need } from '../lib/needs.ts';
+import { agentLink, sessionLink } from '../lib/route.ts';
+import { shell } from '../lib/shell.ts';
+import type { AgentState, SessionState, TeamState } from '../lib/team.ts';
+import { Elapsed, Empty, Fact, Gauge, Said, State, Tabs } from '../parts/basics.tsx';
 import { AgentControls } from './agent-controls.tsx';
-import { Changes } from './changes.tsx';
 import { Conversation } from './conversation.tsx';
 import { Needs } from './needs.tsx';
 import { Doing } from './overview.tsx';
+import { Review } from './review.tsx';
+import { Spent } from './session.tsx';
 import { LiveTerminal } from './terminal.tsx';
 
-export function AgentPage({ agent, needs, tab = 'conversation' }: { agent: AgentState; needs: Need[]; tab?: string }) {
+interface AgentPageProps {
+  team: TeamState;
+  session: SessionState;
+  agent: AgentState;
+  needs: Need[];
+  tab: string | undefined;
+}
+
+const Facts = ({ session, agent }: Pick<AgentPageProps, 'session' | 'agent'>) => (
+  <dl class="facts">
+    <Fact name="Session">
+      <a href={sessionLink(session.session_id)}>{session.session_name}</a>
+    </Fact>
+    <Fact name="Role">{agent.role}</Fact>
+    <Fact name="Focus">{agent.specialization}</Fact>
+    <Fact name={agent.branch ? 'Branch' : 'Folder'}>{agent.branch ?? agent.working_directory}</Fact>
+    <Fact name="Queue">{agent.queued_messages}</Fact>
+    <Fact name="Context">
+      <Gauge percent={agent.context_percent} />
+    </Fact>
+    <Fact name="Cost">
+      <Spent cost={agent.cost_usd} budget={agent.budget_usd} />
+    </Fact>
+    <Fact name="Mode">{agent.permission_mode}</Fact>
+    <Fact name="Memory">{agent.memory_mb !== null && `${agent.memory_mb} MB`}</Fact>
+    <Fact name="Doing">
+      {(agent.task_id ?? agent.reviewing ?? agent.current_tool) && (
+        <Doing agent={{ ...agent, last_reply: null, last_failure: null }} />
+      )}
+    </Fact>
+  </dl>
+);
+
+export function AgentPage({ team, session, agent, needs, tab = 'conversation' }: AgentPageProps) {
   const name = agent.agent_name;
   const tabs = {
     Conversation: agentLink(name),
     Terminal: agentLink(name, 'terminal'),
     Changes: agentLink(name, 'changes'),
   };
+  const isShownBelow = ({ type }: Need) =>
+    (type === 'task' && tab === 'changes') || (type === 'failure' && tab === 'conversation');
+  const isOwn = (need: Need) => need.agent === agent || (need.type === 'budget' && need.session === session);
   return (
     <div class="stack">
       <header class="title">
@@ -25,72 +64,26 @@ export function AgentPage({ agent, needs, tab = 'conversation' }: { agent: Agent
         </span>
         <AgentControls agent={agent} />
       </header>
-      <dl class="facts">
-        {agent.specialization && (
-          <div>
-            <dt>Focus</dt>
-            <dd>
-              <Visible text={agent.specialization} />
-            </dd>
-          </div>
-        )}
-        <div>
-          <dt>{agent.branch ? 'Branch' : 'Folder'}</dt>
-          <dd>
-            <Visible text={agent.branch ?? agent.working_directory} />
-          </dd>
-        </div>
-        <div>
-          <dt>Queue</dt>
-          <dd>{agent.queued_messages}</dd>
-        </div>
-        <div>
-          <dt>Context</dt>
-          <dd>
-            <Gauge percent={agent.context_percent} />
-          </dd>
-        </div>
-        <div>
-          <dt>Cost</dt>
-          <dd>
-            {dollars(agent.cost_usd)}
-            {agent.budget_usd !== null && ` of ${dollars(agent.budget_usd)}`}
-          </dd>
-        </div>
-        {agent.permission_mode && (
-          <div>
-            <dt>Mode</dt>
-            <dd>{agent.permission_mode}</dd>
-          </div>
-        )}
-        {agent.memory_mb !== null && (
-          <div>
-            <dt>Memory</dt>
-            <dd>{agent.memory_mb} MB</dd>
-          </div>
-        )}
-        {(agent.task_id ?? agent.current_tool) && (
-          <div>
-            <dt>Doing</dt>
-            <dd>
-              <Doing agent={{ ...agent, last_reply: null }} />
-            </dd>
-          </div>
-        )}
-      </dl>
+      <Facts session={session} agent={agent} />
       {agent.notices.map((text) => (
         <p class="notice">
-          <Visible text={text} />
+          <Said text={text} />
         </p>
       ))}
-      <Needs needs={needs.filter((need) => need.agent === agent && !(need.type === 'task' && tab === 'changes'))} />
+      <Needs needs={needs.filter((need) => isOwn(need) && !isShownBelow(need))} />
       <Tabs label={name} tabs={tabs} current={agentLink(name, tab)} />
       {tab === 'terminal' ? (
-        <LiveTerminal name={name} />
-      ) : tab === 'changes' ? (
-        <Changes agent={agent} />
-      ) : (
+        <LiveTerminal name={name} mayType={!shell.isChat || team.trusts_chat_view} />
+      ) : tab !== 'changes' ? (
         <Conversation agent={agent} />
+      ) : agent.branch ? (
+        <Review session={session} which={{ agent_name: name }} />
+      ) : (
+        <div class="card">
+          <Empty title="No branch of its own">
+            {name} works directly in the project folder, so there is nothing to merge.
+          </Empty>
+        </div>
       )}
     </div>
   );

@@ -1,22 +1,38 @@
+import { useState } from 'preact/hooks';
 import { stateWords } from '../../src/core/agent/status.ts';
 import { briefDuration, counted } from '../../src/core/text.ts';
-import { agentLink, type AgentState, type Need, type SessionState } from '../lib/team.ts';
-import { dollars, Elapsed, Empty, Gauge, State } from '../parts/basics.tsx';
+import type { Need } from '../lib/needs.ts';
+import { agentLink, boardLink, sessionLink } from '../lib/route.ts';
+import type { AgentState, SessionState, TeamState } from '../lib/team.ts';
+import { dollars, Elapsed, Empty, Gauge, Said, State } from '../parts/basics.tsx';
+import { Progress, TaskName } from '../parts/tasks.tsx';
 import { Visible, withPlainEmoji } from '../parts/text.tsx';
-import { DeleteSession, NewAgent, NewSession } from './forms.tsx';
+import { NewAgent } from './agent-form.tsx';
 import { Needs } from './needs.tsx';
+import { NewSession } from './session-forms.tsx';
 
+const SHOWN_NEEDS = 8;
 const NOTABLE_SILENCE_SECONDS = 30;
 
 export function Doing({ agent }: { agent: AgentState }) {
-  const reply = agent.activity === 'idle' && agent.last_reply;
+  const reply = agent.activity === 'idle' && !agent.last_failure && agent.last_reply;
   const silence = agent.silent_seconds ?? 0;
   const detail = agent.current_tool_detail?.replace(`${agent.working_directory}/`, '') ?? '';
   return (
     <>
       {agent.task_id && (
         <div class="line">
-          <span class="id">{agent.task_id}</span> <Visible text={agent.task_title ?? ''} />
+          <TaskName sessionId={agent.session_id} id={agent.task_id} title={agent.task_title} />
+        </div>
+      )}
+      {agent.reviewing && (
+        <div class="line">
+          Reviewing <TaskName sessionId={agent.session_id} id={agent.reviewing} tab="review" />
+        </div>
+      )}
+      {agent.last_failure && (
+        <div class="line wrong">
+          <Said text={agent.last_failure.error} />
         </div>
       )}
       {!agent.current_tool && silence >= NOTABLE_SILENCE_SECONDS && (
@@ -45,7 +61,7 @@ const AgentRow = ({ agent }: { agent: AgentState }) => (
     <th scope="row">
       <a href={agentLink(agent.agent_name)}>{agent.agent_name}</a>
       <div class="line quiet">
-        <Visible text={agent.specialization ?? ''} />
+        <Visible text={agent.specialization ?? agent.role ?? ''} />
       </div>
     </th>
     <td class="status">
@@ -69,7 +85,7 @@ const AgentRow = ({ agent }: { agent: AgentState }) => (
   </tr>
 );
 
-const Session = ({ session }: { session: SessionState }) => (
+const Session = ({ team, session }: { team: TeamState; session: SessionState }) => (
   <section class="card">
     <header class="bar">
       <h2>{session.session_name}</h2>
@@ -77,9 +93,18 @@ const Session = ({ session }: { session: SessionState }) => (
         <Visible text={session.host ? `${session.host}:${session.root_path}` : session.root_path} /> ·{' '}
         {session.security_level.toLowerCase()} security
       </span>
-      <DeleteSession session={session} />
-      <NewAgent session={session} />
+      <a class="button plain" href={sessionLink(session.session_id)}>
+        Settings
+      </a>
+      <NewAgent team={team} session={session} />
     </header>
+    <a
+      class="bar progress-link"
+      href={boardLink(session.session_id)}
+      hidden={Object.keys(session.task_counts).every((status) => status === 'CANCELLED')}
+    >
+      <Progress counts={session.task_counts} />
+    </a>
     {session.agents.length === 0 ? (
       <Empty title="No agents yet">Each agent is a Claude Code that works in this folder.</Empty>
     ) : (
@@ -104,19 +129,21 @@ const Session = ({ session }: { session: SessionState }) => (
   </section>
 );
 
-export function Overview({ sessions, hosts, needs }: { sessions: SessionState[]; hosts: string[]; needs: Need[] }) {
+export function Overview({ team, needs }: { team: TeamState; needs: Need[] }) {
+  const { sessions } = team;
+  const [limit, setLimit] = useState(SHOWN_NEEDS);
   if (sessions.length === 0) {
     return (
       <div class="empty welcome">
         <h1>Muster your first team</h1>
         <p>A session is a project folder in which agents work. Create one here, or ask Claude Desktop to.</p>
-        <NewSession hosts={hosts} kind="primary" />
+        <NewSession team={team} kind="primary" />
       </div>
     );
   }
   const agents = sessions.flatMap((session) => session.agents);
   const working = agents.filter(({ activity }) => activity === 'working').length;
-  const cost = agents.reduce((sum, agent) => sum + agent.cost_usd, 0);
+  const cost = sessions.reduce((sum, session) => sum + session.cost_usd, 0);
   return (
     <>
       <section class="stack" aria-label="Needs you">
@@ -130,7 +157,12 @@ export function Overview({ sessions, hosts, needs }: { sessions: SessionState[];
           )}
         </h1>
         {needs.length === 0 && <p class="quiet">Requests, questions and finished work will appear here.</p>}
-        <Needs needs={needs} />
+        <Needs needs={needs.slice(0, limit)} />
+        {needs.length > limit && (
+          <button class="plain" onClick={() => setLimit(Infinity)}>
+            Show {needs.length - limit} more
+          </button>
+        )}
       </section>
       <section class="stack" aria-label="Sessions">
         <header class="title">
@@ -138,10 +170,10 @@ export function Overview({ sessions, hosts, needs }: { sessions: SessionState[];
           <span class="quiet grow">
             {counted(agents.length, 'agent')} · {working} working · about {dollars(cost)}
           </span>
-          <NewSession hosts={hosts} />
+          <NewSession team={team} />
         </header>
         {sessions.map((session) => (
-          <Session key={session.session_id} session={session} />
+          <Session key={session.session_id} team={team} session={session} />
         ))}
       </section>
     </>

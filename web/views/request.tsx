@@ -1,15 +1,19 @@
-import { useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { Question } from '../../src/core/agent/request.ts';
 import type { InputOf } from '../../src/operations/catalog.ts';
 import { call } from '../lib/api.ts';
+import { saveDraft, useDraft } from '../lib/drafts.ts';
 import { useAction, type Action } from '../lib/hooks.ts';
-import { agentLink, type WholeRequest } from '../lib/team.ts';
+import { agentLink } from '../lib/route.ts';
+import type { WholeRequest } from '../lib/team.ts';
 import { ActionButton, Problem } from '../parts/basics.tsx';
-import { EditDiff } from '../parts/diff.tsx';
 import { Markdown } from '../parts/markdown.tsx';
+import { Scroller } from '../parts/scroller.tsx';
 import { Code, Visible } from '../parts/text.tsx';
+import { ToolInput } from './tool-input.tsx';
 
 interface Answering {
+  request: WholeRequest;
   action: Action;
   respond: (reply: Omit<InputOf<'respond_to_request'>, 'request_id'>) => Promise<unknown>;
 }
@@ -25,174 +29,178 @@ export function headlineOf(request: WholeRequest): string {
   return { question: 'has a question', plan: 'proposes a plan', dialog: 'is waiting at a dialog' }[request.kind];
 }
 
-const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
-
-/** Every field is shown: those that it knows in their own form, and the rest by name. */
-function ToolInput({ tool, input }: { tool: string; input: unknown }) {
-  if (typeof input !== 'object' || input === null) return <Code text={asText(input ?? null)} />;
-  const rest = new Map<string, unknown>(Object.entries(input));
-  const take = (key: string) => {
-    const value = rest.get(key) ?? '';
-    rest.delete(key);
-    return asText(value);
-  };
-  const path = (tool === 'Edit' || tool === 'Write') && take('file_path');
-  const main =
-    tool === 'Bash' ? (
-      <Code text={take('command')} />
-    ) : (
-      path !== false && (
-        <div class="edit">
-          <div class="path">
-            <Visible text={path} />
-            {tool === 'Write' && <span class="quiet"> (replaces anything there)</span>}
-          </div>
-          <EditDiff
-            before={tool === 'Edit' ? take('old_string') : ''}
-            after={take(tool === 'Edit' ? 'new_string' : 'content')}
-          />
-        </div>
-      )
-    );
-  if (rest.get('replace_all') === false) rest.delete('replace_all');
+function Decision({ request, action, respond }: Answering) {
+  const [remark, setRemark] = useDraft(request.request_id, '');
+  const isPlan = request.kind === 'plan';
+  const answer = (reply: Parameters<typeof respond>[0]) => () =>
+    respond({ ...reply, reason: remark.trim() || undefined });
+  const remember = { decision: 'allow', remember: true } as const;
   return (
     <>
-      {main}
-      {rest.size > 0 && (
-        <dl class="arguments">
-          {[...rest].map(([key, value]) => (
+      <div class="buttons">
+        <ActionButton action={action} kind="primary" work={answer({ decision: 'allow' })}>
+          {isPlan ? 'Approve plan' : 'Allow'}
+        </ActionButton>
+        {!isPlan && (
+          <ActionButton action={action} work={answer(remember)}>
+            Allow and remember
+          </ActionButton>
+        )}
+        {!isPlan && request.session_rules.length > 0 && (
+          <ActionButton action={action} work={answer({ ...remember, scope: 'session' })}>
+            Allow for all agents
+          </ActionButton>
+        )}
+        <ActionButton action={action} work={answer({ decision: 'deny' })}>
+          {isPlan ? 'Send back' : 'Deny'}
+        </ActionButton>
+        <input
+          class="reason"
+          aria-label="Remark"
+          placeholder="Add a remark (optional)"
+          value={remark}
+          onInput={(event) => setRemark(event.currentTarget.value)}
+        />
+      </div>
+      {!isPlan && request.grants.length > 0 && (
+        <small>
+          Remembering allows, for this conversation: <Visible text={request.grants.join('; ')} />
+          {request.session_rules.length > 0 && (
             <>
-              <dt>
-                <Visible text={key} />
-              </dt>
-              <dd>
-                <Visible text={asText(value)} />
-              </dd>
+              . For all agents it adds the rule <Visible text={request.session_rules.join(' and ')} />
             </>
-          ))}
-        </dl>
+          )}
+        </small>
       )}
     </>
   );
 }
 
-function Decision({ action, respond, isPlan }: Answering & { isPlan: boolean }) {
-  const [reason, setReason] = useState('');
-  const label = isPlan ? 'What to change (optional)' : 'Reason to deny (optional)';
+interface Choice {
+  chosen: string[];
+  own: string;
+}
+
+function QuestionFields(props: { name: string; asked: Question; choice: Choice; onChange: (choice: Choice) => void }) {
+  const { name, asked, choice, onChange } = props;
+  const { question, options, multiSelect, optional } = asked;
+  // With one answer to give, an option and the user's own words put each other out, so that what is shown is sent.
+  const pick = (label: string, isOn: boolean) =>
+    onChange(
+      multiSelect
+        ? { ...choice, chosen: [...choice.chosen.filter((other) => other !== label), ...(isOn ? [label] : [])] }
+        : { chosen: [label], own: '' },
+    );
   return (
-    <div class="buttons">
-      <ActionButton action={action} kind="primary" work={() => respond({ decision: 'allow' })}>
-        {isPlan ? 'Approve plan' : 'Allow'}
-      </ActionButton>
-      {!isPlan && (
-        <ActionButton action={action} work={() => respond({ decision: 'allow', remember: true })}>
-          Allow and remember
-        </ActionButton>
-      )}
-      <ActionButton action={action} work={() => respond({ decision: 'deny', reason: reason.trim() || undefined })}>
-        {isPlan ? 'Send back' : 'Deny'}
-      </ActionButton>
+    <fieldset>
+      <legend>
+        <Visible text={question} />
+        {optional && <span class="quiet"> (optional)</span>}
+      </legend>
+      {options.map(({ label, description }) => (
+        <label class="check option">
+          <input
+            type={multiSelect ? 'checkbox' : 'radio'}
+            name={name}
+            checked={choice.chosen.includes(label)}
+            onChange={({ currentTarget }) => pick(label, currentTarget.checked)}
+          />
+          <span>
+            <Visible text={label} />{' '}
+            <small>
+              <Visible text={description ?? ''} />
+            </small>
+          </span>
+        </label>
+      ))}
       <input
-        class="reason"
-        aria-label={label}
-        placeholder={label}
-        value={reason}
-        onInput={(event) => setReason(event.currentTarget.value)}
+        aria-label="Or in your own words"
+        placeholder="Or in your own words"
+        autocomplete="off"
+        value={choice.own}
+        onInput={({ currentTarget }) =>
+          onChange({ chosen: multiSelect ? choice.chosen : [], own: currentTarget.value })
+        }
       />
-    </div>
+    </fieldset>
   );
 }
 
-function Questions({ questions, action, respond }: Answering & { questions: Question[] }) {
-  const answersIn = (form: HTMLFormElement) => {
-    const data = new FormData(form);
-    const answers = questions.map(({ question, multiSelect }, index): [string, string | string[]] => {
-      const chosen = data.getAll(`option-${index}`) as string[];
-      const own = (data.get(`own-${index}`) as string).trim();
-      return [question, own && !multiSelect ? own : [...chosen, own]];
+function Questions({ request, questions, action, respond }: Answering & { questions: Question[] }) {
+  const [choices, setChoices] = useDraft<Record<number, Choice>>(request.request_id, {});
+  const choiceAt = (index: number) => choices[index] ?? { chosen: [], own: '' };
+  const answer = () =>
+    respond({
+      answers: Object.fromEntries(
+        questions.map(({ question }, index) => {
+          const { chosen, own } = choiceAt(index);
+          return [question, chosen.length > 0 ? [...chosen, own.trim()] : own.trim()];
+        }),
+      ),
     });
-    return Object.fromEntries(answers);
-  };
+  const onKeyDown = ({ key, isComposing, target }: KeyboardEvent) =>
+    key === 'Enter' && !isComposing && target instanceof HTMLInputElement && !action.busy && action.run(answer);
   return (
-    <form
-      class="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        const answers = answersIn(event.currentTarget);
-        action.run(() => respond({ answers }));
-      }}
-    >
-      {questions.map(({ question, options, multiSelect, optional }, index) => (
-        <fieldset>
-          <legend>
-            <Visible text={question} />
-            {optional && <span class="quiet"> (optional)</span>}
-          </legend>
-          {options.map(({ label, description }) => (
-            <label class="check option">
-              <input type={multiSelect ? 'checkbox' : 'radio'} name={`option-${index}`} value={label} />
-              <span>
-                <Visible text={label} />{' '}
-                <small>
-                  <Visible text={description ?? ''} />
-                </small>
-              </span>
-            </label>
-          ))}
-          <input
-            name={`own-${index}`}
-            aria-label="Or in your own words"
-            placeholder="Or in your own words"
-            autocomplete="off"
-          />
-        </fieldset>
+    <div class="stack" onKeyDown={onKeyDown}>
+      {questions.map((asked, index) => (
+        <QuestionFields
+          name={`${request.request_id} ${index}`}
+          asked={asked}
+          choice={choiceAt(index)}
+          onChange={(choice) => setChoices({ ...choices, [index]: choice })}
+        />
       ))}
       <div class="buttons">
-        <button class="primary" disabled={action.busy}>
+        <ActionButton action={action} kind="primary" work={answer}>
           Answer
-        </button>
+        </ActionButton>
         <ActionButton action={action} work={() => respond({ decision: 'deny' })}>
           Decline
         </ActionButton>
       </div>
-    </form>
+    </div>
+  );
+}
+
+function Subject({ request }: { request: WholeRequest }) {
+  if (request.kind === 'question') return null;
+  return (
+    <Scroller label="What it asks">
+      {request.kind === 'permission' ? (
+        <ToolInput tool={request.tool_name} input={request.tool_input} />
+      ) : request.kind === 'plan' ? (
+        <Markdown text={request.plan} />
+      ) : (
+        <Code text={request.text} />
+      )}
+    </Scroller>
   );
 }
 
 export function RequestBody({ request, agentName }: { request: WholeRequest; agentName: string }) {
-  const action = useAction();
-  const respond: Answering['respond'] = (reply) =>
-    call('respond_to_request', { request_id: request.request_id, ...reply });
+  const action = useAction(agentName);
+  const respond: Answering['respond'] = async (reply) => {
+    await call('respond_to_request', { request_id: request.request_id, ...reply });
+    saveDraft(request.request_id, undefined);
+  };
+  const answering = { request, action, respond };
+  const subject = useMemo(() => <Subject request={request} />, [request]);
   return (
     <>
-      {request.kind === 'permission' && <ToolInput tool={request.tool_name} input={request.tool_input} />}
-      {request.kind === 'plan' && <Markdown text={request.plan} />}
-      {(request.kind === 'permission' || request.kind === 'plan') && (
-        <Decision action={action} respond={respond} isPlan={request.kind === 'plan'} />
-      )}
-      {request.grants.length > 0 && (
-        <p class="quiet">
-          Remembering allows, for this conversation: <Visible text={request.grants.join('; ')} />
-        </p>
-      )}
-      {request.kind === 'question' && <Questions questions={request.questions} action={action} respond={respond} />}
+      {subject}
+      {(request.kind === 'permission' || request.kind === 'plan') && <Decision {...answering} />}
+      {request.kind === 'question' && <Questions questions={request.questions} {...answering} />}
       {request.kind === 'dialog' && (
-        <>
-          <Code text={request.text} />
-          <div class="buttons">
-            {request.options.map((option) => (
-              <ActionButton action={action} work={() => respond({ option })}>
-                <Visible text={option} />
-              </ActionButton>
-            ))}
-            {request.options.length === 0 && (
-              <p>
-                Answer it in its tab, or with <code>muster attach {agentName}</code>.{' '}
-                <a href={agentLink(agentName, 'terminal')}>See its terminal</a>
-              </p>
-            )}
-          </div>
-        </>
+        <div class="buttons">
+          {request.options.map((option) => (
+            <ActionButton action={action} work={() => respond({ option })}>
+              <Visible text={option} />
+            </ActionButton>
+          ))}
+          <a class="button" href={agentLink(agentName, 'terminal')}>
+            {request.options.length === 0 ? 'Answer in its terminal' : 'See its terminal'}
+          </a>
+        </div>
       )}
       <Problem text={action.error} />
     </>

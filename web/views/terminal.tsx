@@ -1,27 +1,63 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { ScreenFrame } from '../../src/daemon/dashboard/state.ts';
-import { follow } from '../lib/api.ts';
+import { messageOf } from '../../src/core/errors.ts';
+import { call } from '../lib/api.ts';
 import { useIsInView, useLoaded } from '../lib/hooks.ts';
-import { Empty, Pending } from '../parts/basics.tsx';
+import type { openScreen } from '../lib/screen.ts';
+import { shell } from '../lib/shell.ts';
+import { Empty, Pending, Problem } from '../parts/basics.tsx';
 
-export function LiveTerminal({ name }: { name: string }) {
+/** Sends keys in order. One that fails is not sent again, since by then it might answer another dialog. */
+function typistFor(agent_name: string, onFailure: (error: unknown) => void): (keys: string) => void {
+  let [waiting, isSending] = ['', false];
+  const drain = async () => {
+    while (waiting !== '') {
+      const keys = waiting;
+      waiting = '';
+      await call('type_in_terminal', { agent_name, keys }, { patienceMs: 0 });
+    }
+  };
+  return (keys) => {
+    waiting += keys;
+    if (isSending) return;
+    isSending = true;
+    drain()
+      .catch(onFailure)
+      .finally(() => ([waiting, isSending] = ['', false]));
+  };
+}
+
+export function LiveTerminal({ name, mayType }: { name: string; mayType: boolean }) {
   const box = useRef<HTMLDivElement>(null);
+  const display = useRef<ReturnType<typeof openScreen>>(null);
   const [hasScreen, setHasScreen] = useState<boolean | null>(null);
+  const [isTyping, setTyping] = useState(false);
+  const [failure, setFailure] = useState<string | null>(null);
   const isInView = useIsInView();
   // xterm.js is larger than all the rest of the page.
   const { value: drawing, error } = useLoaded(() => import('../lib/screen.ts'), []);
   useEffect(() => {
     if (!drawing || !isInView || !box.current) return;
-    const display = drawing.openScreen(box.current);
-    const stop = follow<ScreenFrame>(`terminal/${name}`, ({ screen }) => {
+    const onKeys = typistFor(name, (cause) => {
+      opened.stopTyping();
+      setFailure(messageOf(cause));
+    });
+    const opened = (display.current = drawing.openScreen(box.current, { onKeys, onLeave: () => setTyping(false) }));
+    const stop = shell.followScreen(name, (screen) => {
       setHasScreen(screen !== null);
-      if (screen !== null) display.draw(screen);
+      if (screen === null) opened.stopTyping();
+      else opened.draw(screen);
     });
     return () => {
       stop();
-      display.close();
+      opened.stopTyping();
+      opened.close();
     };
   }, [drawing, isInView, name]);
+  const startTyping = () => {
+    display.current?.startTyping();
+    setFailure(null);
+    setTyping(true);
+  };
   return (
     <>
       {hasScreen === null && <Pending error={error} />}
@@ -30,14 +66,32 @@ export function LiveTerminal({ name }: { name: string }) {
           <Empty title="No terminal">{name} has one only while it runs.</Empty>
         </div>
       )}
-      <div class="screen" hidden={hasScreen === false} role="region" aria-label={`${name}’s terminal`} tabIndex={0}>
+      {hasScreen && (
+        <div class="buttons">
+          {mayType && (
+            <button disabled={isTyping} onClick={startTyping}>
+              Type in this terminal
+            </button>
+          )}
+          <span class="quiet" role="status">
+            {isTyping
+              ? `Your keys go to ${name}. Press Ctrl+] or click elsewhere to stop.`
+              : mayType
+                ? 'It takes no keys until then.'
+                : 'To type here, set trust_chat_view in config.json, or run “muster dashboard”.'}
+          </span>
+        </div>
+      )}
+      <Problem text={failure} />
+      <div
+        class={isTyping ? 'screen typing' : 'screen'}
+        hidden={hasScreen === false}
+        role="region"
+        aria-label={`${name}’s terminal`}
+        tabIndex={0}
+      >
         <div ref={box} />
       </div>
-      {hasScreen && (
-        <p class="quiet">
-          This view is read-only. To type in it, run <code>muster attach {name}</code>.
-        </p>
-      )}
     </>
   );
 }

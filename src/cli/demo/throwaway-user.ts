@@ -1,6 +1,6 @@
 import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Client } from '@modelcontextprotocol/client';
+import { Client, type ClientOptions } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { Environment } from '../../host/host.ts';
 import { localHost } from '../../host/local-host.ts';
@@ -79,8 +79,8 @@ export async function createThrowawayUser({
     trust,
     setClaudeState,
 
-    async connect(moreEnv: Environment = {}, flags: string[] = []) {
-      const client = new Client({ name: 'muster-demo', version: '1.0.0' });
+    async connect(moreEnv: Environment = {}, flags: string[] = [], options: ClientOptions = {}) {
+      const client = new Client({ name: 'muster-demo', version: '1.0.0' }, options);
       // The transport adds some of this process's variables unless they are set.
       const blank = { LOGNAME: '', USER: '', TERM: '' };
       const transport = new StdioClientTransport({

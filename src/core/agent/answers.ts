@@ -13,9 +13,8 @@ export interface Reply {
 /** Turns a caller's reply into an answer that fits the request, or says what would. */
 export function answerFor(subject: RequestSubject, reply: Reply): Answer {
   const { decision, reason, remember = false, answers, option } = reply;
-  if (reason && decision !== 'deny') {
-    throw validationError('reason goes with decision "deny". To tell an agent more, send it a message.');
-  }
+  if (reason && !decision)
+    throw validationError('reason goes with a decision. To tell an agent more, send it a message.');
   if (remember && (decision !== 'allow' || subject.kind !== 'permission')) {
     throw validationError('remember goes with decision "allow", on a permission request.');
   }

@@ -30,7 +30,6 @@ export function apply<Type extends keyof EventFields>(
   if (was.status !== is.status || was.activity !== is.activity) {
     agent.since = draft.now;
     agent.tick = draft.nextTick();
-    draft.write({ type: 'timeline' });
   }
   return { agent, writes: draft.writes, lastTick: draft.lastTick };
 }

@@ -113,11 +113,14 @@ export function abandonInFlight(draft: Draft, cause: string, { onPurpose = false
   for (const message of messagesAt(draft.agent, 'handed')) endMessage(draft, message, 'failed', doubt);
 }
 
-export function cancelWaiting(draft: Draft, cause: string): void {
+/** Without `only`, all of them. */
+export function cancelWaiting(draft: Draft, cause: string, only?: string): void {
   const { agent, run } = draft;
+  for (const message of messagesAt(agent, 'waiting'))
+    if (message.id === (only ?? message.id)) endMessage(draft, message, 'cancelled', cause);
+  if (hasMessageAt(agent, 'waiting')) return;
   if ('thenResume' in agent.wanted) agent.wanted.thenResume = false;
   if (run) run.hasMissedMessage = false;
-  for (const message of messagesAt(agent, 'waiting')) endMessage(draft, message, 'cancelled', cause);
 }
 
 export const cancelForClear = (draft: Draft): void =>

@@ -42,8 +42,7 @@ export type Write =
   | { type: 'task'; event: TaskEvent }
   /** Without `taskId`, it counts for the task that the agent holds, if any. */
   | { type: 'spent'; usd: number; taskId: TaskId | null }
-  | { type: 'model_answered' }
-  | { type: 'timeline' };
+  | { type: 'model_answered' };
 
 /** A private copy of an agent, which the handlers of one event change in place. */
 export class Draft {

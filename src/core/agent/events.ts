@@ -25,7 +25,7 @@ export interface Exit {
 /** What someone asks of an agent. `apply` throws if it cannot be granted. */
 export interface Intents {
   message_sent: { id: MessageId; text: PreparedText; envelope: Envelope };
-  queue_cancelled: object;
+  queue_cancelled: { messageId?: string | undefined };
   interrupt_asked: object;
   compact_asked: object;
   stop_asked: object;

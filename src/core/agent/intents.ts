@@ -35,7 +35,7 @@ export const INTENTS: Handlers<Intents> = {
     if (envelope.when === 'interrupt') interruptAnyTurn(draft);
   },
 
-  queue_cancelled: (draft) => cancelWaiting(draft, 'It was cancelled while queued.'),
+  queue_cancelled: (draft, { messageId }) => cancelWaiting(draft, 'It was cancelled while queued.', messageId),
 
   interrupt_asked(draft) {
     refuseIfCleared(draft.agent);

@@ -42,6 +42,7 @@ const TONES: Record<string, Tone> = {
   'needs input': 'waiting',
   paused: 'waiting',
   held: 'waiting',
+  'in review': 'waiting',
   error: 'failed',
   unknown: 'failed',
 };

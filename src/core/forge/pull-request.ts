@@ -23,8 +23,16 @@ export interface PullRequest {
   waitingFor: string | null;
   /** That reason does not pass by itself. */
   needsPerson?: boolean;
+  /** Its CI, as of the last look. */
+  checks?: CiSummary | undefined;
   /** Why the last looks failed. */
   trouble: { error: string; failures: number } | null;
+}
+
+export interface CiSummary {
+  passed: number;
+  pending: number;
+  failed: number;
 }
 
 export type PullEvent =
@@ -34,6 +42,7 @@ export type PullEvent =
   | { type: 'heard'; remarks: readonly Remark[] }
   | { type: 'held'; isHeld: boolean }
   | { type: 'looked'; waitingFor: string | null; needsPerson: boolean }
+  | { type: 'checks_seen'; checks: CiSummary }
   | { type: 'look_failed'; error: string }
   | { type: 'ended' };
 
@@ -60,7 +69,15 @@ export function applyToPull(pull: PullRequest, event: PullEvent, now: number): P
       return { ...pull, link: event.link };
     case 'pushed': {
       const pushes = pull.pushes.map((push) => (push === pull.pushes.at(-1) ? { ...push, isDone: true } : push));
-      return { ...pull, pushes, changedAt: now, waitingFor: null, needsPerson: false, trouble: null };
+      return {
+        ...pull,
+        pushes,
+        changedAt: now,
+        waitingFor: null,
+        needsPerson: false,
+        checks: undefined,
+        trouble: null,
+      };
     }
     case 'heard':
       return { ...pull, heard: [...pull.heard, ...event.remarks.map(({ id }) => id)], waitingFor: null };
@@ -69,6 +86,8 @@ export function applyToPull(pull: PullRequest, event: PullEvent, now: number): P
     case 'looked':
       if (event.waitingFor === pull.waitingFor && !pull.trouble) return pull;
       return { ...pull, waitingFor: event.waitingFor, needsPerson: event.needsPerson, trouble: null };
+    case 'checks_seen':
+      return JSON.stringify(event.checks) === JSON.stringify(pull.checks) ? pull : { ...pull, checks: event.checks };
     case 'look_failed':
       return { ...pull, trouble: { error: event.error, failures: (pull.trouble?.failures ?? 0) + 1 } };
     case 'ended':

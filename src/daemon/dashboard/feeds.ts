@@ -1,18 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stateUpdate, type StateUpdate } from '../../operations/page/state.ts';
+import { REFRESH_MS } from '../../operations/page/team-tools.ts';
+import { screenOf } from '../../operations/page/terminal-tools.ts';
 import type { Team } from '../../operations/team.ts';
 import { Deadline } from '../../ports/deadline.ts';
-import { stateUpdate, type ScreenFrame, type StateUpdate } from './state.ts';
 
 const COALESCE_MS = 50;
-/** Nothing announces a change in memory. */
-const REFRESH_MS = 5000;
-const FRAME_MS = 200;
+const FRAME_MS = 100;
 
 /** The whole state now and after every change. Changes that come close together give one update. */
 export async function* stateUpdates(team: Team, signal: AbortSignal): AsyncGenerator<StateUpdate> {
-  const firstRevision = Date.now();
-  const revisions = new Map<string, number>();
-  const revisionOf = (id: string) => revisions.get(id) ?? firstRevision;
   const knownRequests = new Set<string>();
   let isStale = true;
   let wake = () => {};
@@ -20,22 +17,18 @@ export async function* stateUpdates(team: Team, signal: AbortSignal): AsyncGener
     isStale = true;
     wake();
   };
-  const noteChange = (id: string) => {
-    revisions.set(id, revisionOf(id) + 1);
-    refresh();
-  };
   const measure = () => void team.engine.memory.prepare(team.store.agents.all()).then(refresh);
   const timer = setInterval(measure, REFRESH_MS);
   const subscriptions = [
-    team.changes.subscribe(noteChange),
-    team.changes.subscribeToSessions(noteChange),
+    team.changes.subscribe(refresh),
+    team.changes.subscribeToSessions(refresh),
     new Deadline(team.clock, { signal }).onEnd(refresh),
   ];
   try {
     measure();
     while (!signal.aborted) {
       isStale = false;
-      const update = stateUpdate(team, revisionOf, knownRequests);
+      const update = stateUpdate(team, knownRequests);
       for (const request of update.new_requests) knownRequests.add(request.request_id);
       yield update;
       await sleep(COALESCE_MS);
@@ -48,14 +41,14 @@ export async function* stateUpdates(team: Team, signal: AbortSignal): AsyncGener
 }
 
 /** The agent's screen, whenever it differs from the last. */
-export async function* screenFrames(team: Team, name: string, signal: AbortSignal): AsyncGenerator<ScreenFrame> {
+export async function* screenFrames(
+  team: Team,
+  name: string,
+  signal: AbortSignal,
+): AsyncGenerator<{ screen: string | null }> {
   let last: string | null | undefined;
   while (!signal.aborted) {
-    const agent = team.store.agents.named(name);
-    const screen =
-      agent?.terminal && team.sites.isUp(agent)
-        ? await team.sites.at(agent).program.screen(agent.id, { colours: true })
-        : null;
+    const screen = await screenOf(team, name);
     if (screen !== last) yield { screen };
     last = screen;
     await sleep(FRAME_MS);

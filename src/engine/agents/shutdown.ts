@@ -145,6 +145,7 @@ function forget(records: Records, { id }: Agent, remains: Remains): void {
     const agent = changeAgent(records, id, { type: 'removed' });
     const wasNeverCreated = agent.wanted.type === 'deleted' && agent.wanted.startError !== null;
     if (wasNeverCreated) store.names.release(agent);
+    store.timeline.add(agent, 'deleted', records.clock.now());
     store.agents.remove(agent, remains);
     releaseWorkOf(records, agent, remains.keptBranch);
     store.afterCommit(() => changes.announce(id));

@@ -80,7 +80,7 @@ async function checkCommit(context: Context, trial: Trial, commit: string): Prom
 
 async function runWhileWanted(context: Context, { session, confirm }: Trial, order: CheckOrder): Promise<CheckResult> {
   const { place } = context.sites.at(session);
-  const running = place.runCheck(order);
+  const running = context.checkLogs.during(order, (watched) => place.runCheck(watched));
   let unsubscribe = () => {};
   const calledOff = new Promise<null>((resolve) => {
     unsubscribe = context.changes.subscribe(() => {

@@ -77,6 +77,8 @@ export class PullFollower {
       void changePull(context, pull.branch, { type: 'looked', waitingFor, needsPerson });
     const seen = await forge.readPull(pull.link.number);
     if (seen.state !== 'open') return recordPullEnd(context, context.store.pulls.get(pull.branch) ?? pull, seen);
+    const { passed, pending, failed } = seen.checks;
+    changePull(context, pull.branch, { type: 'checks_seen', checks: { passed, pending, failed: failed.length } });
     const conflict = seen.readiness === 'conflicting' ? await this.#findConflict(pull, seen) : null;
     const { id, mayMerge } = this.#published(pull) ?? {};
     if (id && mayMerge?.takesAsItIs)

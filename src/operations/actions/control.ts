@@ -4,7 +4,7 @@ import { refuseIfCleared } from '../../core/agent/intents.ts';
 import type { ProgramOptions } from '../../core/agent/options.ts';
 import { errorOf, isLaunchPending, messagesAt, statusOf } from '../../core/agent/state.ts';
 import { operationError, resourceError, timeoutError } from '../../core/errors.ts';
-import type { AgentId } from '../../core/names.ts';
+import { quoted, type AgentId } from '../../core/names.ts';
 import { isDiskFull } from '../../core/passing-errors.ts';
 import { agentWithId, findSession } from '../../engine/lookups.ts';
 import { changeAgent, changeTask } from '../../engine/transitions.ts';
@@ -105,10 +105,15 @@ async function awaitControls(team: Team, call: Call, id: AgentId): Promise<Agent
   return agent;
 }
 
-export function cancelQueued(team: Team, call: Call, name: string): { agent: Agent; cancelled: number } {
+export function cancelQueued(team: Team, call: Call, name: string, messageId: string | undefined) {
   const id = agentIdFor(team, call, name);
-  const cancelled = call.effect() ? 0 : messagesAt(agentWithId(team, id), 'waiting').length;
-  call.once(() => changeAgent(team, id, { type: 'queue_cancelled' }).id);
+  const waiting = call.effect() ? [] : messagesAt(agentWithId(team, id), 'waiting');
+  const cancelled = waiting.filter((message) => message.id === (messageId ?? message.id)).length;
+  call.once(() => {
+    if (messageId !== undefined && cancelled === 0)
+      throw operationError(`${quoted(messageId)} is not waiting in ${name}'s queue, so nothing was cancelled.`);
+    return changeAgent(team, id, { type: 'queue_cancelled', messageId }).id;
+  });
   return { agent: agentWithId(team, id), cancelled };
 }
 

@@ -5,6 +5,7 @@ import { operationError, resourceError, validationError } from '../../core/error
 import { derivedId, parseAgentName, quoted, type AgentId, type AgentName } from '../../core/names.ts';
 import type { Session } from '../../core/session.ts';
 import { counted } from '../../core/text.ts';
+import { recordLane } from '../../engine/history.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { changeAgent, isOverSessionBudget, tellAgent } from '../../engine/transitions.ts';
 import { planWorktree } from '../../engine/work/worktrees.ts';
@@ -125,6 +126,7 @@ function addAgent(team: Team, session: Session, { identity, order, plan }: Plann
   };
   const agent = newAgent(profile, clock.now(), store.nextTick(), order.forkOf);
   store.agents.add(agent);
+  recordLane(team, agent);
   store.names.use(agent);
   store.notes.set(id, 'prompt_suffix', order.system_prompt_suffix || null);
   changeAgent(team, id, { type: 'warned', topic: 'worktree', warning: plan?.warnings.join(' ') ?? null });

@@ -64,10 +64,22 @@ export function checkWithinRoots({ settings, sites }: Team, located: Located, pa
   );
 }
 
-export const mayApprove = ({ settings }: Team, { caller }: Call): boolean =>
-  caller !== 'mcp' || settings.current().approvals !== 'person';
+/** A server cannot tell a click in the chat's view from a model's call, so only the user can vouch for those. */
+const isPerson = ({ settings }: Team, { caller }: Call): boolean =>
+  caller === 'chat_view' ? settings.current().trust_chat_view : caller !== 'mcp';
+
+export function checkIsPerson(team: Team, call: Call, act: string): void {
+  if (isPerson(team, call)) return;
+  throw securityError(
+    `The view in the chat may ${act} only if trust_chat_view is true in config.json. Set that, or run \`muster dashboard\`.`,
+  );
+}
+
+export const mayApprove = (team: Team, call: Call): boolean =>
+  isPerson(team, call) || team.settings.current().approvals !== 'person';
 
 export function checkMayApprove(team: Team, call: Call, act: string, nextStep: string): void {
   if (mayApprove(team, call)) return;
+  if (call.caller === 'chat_view') checkIsPerson(team, call, act);
   throw securityError(`approvals is "person" in config.json, so only the user can ${act}. ${nextStep}`);
 }

@@ -6,6 +6,7 @@ import { operationError, timeoutError, validationError } from '../../core/errors
 import { Unreachable } from '../../core/passing-errors.ts';
 import { startOf } from '../../core/text.ts';
 import { agentWithId, findRequest, findSession } from '../../engine/lookups.ts';
+import { enqueue } from '../../engine/messages.ts';
 import { changeAgent } from '../../engine/transitions.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
@@ -42,6 +43,9 @@ export async function respond(
     checkAnswer(team, call, request, answer);
     team.rules.checkAnswer(request, answer);
     const agent = changeAgent(team, request.agentId, { type: 'request_answered', requestId: request.id, answer });
+    // An approval has no room for words, so they follow it into the same turn.
+    if (answer.type !== 'deny' && reply.reason?.trim())
+      enqueue(team, agent, { header: '', text: reply.reason }, { source: 'caller', when: 'steer' });
     if (scope === 'session') rememberInSession(team, agent, request.subject);
     return request.id;
   });

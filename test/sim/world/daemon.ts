@@ -40,7 +40,7 @@ export class Daemon {
     this.team = {
       ...context,
       engine: new Engine(context, { connector, launchesAtOnce: LAUNCHES_AT_ONCE }),
-      daemon: { openDashboard: unavailable, checkItself: unavailable },
+      daemon: { builtAt: 0, openDashboard: unavailable, checkItself: unavailable },
     };
     this.ready = this.team.engine.start();
   }

@@ -36,6 +36,7 @@ function placeOver(link) {
       }
       return outcome;
     },
+    type: (id, keys) => link.run(() => void (host.typed ??= []).push({ id, keys })),
     closeTerminal: (id) => link.run(() => host.closeTerminal(id)),
     removeFiles: (id) => link.run(() => void host.launchFiles.delete(id)),
     survey: () =>
