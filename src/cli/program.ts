@@ -56,6 +56,12 @@ export function buildProgram(): Command {
     .option('--json', 'Print {url}, and open nothing')
     .addHelpText('after', examplesText(['muster dashboard']))
     .action(async (options: { json?: boolean }) => (await import('./dashboard.ts')).dashboard(options));
+  program
+    .command('monitor')
+    .summary('Print a line whenever something newly needs you')
+    .description('Prints a line whenever something newly needs you, until it is ended. It never starts the daemon.')
+    .addHelpText('after', examplesText(['muster monitor']))
+    .action(async () => (await import('./monitor.ts')).monitor());
 
   program.commandsGroup('Set up and check:');
   program

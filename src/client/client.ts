@@ -65,6 +65,23 @@ export async function callDaemon(operation: string, input: unknown, options: Cal
   }
 }
 
+/** Null if no daemon runs, or if it leaves before it answers. It neither starts one nor replaces one. */
+export async function callRunningDaemon(operation: string, input: unknown): Promise<Outcome | null> {
+  const line = lineOf({
+    type: 'call',
+    // A daemon makes way for a newer build, and relies on that client to start the next.
+    build: { version: '0', builtAt: 0 },
+    callId: crypto.randomUUID(),
+    startedAt: Date.now(),
+    caller: 'cli',
+    operation,
+    input,
+    wantsProgress: false,
+  });
+  const reply = await exchange(findState(), line, { signal: new AbortController().signal });
+  return typeof reply !== 'string' && reply.type === 'outcome' ? reply.outcome : null;
+}
+
 /** Null if no daemon runs. It never starts one. */
 export async function askDaemon(type: 'status' | 'stop'): Promise<DaemonLine | null> {
   const reply = await exchange(findState(), lineOf({ type }), { signal: AbortSignal.timeout(UNREACHABLE_MS) });

@@ -11,6 +11,7 @@ import { controlTool } from './control-tool.ts';
 import { conversationTool, openDashboardTool, timelineTool } from './dashboard-tools.ts';
 import { doctorTool } from './doctor-tool.ts';
 import { broadcastTool, sendTool } from './message-tools.ts';
+import { newsTool } from './news-tool.ts';
 import type { Operation } from './operation.ts';
 import { readTool } from './read-tool.ts';
 import { reportTool } from './report-tool.ts';
@@ -59,5 +60,5 @@ export type OperationName = (typeof DECLARED)[number]['name'];
 export type InputOf<Name extends OperationName> = z.input<Declared<Name>['input']>;
 export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Declared<Name>['run']>>;
 
-/** Only `muster doctor` calls the last, so the front ends need no type or renderer for it. */
-export const OPERATIONS: readonly Operation[] = [...DECLARED, doctorTool];
+/** Only `muster doctor` and `muster monitor` call the last two, so the front ends need no renderer for them. */
+export const OPERATIONS: readonly Operation[] = [...DECLARED, doctorTool, newsTool];
