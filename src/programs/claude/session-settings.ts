@@ -28,6 +28,8 @@ export const forbiddenMoves = ({ inWorktree }: Situation): string[] => [
 export const sessionSettings = ({ config, personApproves }: Situation) => ({
   // The `env` of the user's own settings could undo the variable.
   disableAgentView: true,
+  // The user's own plugin for leading a team would only cost each agent a server and a monitor.
+  enabledPlugins: { 'muster-lead@muster': false },
   // The message that met the limit has been reported as failed.
   autoContinueAtUsageLimit: false,
   idleCompaction: false,
