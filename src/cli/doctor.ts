@@ -14,6 +14,7 @@ import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import { findState, type StatePaths } from '../settings/paths.ts';
 import { SettingsFile } from '../settings/settings-file.ts';
 import { desktopEntry } from './desktop-config.ts';
+import { desktopExtension } from './desktop-extension.ts';
 import { desktopConfig } from './setup.ts';
 import { withSpinner } from './spinner.ts';
 import { colour, print, printJson, safe } from './style.ts';
@@ -33,6 +34,14 @@ function ownChecks(settings: SettingsFile): Checks {
     },
     async 'Claude Desktop'() {
       const entry = await desktopEntry(desktopConfig());
+      const extension = await desktopExtension(desktopConfig());
+      if (extension?.isEnabled && entry)
+        return {
+          warning: `It has Muster twice, as an extension and in ${desktopConfig()}, so it lists every tool twice. Remove the extension, or "muster" from that file's mcpServers.`,
+        };
+      if (extension?.isEnabled) return `the extension, in ${extension.folder}`;
+      if (extension && !entry)
+        return { warning: "Muster's extension is turned off. Turn it on in Desktop's Settings > Extensions." };
       if (!entry)
         return {
           warning: 'It does not have Muster. Run `muster setup`, or `muster setup --print` for another client.',

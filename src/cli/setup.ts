@@ -3,7 +3,8 @@ import { builtFile } from '../client/build.ts';
 import { nodeProgram } from '../host/node-program.ts';
 import { findState } from '../settings/paths.ts';
 import { addToDesktop, desktopConfigPath, serverEntry } from './desktop-config.ts';
-import { print, tick } from './style.ts';
+import { desktopExtension } from './desktop-extension.ts';
+import { print, tick, warning } from './style.ts';
 
 export const desktopConfig = (): string =>
   desktopConfigPath({ home: homedir(), platform: process.platform, env: process.env });
@@ -14,6 +15,12 @@ export async function setup({ print: onlyPrint }: { print?: boolean }): Promise<
   if (onlyPrint) return print(JSON.stringify({ mcpServers: { muster: entry } }, null, 2));
   const path = desktopConfig();
   const { changed, backup } = await addToDesktop(path, { ...entry, args: [...entry.args, '--brief'] });
+  if ((await desktopExtension(path))?.isEnabled)
+    print(
+      warning(
+        "Desktop also has Muster's extension. Remove it in Settings > Extensions, or every tool is listed twice.",
+      ),
+    );
   if (!changed) return print(tick(`Muster is already in ${path}`));
   print(tick(`Added Muster to ${path}`));
   if (backup) print(`  The file as it was: ${backup}`);
