@@ -10,6 +10,7 @@ import { auditTool, verifyAuditTool } from './audit-tools.ts';
 import { controlTool } from './control-tool.ts';
 import { doctorTool } from './doctor-tool.ts';
 import { broadcastTool, sendTool } from './message-tools.ts';
+import { newsTool } from './news-tool.ts';
 import type { Operation } from './operation.ts';
 import { boardTool, taskTool } from './page/board-tools.ts';
 import { conversationTool, timelineTool } from './page/history-tools.ts';
@@ -79,5 +80,5 @@ export type PageOperationName = (typeof FOR_THE_PAGE)[number]['name'];
 export type InputOf<Name extends OperationName> = z.input<Declared<Name>['input']>;
 export type ResultOf<Name extends OperationName> = Awaited<ReturnType<Declared<Name>['run']>>;
 
-/** Only `muster doctor` calls the last, so the front ends need no type or renderer for it. */
-export const OPERATIONS: readonly Operation[] = [...DECLARED, ...FOR_THE_PAGE, doctorTool];
+/** Only `muster doctor` and `muster monitor` call the last two, so the front ends need no renderer for them. */
+export const OPERATIONS: readonly Operation[] = [...DECLARED, ...FOR_THE_PAGE, doctorTool, newsTool];
