@@ -7,9 +7,9 @@ import { overSsh } from './test/support/over-ssh.ts';
 /** These need no build, and no program but Node. */
 const FAST = 'test/{unit,property,sim}/**/*.test.ts';
 /** These mock nothing, so their files can share a worker, which saves over a second for each. */
-const PRODUCT = 'test/{chaos,cli,contract,dashboard,e2e,host,setup,surface,tabs,task-files}/*.test.ts';
-/** Of those, these do mock something, or would leave a shared worker large. */
-const APART = ['test/cli/help.test.ts', 'test/tabs/iterm2-file-tabs.test.ts', 'test/dashboard/page.test.ts'];
+const PRODUCT = 'test/{chaos,cli,contract,e2e,host,setup,surface,tabs,task-files}/*.test.ts';
+/** These do mock something, or would leave a shared worker large. */
+const APART = ['test/cli/help.test.ts', 'test/tabs/iterm2-file-tabs.test.ts', 'test/dashboard/*.test.ts'];
 /** These start thousands of programs, and each start copies the page tables of the worker, which must stay small. */
 const GIT = 'test/git/*.test.ts';
 
@@ -42,7 +42,7 @@ export default defineConfig({
         test: {
           name: 'parts',
           include: ['test/**/*.test.ts'],
-          exclude: [FAST, PRODUCT, GIT, 'test/{slow,subscriber}/**'],
+          exclude: [FAST, PRODUCT, GIT, ...APART, 'test/{slow,subscriber}/**'],
         },
       },
       { extends: true, test: { name: 'subscriber', include: ['test/subscriber/**/*.test.ts'], ...loopbackOnly() } },

@@ -20,7 +20,7 @@ const PAGES = {
   Queue: '#/queue',
   Report: '#/report',
   Timeline: '#/timeline',
-  'Audit log': '#/audit',
+  Audit: '#/audit',
 };
 const PARENTS: Record<string, string> = { agent: '', session: '', task: 'tasks' };
 

@@ -26,6 +26,9 @@ export function jsonSchemaOf(schema: z.ZodType): JsonSchema {
         // Both are zod's own filling, and would cost a model tokens on every request.
         if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
         delete jsonSchema.propertyNames;
+        // No model needs telling that a name is neither empty nor 200 characters long. Both are still checked.
+        if (jsonSchema.maxLength === 200) delete jsonSchema.maxLength;
+        if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
       },
     });
     known = converted as JsonSchema;

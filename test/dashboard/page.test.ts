@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freezableAgent } from '../support/frozen-agent.ts';
 import { bash, createRig, gate, isRunning, rigWithAgent, say, use, writeFile } from '../support/harness.ts';
-import { withRepository } from '../support/repository.ts';
 import { useBrowser } from './page.ts';
 
-const openDashboard = useBrowser();
+const { openDashboard } = useBrowser();
 
 test('requests are shown whole and answered from the page, and a hidden tab still learns of one', async () => {
   const { rig } = await rigWithAgent();
@@ -38,7 +37,7 @@ test('requests are shown whole and answered from the page, and a hidden tab stil
   await sees(/Remembering allows.*every edit.*rm/);
   await sees('- old', '.removed');
   await sees('+ nU+202EeU+200Bw', '.added');
-  await page.getByLabel('Reason to deny').fill('Leave that file alone');
+  await page.getByLabel('Remark').fill('Leave that file alone');
   await press('Deny');
 
   await page.getByRole('radio', { name: 'SQLite' }).check();
@@ -54,13 +53,15 @@ test('requests are shown whole and answered from the page, and a hidden tab stil
     use('Write', { file_path: /\/[^\s"`]*\/plans\/[\w-]+\.md/.exec(history)[0], content: '1. Add an index' });
   const planned = await rig.send('Agent_2', rig.model.cue(bash('ls'), writePlan, use('ExitPlanMode', {})));
   await sees('Add an index', '.need ol');
+  await page.getByLabel('Remark').fill('Call it by_price');
   await press('Approve plan');
   await sees('Nothing needs you');
   await rig.settled(planned);
   expect(rig.model.toolResults()).toContain('approved your plan');
+  await expect.poll(() => rig.model.calls.at(-1).history).toContain('Call it by_price');
 
-  await go('Audit log');
-  await sees(/respond_to_request\s+Agent_1\s+Dashboard\s+Done\s+allow/);
+  await go('Audit');
+  await sees(/You, on the dashboard\s+Allowed Agent_1’s request\s+.*touch approved/);
   await isAccessible();
   await go('Timeline');
   await page.locator('.lane .waiting').first().waitFor({ state: 'attached' });
@@ -90,7 +91,24 @@ test('a user starts from nothing, talks to an agent, and outlasts a killed daemo
   await press('Create session');
   await press('New agent');
   await press('Start agent');
-  await press('Yes, I trust this folder');
+  await go('See its terminal');
+  await sees(/trust\sthis\sfolder/, '.xterm-rows');
+  await page.locator('.xterm').click();
+  await page.keyboard.type('stray');
+  await press('Type in this terminal');
+  const pointsAtYes = async () => /❯\s(?:\d\.\s)?Yes/.test(await page.locator('.xterm-rows').innerText());
+  await expect
+    .poll(async () => (await pointsAtYes()) || page.keyboard.press('ArrowDown'), { interval: 700 })
+    .toBe(true);
+  await page.keyboard.press('Enter');
+  await sees('Idle');
+  await page.keyboard.type('é; $(x)');
+  await sees(/❯\sé;\s\$\(x\)/, '.xterm-rows');
+  await page.keyboard.press('Control+]');
+  await sees('it takes no keys');
+  await page.keyboard.type('stray');
+  await go('Team');
+  expect(rig.person(await rig.status()).screen()).not.toContain('stray');
   await sees('Idle');
   await go('Agent_1');
 
@@ -139,47 +157,15 @@ test('a user starts from nothing, talks to an agent, and outlasts a killed daemo
   await press('Delete');
   expect(await rig.agents()).toHaveLength(1);
   await press('Delete agent');
-  await sees('No agents yet');
+  await sees(/No agents yet[^]*Agent_1 is deleted/);
 
   await page.goto(url.replace(/token=.*/, 'token=stale'));
   await sees('This page needs a new link');
 });
 
-test('finished work is reviewed and merged at phone width', async () => {
-  const rig = withRepository(await createRig());
-  await rig.worker({ take_tasks: true });
-  await rig.addTasks(
-    rig.task('Greet', 'echo hello > greeting.txt'),
-    { title: 'Later', depends_on: ['TASK_1', 'Hold'] },
-    { title: 'Hold', depends_on: ['TASK_1'] },
-  );
-  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_3', status: 'BLOCKED' });
-  const { page, press, go, sees, isAccessible } = await openDashboard(rig);
-  await page.setViewportSize({ width: 375, height: 700 });
-  await sees(/TASK_1 is ready for review[^]*TASK_3 is blocked/);
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
-
-  await go('Tasks');
-  await sees('Waits for TASK_1, TASK_3');
-  await isAccessible();
-  await go('Agents');
-  await go('Review Agent_1’s changes');
-  await sees(/greeting\.txt[^]*\+hello/);
-  await isAccessible();
-  await press('Merge');
-  await press('Merge work');
-  await sees('Its work was merged');
-  expect(rig.read('greeting.txt')).toBe('hello\n');
-  expect(await rig.statuses()).toEqual(['COMPLETE', 'NOT_STARTED', 'BLOCKED']);
-});
-
-test('an agent is steered, and its board kept, with the buttons', async () => {
+test('an agent is run with the buttons, and its conversation marks what happened', async () => {
   const { rig } = await rigWithAgent({}, { budget_usd: 0.001 });
-  const { page, press, go } = await openDashboard(rig);
-  const confirm = async (name) => {
-    await page.getByRole('dialog').getByRole('button', { name, exact: true }).click();
-    await page.getByRole('dialog').waitFor({ state: 'detached' });
-  };
+  const { page, press, go, confirm, fill, sees } = await openDashboard(rig);
   await rig.ask('Agent_1', 'spend it all');
   await press('Raise budget');
   await page.getByLabel('New total in dollars').fill('5');
@@ -190,30 +176,66 @@ test('an agent is steered, and its board kept, with the buttons', async () => {
   const step = gate();
   const sent = await rig.send('Agent_1', rig.model.cue(step));
   await step.reached;
+  const write = async (text, button) => {
+    await fill('Message to Agent_1', text);
+    await press(button);
+    await sees(text, '.sent');
+  };
+  await write('Never mind this', 'Send');
+  await press('Cancel message');
+  await sees('Not delivered');
   await press('Interrupt');
   expect(await rig.settled(sent)).toMatchObject([{ state: 'interrupted' }]);
-  await rig.control('stop');
+
+  const looking = gate(bash('ls'));
+  const steered = await rig.send('Agent_1', rig.model.cue(looking));
+  await looking.reached;
+  await write('Look in src', 'Steer this turn');
+  looking.open();
+  await rig.settled(steered);
+
+  await press('Stop');
+  await confirm('Stop agent');
   await press('Resume');
   await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE' });
   await rig.ok('clear_agent_conversation', { agent_name: 'Agent_1' });
   await press('Start a new conversation');
   await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE' });
+  await sees(
+    /spend it all[^]*its budget of \$0.00 was used up[^]*Interrupted[^]*steering the turn[^]*Look in src\s+ok\s+Stopped[^]*was cleared[^]*A new conversation began/,
+    '.conversation',
+  );
+  expect(rig.model.calls.map(({ history }) => history).join()).not.toContain('Never mind');
 
-  const tasks = async () => (await rig.ok('list_tasks', { session_id: 'main' })).tasks;
-  await go('Tasks');
-  await press('New task');
-  await page.getByLabel('Title').fill('Write the docs');
-  await page.getByLabel('Priority').selectOption('HIGH');
-  await confirm('Add task');
-  expect(await tasks()).toMatchObject([{ title: 'Write the docs', priority: 'HIGH' }]);
-  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_1', status: 'BLOCKED' });
-  await go('Agents');
-  await press('Try again');
-  await expect.poll(tasks).toMatchObject([{ status: 'NOT_STARTED' }]);
+  await rig.ask('Agent_1', rig.model.cue({ status: 400, message: 'The image is too large' }));
+  await sees(/The turn failed.*too large/);
+  await go('Team');
+  await sees(/could not finish its turn[^]*too large/);
+  await press('Dismiss');
+  await sees('Nothing needs you');
 
+  await go('Agent_1');
+  await press('Edit');
+  await page.getByLabel('It takes tasks').check();
+  await fill('Budget in dollars', String((await rig.status()).cost_usd + 0.01));
+  await confirm('Save');
+  expect(await rig.status()).toMatchObject({ take_tasks: true });
+  await rig.ask('Agent_1', rig.model.cue({ say: 'Dear', inputTokens: 50_000 }));
+  await rig.control('stop');
+  await rig.send('Agent_1', 'Later');
+  await go('Team');
+  await sees(/has used its budget[^]*Its queue has 1 message/);
+
+  await go('Settings');
   await press('Delete');
-  await press('Delete session');
-  await expect.poll(async () => (await rig.ok('get_session_status')).sessions).toEqual([]);
+  await page.getByLabel('Even if').check();
+  await confirm('Delete session');
+  await sees('main is deleted', '.notices');
+  await go('Timeline');
+  await sees(/Agent_1 deleted[^]*\$0\.[1-9]/, '.timeline');
+  await page.getByLabel('Period').selectOption('Last week');
+  await press('Close');
+  await sees(/^$/, '.notices');
 });
 
 test('an agent that has not reported is shown as a need, and is restarted from its page', async () => {
@@ -240,7 +262,7 @@ test('a session is made on a host from the page, and its live terminal outlasts 
   await page.getByLabel('Project folder').fill('~/my project');
   await press('Create session');
   await sees(`box:${rig.project}`);
-  const agent = await rig.ok('create_agent', { session_id: 'my project' });
+  await rig.ok('create_agent', { session_id: 'my project' });
   await go('Agent_1');
   await go('Terminal');
   await sees('Claude Code', '.xterm');
@@ -248,6 +270,8 @@ test('a session is made on a host from the page, and its live terminal outlasts 
   rig.sshd.cut();
   await expect.poll(rig.status).toMatchObject({ status: 'UNKNOWN' });
   rig.sshd.restore();
-  await rig.person(agent).type('typed over there');
+  await expect.poll(rig.status).toMatchObject({ status: 'ACTIVE' });
+  await press('Type in this terminal');
+  await page.keyboard.type('typed over there');
   await sees('typed over there', '.xterm');
 });

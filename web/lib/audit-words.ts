@@ -79,14 +79,15 @@ function deedOf({ operation, metadata }: AuditEntry): string {
   return DEEDS[operation] ?? AGENTS_DEEDS[operation] ?? operation.replaceAll('_', ' ');
 }
 
-function detailOf({ metadata }: AuditEntry): string {
-  const given = Object.entries(metadata).filter(
+function detailOf(metadata: object): string {
+  const given = Object.entries(metadata as Record<string, unknown>).filter(
     ([name, value]) => !SAID.test(name) && value !== false && value !== null,
   );
   const parts = given.flatMap(([name, value]) => {
     const label = name.replaceAll('_', ' ');
+    if (typeof value === 'object' && value && !Array.isArray(value)) return detailOf(value) || [];
     const text = Array.isArray(value) ? value.join(', ') : (textIn(value) ?? JSON.stringify(value));
-    if (['', '{}', '""'].includes(text)) return [];
+    if (['', '.', '""'].includes(text)) return [];
     if (value === true) return label;
     return UNLABELLED.includes(name) ? text : `${label}: ${name === 'commit' ? text.slice(0, 8) : text}`;
   });
@@ -113,6 +114,6 @@ export function tell(entry: AuditEntry, names: ReadonlyMap<string, string>): Tol
   return {
     who: CALLERS[textIn(metadata.caller) ?? ''] ?? (operation in AGENTS_DEEDS ? (agent ?? 'An agent') : 'Muster'),
     what: deedOf(entry).replaceAll(/\b(?:AGENT|TASK|WORK|SESSION)\b/g, (name) => words[name] ?? name),
-    detail: detailOf(entry),
+    detail: detailOf(metadata),
   };
 }

@@ -2,7 +2,7 @@
 
 const PHRASES: [RegExp, string][] = [
   [/,? (?:and )?(?:follow it|see how it ends) with (?:wait_for_agents|get_session_status)/g, ''],
-  [/ with (?:wait_for_agents|list_tasks)/g, ''],
+  [/ with (?:wait_for_agents|list_tasks|delete_session)/g, ''],
   [/(?:See|see|check|see what happened with) get_session_status/g, 'look at the Team page'],
   [/ ?get_session_status shows[^.]*\./g, ''],
   [/[Ss]ee list_tasks|list_tasks shows the tasks/g, 'see the Tasks page'],

@@ -60,6 +60,38 @@ export function notifyOfDeletion(name: string, branches: string[], notes: string
   notify([`${name} is deleted.`, kept, ...notes].filter(Boolean).join(' '));
 }
 
+function Duties({ agent }: { agent: AgentState }) {
+  const { agent_name, activity } = agent;
+  const submit = (fields: Fields) => {
+    const ticked = (name: string) => (fields.isEdited(name) ? fields.isChecked(name) : undefined);
+    const change = {
+      take_tasks: ticked('tasks'),
+      take_reviews: ticked('reviews'),
+      budget_usd: fields.number('budget'),
+    };
+    return call('control_agent', { agent_name, action: 'resume', ...change });
+  };
+  return (
+    <DialogButton
+      hidden={activity !== 'idle' && activity !== 'working'}
+      label="Edit"
+      title={`Edit ${agent_name}`}
+      confirm="Save"
+      submit={submit}
+    >
+      <Check name="tasks" isOn={agent.take_tasks}>
+        It takes tasks from the board
+      </Check>
+      {agent.branch && (
+        <Check name="reviews" isOn={agent.take_reviews}>
+          It reviews other agents’ work
+        </Check>
+      )}
+      <Dollars label="Budget in dollars" amount={agent.budget_usd} />
+    </DialogButton>
+  );
+}
+
 export function AgentControls({ agent }: { agent: AgentState }) {
   const { agent_name, status, activity } = agent;
   const action = useAction(agent_name);
@@ -84,6 +116,7 @@ export function AgentControls({ agent }: { agent: AgentState }) {
           Start a new conversation
         </ActionButton>
       )}
+      <Duties agent={agent} />
       <DialogButton
         hidden={!isRunning}
         label="Stop"

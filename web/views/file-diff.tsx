@@ -41,7 +41,9 @@ function Line({ line: { kind, text, number }, comments, onComment }: Commenting 
       {number !== null && comment !== undefined && (
         <div class="comment">
           <textarea
-            ref={(box) => void (comment === '' && document.activeElement?.closest('.row') && box?.focus())}
+            ref={(box) => {
+              if (comment === '' && document.activeElement?.closest('.row')) box?.focus();
+            }}
             rows={2}
             maxLength={2000}
             aria-label={`Your comment on line ${number}`}

@@ -9,8 +9,8 @@ import { Empty, State } from '../parts/basics.tsx';
 import { STATUSES } from '../parts/tasks.tsx';
 import { Visible } from '../parts/text.tsx';
 
-const NODE = { width: 168, height: 52 };
-const STEP = { x: 212, y: 64 };
+const NODE = { width: 168, height: 66 };
+const STEP = { x: 212, y: 80 };
 const MOST_NODES = 300;
 
 const cornerOf = ({ column, row }: Cell) => ({ x: column * STEP.x, y: row * STEP.y });
@@ -88,7 +88,7 @@ function Drawing({ sessionId, board, nodes }: { sessionId: string; board: Board;
             <small>
               <span class="id">{id}</span> <State words={words} tone={tone} />
             </small>
-            <span class="line">
+            <span class="brief">
               <Visible text={title} />
             </span>
           </a>

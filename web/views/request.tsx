@@ -34,6 +34,7 @@ function Decision({ request, action, respond }: Answering) {
   const isPlan = request.kind === 'plan';
   const answer = (reply: Parameters<typeof respond>[0]) => () =>
     respond({ ...reply, reason: remark.trim() || undefined });
+  const [grants, rules] = [request.grants.join('; '), request.session_rules.join('; ')];
   const remember = { decision: 'allow', remember: true } as const;
   return (
     <>
@@ -64,12 +65,13 @@ function Decision({ request, action, respond }: Answering) {
       </div>
       {!isPlan && request.grants.length > 0 && (
         <small>
-          Remembering allows, for this conversation: <Visible text={request.grants.join('; ')} />
-          {request.session_rules.length > 0 && (
-            <>
-              . For all agents it adds the rule <Visible text={request.session_rules.join(' and ')} />
-            </>
-          )}
+          Remembering allows, for this conversation: <Visible text={grants} />.
+          {rules &&
+            (rules === grants ? (
+              ' “For all agents” makes that a rule.'
+            ) : (
+              <Visible text={` For all agents: ${rules}.`} />
+            ))}
         </small>
       )}
     </>

@@ -77,7 +77,7 @@ export function LiveTerminal({ name, mayType }: { name: string; mayType: boolean
             {isTyping
               ? `Your keys go to ${name}. Press Ctrl+] or click elsewhere to stop.`
               : mayType
-                ? 'It takes no keys until then.'
+                ? 'Until you do, it takes no keys.'
                 : 'To type here, set trust_chat_view in config.json, or run “muster dashboard”.'}
           </span>
         </div>

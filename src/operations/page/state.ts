@@ -50,6 +50,9 @@ function agentState(team: Team, agent: Agent) {
   };
 }
 
+/** A merge that was called off has not failed. */
+export const failureOf = ({ merge, error }: Submission) => (merge && 'error' in merge && error !== null ? merge : null);
+
 export function submissionState(team: Team, submission: Submission) {
   const { tasks, pulls } = team.store;
   const { sessionId, taskId, state, delay } = submission;
@@ -62,7 +65,7 @@ export function submissionState(team: Team, submission: Submission) {
     agent_name: submission.agentName,
     base: submission.worktree.base,
     verdict: submission.reviews.at(-1)?.verdict ?? null,
-    failure: submission.merge && 'error' in submission.merge ? submission.merge.state : null,
+    failure: failureOf(submission)?.state ?? null,
     delay: delay && startOf(delay.error, ERROR_CHARACTERS),
     is_stalled: isStalled(submission),
     may_merge: submission.mayMerge !== null,

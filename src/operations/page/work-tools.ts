@@ -2,12 +2,13 @@ import * as z from 'zod';
 import { operationError } from '../../core/errors.ts';
 import type { MergeStrategy } from '../../core/submission/submission.ts';
 import { findSession } from '../../engine/lookups.ts';
+import { lapse } from '../actions/merge-progress.ts';
 import { requestMerge } from '../actions/merging.ts';
 import { review } from '../actions/reviewing.ts';
 import { findWork } from '../actions/work-target.ts';
 import { identifier, sessionId, whichWork } from '../arguments.ts';
 import { defineOperation } from '../operation.ts';
-import { submissionState } from './state.ts';
+import { failureOf, submissionState } from './state.ts';
 
 const DIFF_CHARACTERS = 1_000_000;
 const FILE_CHARACTERS = 8_000_000;
@@ -33,7 +34,7 @@ export const workTool = defineOperation({
       .split(/(?<=\n)(?=diff --git )/)
       .filter(({ length }) => length <= room && (room -= length) >= 0);
     const last = submission ?? team.store.submissions.lastMerged(agent.id);
-    const failure = last?.merge && 'error' in last.merge ? last.merge : null;
+    const failure = last && failureOf(last);
     return {
       revision: work.revision,
       base: work.worktree.base,
@@ -44,11 +45,13 @@ export const workTool = defineOperation({
       conflicts: work.conflicts,
       overlaps: work.overlaps.map(({ name, files }) => ({ agent_name: name, files })),
       submission: submission ? submissionState(team, submission) : null,
-      last_failure: failure && {
-        state: failure.state,
-        error: failure.error,
-        check_id: failure.state === 'check_failed' ? (last?.checkId ?? null) : null,
-      },
+      last_failure: !failure
+        ? null
+        : {
+            state: failure.state,
+            error: failure.error,
+            check_id: failure.state === 'check_failed' ? (last?.checkId ?? null) : null,
+          },
     };
   },
 });
@@ -65,10 +68,13 @@ export const approveTool = defineOperation({
   audited: ['agent_name', 'session_id', 'task_id', 'revision'],
   async run(team, { squash, ...which }, call) {
     const strategy: MergeStrategy = squash ? 'squash' : 'merge';
+    // Each click is a new wish, and never a question about an earlier merge.
+    if (!call.effect()) lapse(team, findWork(team, which).agent, call.caller);
     const brief = { ...call, deadline: call.deadline.within(MERGE_WAIT_MS) };
     const progress = await requestMerge(team, brief, { ...which, strategy, repair: false });
     call.audit({ state: progress.state, task_id: progress.submission.taskId });
-    if ('error' in progress) throw operationError(progress.error);
+    // The review screen shows a conflict or a failed check itself.
+    if (progress.state === 'failed') throw operationError(progress.error);
     const commit = progress.state === 'merged' ? progress.commit : null;
     call.audit({ commit });
     return { state: progress.state, commit };
