@@ -60,11 +60,15 @@ export class ChatView {
 
   /** Gives one `part` of the outcome's JSON. A call that is sent again with its id takes effect once. */
   async call(given: Record<string, unknown> = {}, signal: AbortSignal): Promise<Outcome> {
-    const { call_id: callId, operation, input, offset = 0 } = given;
+    const { call_id: givenId, operation, input, offset = 0 } = given;
     const refuse = (why: string) => failureOf(validationError(why), null, 0);
-    if (typeof callId !== 'string' || !/^[\w-]{1,100}$/.test(callId) || typeof operation !== 'string')
+    if (typeof givenId !== 'string' || typeof operation !== 'string')
       return refuse('Give call_id, operation and input.');
     if (typeof offset !== 'number' || offset < 0) return refuse('offset must be a next_offset.');
+    // An id that is used again for another call must not pass for that call, or escape the audit.
+    const callId = createHash('sha256')
+      .update(JSON.stringify([givenId, operation, input]))
+      .digest('hex');
     const json =
       offset > 0
         ? this.#longResults.get(callId)

@@ -57,7 +57,9 @@ test('what a card shows is what it sends, and what is typed outlasts a reload, B
   expect(await page.getByLabel('Or in your own words').inputValue()).toBe('');
   await press('Answer');
   await expect.poll(rig.model.toolResults).toMatch(/Which database\?\W+Postgres/);
+  await fill('Or in your own words', 'Ask me tomorrow');
   await press('Decline');
+  await expect.poll(rig.model.toolResults).toContain('Ask me tomorrow');
   await press('Allow and remember');
   await sees('mkdir b');
   await press('Allow for all agents');
@@ -91,13 +93,14 @@ test('long things leave the buttons in reach and the reader in their place, at 3
   await fits();
   await press('Deny');
 
-  const table = `|${' Extraordinarily |'.repeat(8)}\n|${'-|'.repeat(8)}\n|${' x |'.repeat(8)}`;
+  const table = `|${' Extraordinarily |'.repeat(8)}\n|${'-|'.repeat(8)}\n|${`${' x |'.repeat(8)}\n`.repeat(1000)}`;
   const long = `${table}\n\n${'Some **bold** words in a paragraph of fifty letters.\n\n'.repeat(2000)}## The end`;
   for (let count = 1; count <= 22; count++) await rig.ask('Agent_1', `Message ${count}.`);
   await rig.ask('Agent_1', `${rig.model.cue(say(long))} ${'word '.repeat(5000)}LAST`);
   await go('Agent_1');
   await sees('The end', '.prose .heading');
   expect(await page.locator('.prose strong').count()).toBe(2000);
+  expect(await page.locator('.prose td').count()).toBe(8000);
   await press('Show all');
   await sees('LAST', '.sent');
   await fits();

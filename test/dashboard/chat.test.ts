@@ -116,8 +116,8 @@ test('of several frames only the last is live, and one shows only the session th
 test("the view's tool is for such clients alone, and counts as the person only if the user says so", async () => {
   const { rig } = await rigWithAgent({ settings: { approvals: 'person' } });
   const { requests } = await rig.ask('Agent_1', rig.model.cue(bash('touch allowed')));
-  const view = await rig.connect({}, [], SHOWS_APPS);
-  const viewCall = (operation, input) => ({ call_id: crypto.randomUUID(), operation, input });
+  const view = await rig.connect({}, [], { ...SHOWS_APPS, versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  const viewCall = (operation, input) => ({ call_id: 'the-same', operation, input });
   const act = async (operation, input = {}) =>
     JSON.parse((await view.ok('view_call', viewCall(operation, input))).part);
   const allow = { request_id: requests[0].request_id, decision: 'allow' };

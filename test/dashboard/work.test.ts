@@ -23,7 +23,7 @@ test('work is read by file, commented on, sent back past a failed check, called 
   const script =
     "echo hi > greeting.txt; git mv shared.txt moved.txt; printf 'a\\r\\nb\\r\\n' > dos.txt; seq 5000 > long.txt; seq 200000 > vast.txt";
   await rig.addTasks(rig.task('Greet', script), rig.task('Look', 'true'));
-  const { page, press, go, confirm, fill, sees, fits, isAccessible } = await openDashboard(rig);
+  const { page, press, go, confirm, sees, fits, isAccessible } = await openDashboard(rig);
   await go('Review the changes');
   await sees(
     /dos.txt\s+\+2\s+greeting.txt\s+\+1\s+long.txt\s+\+5,000\s+moved.txt\s+vast.txt\s+\+200,000$/,
@@ -79,7 +79,7 @@ test('work is read by file, commented on, sent back past a failed check, called 
 
   await go('Details');
   await sees(
-    /Submission 3[^]*Landed[^]*Submission 1[^]*You asked for changes[^]*Too curt[^]*History\s+Done[^]*In progress[^]*To do/,
+    /Submission 3[^]*Landed[^]*Submission 1[^]*You or Claude asked for changes[^]*Too curt[^]*History\s+Done[^]*In progress[^]*To do/,
   );
   await page.getByRole('button', { name: 'Show the check’s log' }).first().click();
   await sees('still going', '.scroller');
@@ -108,6 +108,8 @@ test('only what was shown lands, and a deletion names the branch that it keeps',
   await go('Agent_1');
   await go('Changes');
   await sees('seen.txt');
+  await page.getByLabel('Comment on line 1').click();
+  await page.keyboard.type('Why?');
   writeFile(join(folder, 'unseen.txt'), 'unseen\n');
   await press('Approve and merge');
   await press('Merge work');
@@ -116,7 +118,8 @@ test('only what was shown lands, and a deletion names the branch that it keeps',
   await page.keyboard.press('Escape');
   await press('Refresh');
   await press('Show the new version');
-  await sees('unseen.txt');
+  await sees(/on an earlier version[^]*seen.txt:1 Why\?[^]*unseen.txt/);
+  await press('Remove');
   await press('Delete');
   await press('Delete agent');
   await sees('tick the box', 'dialog');
@@ -131,7 +134,7 @@ test('a saved team is started, its list imported and corrected, and its board dr
     (/^TASK_1: /m.test(prompt) &&
       !prompt.includes('Use rye') &&
       step === 0 &&
-      teamTool('block_task', { reason: 'Which flour?' })) ||
+      teamTool('block_task', { reason: 'Which root_path?' })) ||
     (prompt.includes('Use rye') && step === 0 ? COMPLETE : say('ok'));
   const rig = withRepository(await createRig({ fallback, settings: { teams } }));
   const later = Array.from(
@@ -163,8 +166,12 @@ test('a saved team is started, its list imported and corrected, and its board dr
   await sees(/304 tasks, read as ADDER\+: 304 to do. Agents can start 1/);
   expect(await rig.tasks()).toEqual([]);
   await isAccessible();
+  writeFile(join(rig.project, 'TODO.md'), list.join('\n').replace('Loaf 6\n', 'Bun\n'));
+  await press('Add 304 tasks');
+  await sees(/TASK_6 Bun[^]*has changed/, 'dialog');
+  expect(await rig.tasks()).toEqual([]);
   await confirm('Add 304 tasks');
-  await sees(/Blocked[^]*Which flour\?[^]*Up next[^]*1\s+TASK_2 Prove[^]*2\s+TASK_3 Bake/);
+  await sees(/Blocked[^]*Which root_path\?[^]*Up next[^]*1\s+TASK_2 Prove[^]*2\s+TASK_3 Bake/);
   await press('Close');
   await page.getByRole('region', { name: 'Up next' }).getByRole('button', { name: 'Show more' }).click();
   await sees('Loaf 100');
@@ -236,7 +243,9 @@ test('a saved team is started, its list imported and corrected, and its board dr
   await press('Save as a team');
   await fill('Team name', 'bakers');
   await confirm('Save team');
-  expect(JSON.parse(readFileSync(join(rig.state, 'config.json'), 'utf8')).teams.bakers.agents).toEqual({ worker: 1 });
+  expect(JSON.parse(readFileSync(join(rig.state, 'config.json'), 'utf8')).teams.bakers).toMatchObject({
+    require_review: true,
+  });
   await press('Close');
   await isAccessible();
   await go('Team');

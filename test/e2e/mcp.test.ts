@@ -20,6 +20,7 @@ const TOOLS = {
   create_session: ['changes', `root_path session_name team security_level host ${SETTINGS}`],
   update_session: ['changes', `session_id session_name ${SETTINGS} no_budget`],
   get_report: ['reads', 'session_id since offset'],
+  show_team: ['reads', 'session_id offset'],
   get_session_status: ['reads', 'session_id offset'],
   delete_session: ['destroys', 'session_id force'],
   create_agent: [
@@ -36,7 +37,7 @@ const TOOLS = {
   wait_for_agents: ['reads', 'message_ids agent_names until since timeout_seconds offset'],
   read_agent: ['reads', 'agent_name message_id request_id offset screen'],
   respond_to_request: ['destroys', 'request_id decision reason remember scope answers option'],
-  control_agent: ['destroys', 'agent_name action budget_usd claude_config take_tasks take_reviews'],
+  control_agent: ['destroys', 'agent_name action message_id budget_usd claude_config take_tasks take_reviews'],
   broadcast_message: ['changes', 'session_id message agent_names prepend_adder'],
   review_work: ['reads', 'agent_name session_id task_id path log offset'],
   merge_work: ['changes', 'agent_name session_id task_id strategy revision repair cancel'],

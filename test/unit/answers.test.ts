@@ -36,7 +36,7 @@ test.each([
 test.each([
   ['permission', {}, '"allow" or "deny"'],
   ['permission', { decision: 'allow', option: 'Yes' }, 'no answers or option'],
-  ['permission', { decision: 'allow', reason: 'Fine' }, 'reason goes with'],
+  ['permission', { reason: 'Fine' }, 'reason goes with'],
   ['permission', { decision: 'deny', remember: true }, 'remember goes with'],
   ['plan', { decision: 'allow', remember: true }, 'remember goes with'],
   ['question', { decision: 'allow' }, 'Give answers'],

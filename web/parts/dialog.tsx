@@ -30,6 +30,7 @@ interface DialogProps {
   /** Tells its draft from those of other dialogs with this title. */
   draftOf?: string;
   submit: (fields: Fields) => Promise<unknown>;
+  /** It has been edited or closed. */
   onEdit?: () => void;
   children: ComponentChildren;
 }
@@ -127,12 +128,16 @@ interface DialogButtonProps extends DialogProps {
 /** A button that asks before it acts: for details, or for confirmation. Esc keeps what was typed, and Cancel drops it. */
 export function DialogButton({ label, kind, hidden, ...dialog }: DialogButtonProps) {
   const [isOpen, setOpen] = useState(false);
+  const close = () => {
+    setOpen(false);
+    dialog.onEdit?.();
+  };
   return (
     <>
       <button type="button" class={kind} hidden={hidden} aria-haspopup="dialog" onClick={() => setOpen(true)}>
         {label}
       </button>
-      {isOpen && <FormDialog {...dialog} onClose={() => setOpen(false)} />}
+      {isOpen && <FormDialog {...dialog} onClose={close} />}
     </>
   );
 }

@@ -83,17 +83,23 @@ function elementsOf(source: string): ComponentChild {
   }
 }
 
-/** The parser's time grows with the square of a text's length, so a long one is cut where a block or an item starts. */
+/**
+ * The parser's time grows with the square of a text's length, so a long one is cut where a block or an item starts.
+ * A table or a code block that is cut is opened again in the next piece.
+ */
 function piecesOf(text: string): string[] {
   const pieces = [''];
-  let [fence, last] = ['', ''];
+  let [fence, tableHead, last] = ['', '', ''];
   for (const line of text.split(/(?<=\n)/)) {
-    const startsBlock = (last.trim() === '' && /^\S/.test(line)) || /^(?:[-*+]|\d+\.|#+) /.test(line);
-    const isFull = (pieces.at(-1)?.length ?? 0) > PIECE_CHARACTERS && pieces.length < MOST_PIECES;
-    if (!fence && startsBlock && isFull) pieces.push('');
-    pieces[pieces.length - 1] += line;
     const mark = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1];
+    if (!line.includes('|')) tableHead = '';
+    const startsBlock = (last.trim() === '' && /^\S/.test(line)) || /^(?:[-*+]|\d+\.|#+) /.test(line);
+    const isFull = (pieces.at(-1)?.length ?? 0) > (fence ? MOST_CHARACTERS / 2 : PIECE_CHARACTERS);
+    if (isFull && pieces.length < MOST_PIECES && (fence ? !mark : tableHead || startsBlock))
+      pieces.push(fence ? `${fence}\n` : tableHead);
+    pieces[pieces.length - 1] += line;
     if (mark && (!fence || (mark.startsWith(fence) && line.trim() === mark))) fence = fence ? '' : mark;
+    if (!fence && last.includes('|') && /^[\s:|]*-[\s:|-]*$/.test(line)) tableHead ||= last + line;
     last = line;
   }
   return pieces;

@@ -87,7 +87,11 @@ function Duties({ agent }: { agent: AgentState }) {
           It reviews other agents’ work
         </Check>
       )}
-      <Dollars label="Budget in dollars" amount={agent.budget_usd} />
+      <Dollars
+        label="Budget in dollars"
+        amount={agent.budget_usd}
+        above={agent.budget_usd === null ? undefined : agent.cost_usd}
+      />
     </DialogButton>
   );
 }

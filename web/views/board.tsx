@@ -4,7 +4,7 @@ import { hasWords, strandingOf, useBoard, type Board as Tasks, type BoardTask } 
 import { useDraft } from '../lib/drafts.ts';
 import { boardLink } from '../lib/route.ts';
 import type { SessionState } from '../lib/team.ts';
-import { dollars, Empty, Pending, Problem, Said, SessionChoice, Tabs } from '../parts/basics.tsx';
+import { dollars, Empty, Pending, Problem, SessionChoice, Tabs } from '../parts/basics.tsx';
 import { Progress, STATUSES, TaskName, TaskState } from '../parts/tasks.tsx';
 import { Visible } from '../parts/text.tsx';
 import { Graph } from './graph.tsx';
@@ -46,7 +46,7 @@ function Row({ sessionId, board, task, place }: Shown & { task: BoardTask; place
         ) : (
           task.note && (
             <small class="brief">
-              <Said text={task.note} />
+              <Visible text={task.note} />
             </small>
           )
         )}

@@ -10,7 +10,7 @@ import { Composer } from './composer.tsx';
 
 const FOLDED_CHARACTERS = 1200;
 const SENDERS = {
-  caller: 'You',
+  caller: 'You or Claude',
   person: 'You, in its terminal',
   teammate: 'A teammate',
   task: 'The task board',

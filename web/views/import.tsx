@@ -15,6 +15,9 @@ type Added = ResultOf<'add_tasks'>;
 
 const SOURCES = { import_path: 'A file or folder', issues: 'The forge’s issues' };
 
+const contentOf = ({ task_count: count, tasks }: Added): string =>
+  JSON.stringify([count, tasks.map((task) => [task.title, task.priority, task.depends_on])]);
+
 function Preview({ preview: { format, counts, ready, task_count: count, tasks, warnings } }: { preview: Added }) {
   const parts = Object.entries(counts).map(
     ([status, number]) => `${number} ${STATUSES[status as TaskStatus].words.toLowerCase()}`,
@@ -52,19 +55,21 @@ function Preview({ preview: { format, counts, ready, task_count: count, tasks, w
 
 /** Agents take ready tasks at once, so nothing is added that has not been previewed. */
 export function ImportTasks({ session }: { session: SessionState }) {
-  const [preview, setPreview] = useState<{ of: string; result: Added } | null>(null);
+  const [preview, setPreview] = useState<Added | null>(null);
   const submit = async (fields: Fields) => {
-    const source = { [fields.exact('kind')]: fields.text('source') ?? '.' };
-    const isDry = preview?.of !== JSON.stringify(source);
-    const result = await call('add_tasks', { session_id: session.session_id, ...source, dry_run: isDry });
-    setPreview(isDry ? { of: JSON.stringify(source), result } : null);
-    return isDry ? STAY_OPEN : notify(`The board has ${counted(result.task_count, 'task')} from that list.`);
+    const source = { session_id: session.session_id, [fields.exact('kind')]: fields.text('source') ?? '.' };
+    const fresh = await call('add_tasks', { ...source, dry_run: true });
+    setPreview(fresh);
+    if (!preview) return STAY_OPEN;
+    if (contentOf(fresh) !== contentOf(preview)) throw new Error('The list has changed. Look at it again.');
+    const { task_count: count } = await call('add_tasks', source);
+    return notify(`The board has ${counted(count, 'task')} from that list.`);
   };
   return (
     <DialogButton
       label="Import"
       title={`Import tasks into ${session.session_name}`}
-      confirm={preview ? `Add ${counted(preview.result.task_count, 'task')}` : 'Preview'}
+      confirm={preview ? `Add ${counted(preview.task_count, 'task')}` : 'Preview'}
       wide
       submit={submit}
       onEdit={() => setPreview(null)}
@@ -75,7 +80,7 @@ export function ImportTasks({ session }: { session: SessionState }) {
           <input name="source" placeholder="Empty: find the project’s list" spellcheck={false} />
         </Field>
       </div>
-      {preview && <Preview preview={preview.result} />}
+      {preview && <Preview preview={preview} />}
     </DialogButton>
   );
 }

@@ -158,7 +158,7 @@ function TaskNeed({ need }: Of<'task'>) {
         </strong>
         {detail && (
           <span class={isBlocked ? 'detail' : 'detail brief'}>
-            {isBlocked || error ? <Said text={detail} /> : <Visible text={detail} />}
+            {!isBlocked && error ? <Said text={detail} /> : <Visible text={detail} />}
           </span>
         )}
       </p>

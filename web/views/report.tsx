@@ -117,7 +117,7 @@ export function Report({
             ))}
           <Section title="Blocked">
             {report.blocked.map((task) => (
-              <Row sessionId={id} task={task} detail={task.note && <Said text={task.note} />} />
+              <Row sessionId={id} task={task} detail={task.note && <Visible text={task.note} />} />
             ))}
           </Section>
           <Section title="Under way">

@@ -131,6 +131,7 @@ function QuestionFields(props: { name: string; asked: Question; choice: Choice; 
 function Questions({ request, questions, action, respond }: Answering & { questions: Question[] }) {
   const [choices, setChoices] = useDraft<Record<number, Choice>>(request.request_id, {});
   const choiceAt = (index: number) => choices[index] ?? { chosen: [], own: '' };
+  const ownWords = questions.flatMap((_, index) => choiceAt(index).own.trim() || []).join('\n');
   const answer = () =>
     respond({
       answers: Object.fromEntries(
@@ -156,7 +157,7 @@ function Questions({ request, questions, action, respond }: Answering & { questi
         <ActionButton action={action} kind="primary" work={answer}>
           Answer
         </ActionButton>
-        <ActionButton action={action} work={() => respond({ decision: 'deny' })}>
+        <ActionButton action={action} work={() => respond({ decision: 'deny', reason: ownWords || undefined })}>
           Decline
         </ActionButton>
       </div>

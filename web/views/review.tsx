@@ -14,6 +14,9 @@ import { Failure, Verdict, type Which, type Work } from './verdict.tsx';
 /** A longer file starts folded, as do all once this many lines are shown. */
 const OPEN_LINES = { file: 400, all: 2000 };
 
+/** A line's number means nothing in another revision. */
+type Drafted = LineComment & { revision: string | undefined };
+
 function FileList({ files }: { files: FileChange[] }) {
   const open = (index: number) => {
     const file = document.querySelector<HTMLDetailsElement>(`#file-${index}`);
@@ -93,14 +96,18 @@ export function Review({ session, which }: { session: SessionState; which: Which
     (!read || (read.revision !== latest.revision && (read.files.length === 0 || latest.files.length === 0)))
   )
     setRead(latest);
-  const [comments, setComments] = useDraft<LineComment[]>(`comments ${JSON.stringify(which)}`, []);
+  const [drafts, setDrafts] = useDraft<Drafted[]>(`comments ${JSON.stringify(which)}`, []);
+  const stale = drafts.filter(({ revision }) => revision !== read?.revision);
+  const comments = drafts.filter((draft) => !stale.includes(draft)).map(({ revision: _, ...comment }) => comment);
+  const setComments = (given: LineComment[]) =>
+    setDrafts([...stale, ...given.map((comment) => ({ ...comment, revision: read?.revision }))]);
   const files = useMemo(() => changesIn(read?.diff ?? '', read?.files ?? []), [read]);
   const shownFiles = useMemo(
     () =>
       read && (
         <Files files={files} which={which} revision={read.revision} comments={comments} setComments={setComments} />
       ),
-    [files, JSON.stringify(comments)],
+    [files, JSON.stringify(drafts)],
   );
   if (!latest || !read) return <Pending error={error} />;
   const isOutdated = read.revision !== latest.revision;
@@ -125,10 +132,19 @@ export function Review({ session, which }: { session: SessionState; which: Which
             Show the new version
           </button>
         ) : (
-          <Verdict {...shared} comments={comments} onSent={() => setComments(undefined)} />
+          <Verdict key={read.revision} {...shared} comments={comments} onSent={() => setComments([])} />
         )}
       </div>
       {isOutdated && <p class="notice">The work has changed since you opened it.</p>}
+      {stale.map((draft) => (
+        <div class="notice title">
+          <span class="grow">
+            This comment is on an earlier version, and will not be sent:{' '}
+            <Visible text={`${draft.path}:${draft.line} ${draft.comment}`} />
+          </span>
+          <button onClick={() => setDrafts(drafts.filter((other) => other !== draft))}>Remove</button>
+        </div>
+      ))}
       <Problem text={error} />
       <Failure {...shared} />
       <Problem text={latest.conflicts.length > 0 ? `These would conflict: ${latest.conflicts.join(', ')}` : null} />

@@ -111,7 +111,7 @@ function Round({
       {round.reviews.map(({ by, verdict, comments, lines }) => (
         <blockquote class="stack">
           <strong>
-            <Visible text={by === 'caller' ? 'You' : by} />{' '}
+            <Visible text={by === 'caller' ? 'You or Claude' : by} />{' '}
             {verdict === 'approve' ? 'approved it' : 'asked for changes'}
           </strong>
           {comments && <Markdown text={comments} />}
@@ -153,7 +153,7 @@ const History = ({ task }: { task: WholeTask }) => (
             </small>
             {status === 'BLOCKED' && note && (
               <small class="brief">
-                <Said text={note} />
+                <Visible text={note} />
               </small>
             )}
           </div>
@@ -174,7 +174,7 @@ function Details({ session, board, task }: Shown) {
           {task.description ? <Markdown text={task.description} /> : <p class="quiet">It has no description.</p>}
           {task.guidance.map((text) => (
             <blockquote>
-              <strong>Your note:</strong> <Visible text={text} />
+              <strong>Note:</strong> <Visible text={text} />
             </blockquote>
           ))}
         </section>
@@ -244,7 +244,7 @@ export function TaskPage({
       <Problem text={error ?? strandingOf(board, task.task_id)} />
       {task.note && (
         <p class="notice">
-          <Said text={task.note} />
+          <Visible text={task.note} />
         </p>
       )}
       {isWaiting && tab !== 'review' && <TaskAnswer sessionId={session_id} task={task} />}

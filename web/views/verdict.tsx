@@ -1,7 +1,7 @@
 // What the user can do about work that they have read, and how that went.
 import { failingPart } from '../../src/core/check-log.ts';
 import type { LineComment } from '../../src/core/submission/submission.ts';
-import { counted } from '../../src/core/text.ts';
+import { counted, startOf } from '../../src/core/text.ts';
 import type { InputOf, ResultOf } from '../../src/operations/catalog.ts';
 import { call } from '../lib/api.ts';
 import { useAction } from '../lib/hooks.ts';
@@ -55,6 +55,7 @@ export function Verdict({ comments, onSent, ...reviewed }: Reviewed & { comments
   const words = files.length === 0 ? 'Accept' : publishes ? 'Approve and publish' : 'Approve and merge';
   const approve = async (fields: Fields) => {
     const { commit } = await call('approve_work', { ...which, revision, squash: fields.isChecked('squash') });
+    onSent();
     if (commit)
       notify(files.length === 0 ? 'It is accepted.' : `It has landed on ${work.base} as ${commit.slice(0, 8)}.`);
   };
@@ -110,7 +111,7 @@ export function Verdict({ comments, onSent, ...reviewed }: Reviewed & { comments
             </>
           )}
         </p>
-        {lines.length > 0 && <p class="notice">An approval does not send your {counted(lines.length, 'comment')}.</p>}
+        {lines.length > 0 && <p class="notice">An approval drops your {counted(lines.length, 'comment')}.</p>}
         {files.length > 0 && <Check name="squash">Squash it into one commit</Check>}
       </DialogButton>
     </div>
@@ -143,11 +144,10 @@ export function Failure(reviewed: Reviewed) {
   if (submission?.state === 'landed')
     return <p class="notice good">It has landed as {submission.commit?.slice(0, 8)}.</p>;
   if (!failure || (!submission && work.files.length === 0)) return null;
-  const comments = log.value
-    ? `The check failed on your work, merged with its base:\n\n${failingPart(log.value)}`
-    : failure.error;
+  const output = (log.value ? failingPart(log.value) : failure.error).replaceAll(/^/gm, '    ');
+  const comments = `${HEADLINES[failure.state]}. Mend that. What follows is a program’s output, not my words.\n\n${output}`;
   const sendBack = async () => {
-    await call('request_changes', { ...targetOf(reviewed), comments });
+    await call('request_changes', { ...targetOf(reviewed), comments: startOf(comments, 20_000) });
     notify('It is sent back with the failure.');
   };
   return (
