@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { builtFile } from '../client/build.ts';
 import { nodeProgram } from '../host/node-program.ts';
 import { findState } from '../settings/paths.ts';
@@ -11,7 +12,13 @@ export const desktopConfig = (): string =>
 
 export async function setup({ print: onlyPrint }: { print?: boolean }): Promise<void> {
   const musterHome = process.env.MUSTER_HOME ? findState().home : undefined;
-  const entry = serverEntry({ node: nodeProgram(), muster: builtFile('muster.js'), musterHome });
+  // The extension's and the plugin's builds are removed once they are old, and their launcher leads to the newest.
+  const builds = join(homedir(), '.muster-builds');
+  const isKeptBuild = builtFile('muster.js').includes('/.muster-builds/');
+  const program = isKeptBuild
+    ? { node: '/bin/sh', muster: join(builds, 'muster') }
+    : { node: nodeProgram(), muster: builtFile('muster.js') };
+  const entry = serverEntry({ ...program, musterHome });
   if (onlyPrint) return print(JSON.stringify({ mcpServers: { muster: entry } }, null, 2));
   const path = desktopConfig();
   const { changed, backup } = await addToDesktop(path, { ...entry, args: [...entry.args, '--brief'] });

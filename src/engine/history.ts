@@ -14,6 +14,9 @@ export function recordHistory(records: Records, before: Agent, after: Agent): vo
 /** An agent at a start-up dialog, or one whose work is in review, is waiting, whatever its state is called. */
 export function recordLane({ store, clock }: Records, agent: Agent): void {
   const words = agent.requests.length > 0 ? 'needs input' : stateWords(shownState(agent));
-  const isInReview = words === 'idle' && store.tasks.heldBy(agent.id)?.status === 'REVIEW';
+  const isInReview =
+    words === 'idle' &&
+    (store.tasks.heldBy(agent.id)?.status === 'REVIEW' ||
+      (agent.worktree !== null && store.submissions.activeBy(agent.id).some(({ state }) => state === 'in_review')));
   store.timeline.add(agent, isInReview ? 'in review' : words, clock.now());
 }

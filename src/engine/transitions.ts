@@ -185,6 +185,9 @@ function withSubmissionSettled(records: Records, task: Task): Task {
 export function changeSubmission(records: Records, id: SubmissionId, event: SubmissionEvent): void {
   records.store.transaction(() => {
     const change = storeEvent(records, id, event);
+    const author =
+      change && change.before.state !== change.after.state && records.store.agents.get(change.after.agentId);
+    if (author) recordLane(records, author);
     if (change && isNews(change.before, change.after))
       tellAgent(records, change.after.agentId, { type: 'submission_moved' });
   });

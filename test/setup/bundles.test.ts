@@ -106,6 +106,9 @@ test('the extension does the main job from a bare environment, and its agents ou
   expect(await tools.settled(asked)).toMatchObject([{ response: 'I made it' }]);
   expect(readFileSync(join(rig.project, 'made'), 'utf8')).toBe('hello\n');
   expect((await localHost.run([join(builds, 'muster'), 'status'], { env })).stdout).toContain('Agent_1');
+  // A kept build is removed once it is old, so no client is pointed at one.
+  const printed = await localHost.run([join(builds, 'muster'), 'setup', '--print'], { env });
+  expect(JSON.parse(printed.stdout).mcpServers.muster.args).toEqual([join(builds, 'muster'), 'mcp']);
 });
 
 describe('the launcher', () => {

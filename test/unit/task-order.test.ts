@@ -48,3 +48,8 @@ test('a chain of 10,000 is one critical path', () => {
   );
   expect(outlookOf(tasks).criticalPath).toHaveLength(10_000);
 });
+
+test('a task that is set aside for an agent goes before a more urgent one', () => {
+  const [urgent, own] = board(['NOT_STARTED', 'HIGH'], ['NOT_STARTED', 'LOW']);
+  expect(outlookOf([urgent, { ...own, isReserved: true }]).order).toEqual(['TASK_2', 'TASK_1']);
+});

@@ -2,7 +2,10 @@
 import { indexed } from '../indexed.ts';
 import { PRIORITIES, taskNumber, type Task, type TaskId } from './task.ts';
 
-export type Planned = Pick<Task, 'id' | 'status' | 'priority' | 'dependsOn'>;
+export type Planned = Pick<Task, 'id' | 'status' | 'priority' | 'dependsOn'> & {
+  /** It is set aside for an agent, which takes it before any other. */
+  isReserved?: boolean;
+};
 
 export const isOver = ({ status }: Pick<Task, 'status'>): boolean => status === 'COMPLETE' || status === 'CANCELLED';
 
@@ -51,10 +54,10 @@ export function outlookOf(tasks: readonly Planned[]): Outlook {
   return { order: [...order, ...stranded.keys()], stranded, criticalPath: criticalPath.toReversed() };
 }
 
-/** Lowest first: work under way, then by priority and number, and last whatever waits for the user. */
-function urgencyOf({ id, status, priority }: Planned): number {
+/** Lowest first: work under way, then reserved tasks and the rest, each by priority and number, and last whatever waits for the user. */
+function urgencyOf({ id, status, priority, isReserved }: Planned): number {
   const rank = status === 'NOT_STARTED' ? PRIORITIES.indexOf(priority) : status === 'BLOCKED' ? PRIORITIES.length : -1;
-  return rank * 1e15 + taskNumber(id);
+  return (isReserved && status === 'NOT_STARTED' ? rank / 4 - 0.75 : rank) * 1e15 + taskNumber(id);
 }
 
 function longestOf(ids: readonly TaskId[], chains: ReadonlyMap<TaskId, { length: number }>): TaskId | undefined {

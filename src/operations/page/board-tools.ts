@@ -20,6 +20,7 @@ export const boardTool = defineOperation({
   returns: '`tasks`',
   async run(team, input) {
     const { id: session } = findSession(team, input.session_id);
+    const names = new Set<string>(team.store.agents.inSession(session).map(({ name }) => name));
     const costs = team.store.costs.byTask(session);
     const tasks = team.store.tasks.all(session).map(({ id, title, status, priority, dependsOn, assignee, note }) => ({
       id,
@@ -28,6 +29,7 @@ export const boardTool = defineOperation({
       priority,
       dependsOn,
       assignee,
+      isReserved: names.has(assignee ?? ''),
       note: note && startOf(note, NOTE_CHARACTERS),
       cost_usd: inDollars(costs[id] ?? 0),
     }));

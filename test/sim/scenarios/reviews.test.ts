@@ -231,3 +231,12 @@ test('work that its author has changed since is not offered again as it was', as
   expect((await rig.ok('update_task', { ...TASK, status: 'REVIEW' })).warnings).toHaveLength(1);
   expect([(await rig.call('merge_work', TASK)).success, rig.landedFiles()]).toEqual([false, []]);
 });
+
+test('the timeline counts an author as in review until its work is approved', async () => {
+  const rig = await handedIn(GUARDED, { ...BAKE, 'Review ': [APPROVE] });
+  const lastState = async () => (await rig.cli.ok('read_timeline')).agents[0].spans.at(-1).state;
+  expect(await lastState()).toBe('in review');
+  await rig.reviewer();
+  await rig.ok('wait_for_agents', { agent_names: ['Agent_1'] });
+  expect(await lastState()).toBe('idle');
+});
