@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { localHost } from '../src/host/local-host.ts';
 import { listProcesses } from '../src/host/processes.ts';
-import { startFloor, UNWATCHED } from './floor.ts';
-import { beside, medians, timed, times, under } from './measure.ts';
+import { startFloor } from './floor.ts';
+import { medians, timed, times, under } from './measure.ts';
 import { answered } from './one-agent.ts';
 import { seedMessages } from './seed.ts';
 
@@ -26,12 +26,11 @@ export async function fullTeam(startRig) {
   await rig.session();
   const createFloor = await startFloor(rig);
   const calls = [];
-  const rounds = [];
-  const floorTime = (env) => async () => {
+  const floorTime = async () => {
     const agents = [];
     const time = await timed(() =>
       everyone(async () => {
-        const agent = await createFloor(env);
+        const agent = await createFloor();
         agents.push(agent);
         await agent.ask('hello');
       }),
@@ -46,38 +45,42 @@ export async function fullTeam(startRig) {
         calls.push(await timed(() => answered(rig, agent_name, 'hello')));
       }),
     );
-    rounds.push(time);
     await everyone((agent_name) => rig.ok('delete_agent', { agent_name }));
     return time;
   };
-  const [ours, floor, unwatched] = await medians(ROUNDS, ourTime, floorTime(), floorTime(UNWATCHED));
+  const [ours, floor] = await medians(ROUNDS, ourTime, floorTime);
   await everyone((agent_name) => rig.agent({ agent_name }).then(() => answered(rig, agent_name, 'hello')));
   return [
     times(`${AGENTS} agents created at once, each answering`, ours, floor, 1.2),
-    beside('The same, against an unwatched floor', ours, unwatched),
-    beside("Muster's slowest round of those, against its fastest", Math.max(...rounds), Math.min(...rounds)),
     under('The longest of those calls; none failed', Math.max(...calls), MAX_WAIT_MS),
-    ...(await idleCost(rig)),
+    await idleCost(rig, 'in terminals'),
     await revival(rig),
     ...(await statusTimes(rig)),
   ];
 }
 
-async function idleCost(rig) {
+export async function headlessTeam(startRig) {
+  const rig = await startRig({ settings: { max_agents_per_session: AGENTS } });
+  await everyone((name) => rig.agent({ agent_name: name, headless: true }).then(() => answered(rig, name, 'hello')));
+  return [
+    await idleCost(rig, 'headless'),
+    { ...(await revival(rig)), work: 'Daemon killed, until those are reachable again' },
+  ];
+}
+
+async function idleCost(rig, kind) {
   const pid = await rig.daemonPid();
   await sleep(2000);
   const before = cpuMs(pid);
   await sleep(IDLE_MS);
   const [percent, megabytes] = [((cpuMs(pid) - before) / IDLE_MS) * 100, await residentMb(pid)];
   const measured = `${megabytes.toFixed(0)} MB, ${percent.toFixed(2)}% of a core`;
-  return [
-    {
-      work: `Daemon with ${AGENTS} idle agents`,
-      measured,
-      target: 'under 100 MB and 1%',
-      holds: megabytes < 100 && percent < 1,
-    },
-  ];
+  return {
+    work: `Daemon with ${AGENTS} idle agents, ${kind}`,
+    measured,
+    target: 'under 100 MB and 1%',
+    holds: megabytes < 100 && percent < 1,
+  };
 }
 
 /** A new daemon answers its first call once every bridge polls it again, or after 1.5 s. So only less is proof. */

@@ -3,19 +3,29 @@ import { cpus } from 'node:os';
 import { startRig } from '../test/support/rig.ts';
 import { chat } from './chat.ts';
 import { dashboard } from './dashboard.ts';
-import { fullTeam } from './full-team.ts';
+import { fullTeam, headlessTeam } from './full-team.ts';
 import { taskImport } from './import.ts';
 import { landing } from './landing.ts';
 import { modStart } from './mod-start.ts';
-import { creation, remoteRoundTrip, roundTrips } from './one-agent.ts';
+import {
+  creation,
+  headlessCreation,
+  headlessRoundTrip,
+  largeMessage,
+  remoteRoundTrip,
+  roundTrip,
+} from './one-agent.ts';
 import { crash } from './recovery.ts';
 import { soak } from './soak.ts';
 import { startUp } from './start-up.ts';
 
 const SCENARIOS = {
+  headlessCreation,
+  headlessRoundTrip,
   creation,
+  roundTrip,
+  largeMessage,
   modStart,
-  roundTrips,
   remoteRoundTrip,
   startUp,
   crash,
@@ -23,6 +33,7 @@ const SCENARIOS = {
   landing,
   chat,
   fullTeam,
+  headlessTeam,
   dashboard,
   soak,
 };

@@ -1,4 +1,4 @@
-import type { LiveState } from './wire.ts';
+import { toolDetail, type LiveState } from './wire.ts';
 
 interface ToolCall {
   id: string;
@@ -8,14 +8,6 @@ interface ToolCall {
   since: number;
   /** The request that holds this call up. */
   requestId?: string;
-}
-
-const TELLING_FIELDS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description'];
-const DETAIL_CHARACTERS = 120;
-
-export function textField(value: unknown, key: string): string | undefined {
-  const field: unknown = typeof value === 'object' && value !== null ? Reflect.get(value, key) : undefined;
-  return typeof field === 'string' ? field : undefined;
 }
 
 /** The tool calls that are under way, from their permission check to their result. */
@@ -56,7 +48,6 @@ export class ToolCalls {
   get current(): LiveState['tool'] {
     const call = this.#calls.findLast((candidate) => !candidate.bySubagent);
     if (!call) return null;
-    const detail = TELLING_FIELDS.map((key) => textField(call.input, key)).find(Boolean) ?? '';
-    return { name: call.name, detail: detail.slice(0, DETAIL_CHARACTERS), since: call.since };
+    return { name: call.name, detail: toolDetail(call.input), since: call.since };
   }
 }

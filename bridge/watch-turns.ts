@@ -3,11 +3,7 @@ import type { Author } from './prompts.ts';
 import { session, type Turn } from './session.ts';
 import { ignoreLateBusy } from './state-lag.ts';
 import { reportUsage } from './usage.ts';
-import { isLimitContinuation, PLUGIN_NAME, type TurnEnd } from './wire.ts';
-
-/** Claude Code sends a failed turn's prompt again together with the next one. */
-const FAILED_TURN_NOTE =
-  'The previous turn failed, and has been reported as failed. Do not carry on with it unless the newest message asks you to.';
+import { FAILED_TURN_NOTE, isLimitContinuation, PLUGIN_NAME, type TurnEnd } from './wire.ts';
 
 export function watchTurns(on: On): void {
   on('prompt.submit', ($, event, next) => {

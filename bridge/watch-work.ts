@@ -1,8 +1,8 @@
 import type { On } from 'claude-code';
 import { interrupt } from './commands.ts';
 import { session } from './session.ts';
-import { textField } from './tool-calls.ts';
 import { reportUsage } from './usage.ts';
+import { textField } from './wire.ts';
 
 /** Claude Code says these while a request is open, and for a moment before and after. */
 const REQUEST_STATES = ['permission prompt', 'input needed'];

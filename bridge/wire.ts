@@ -12,6 +12,22 @@ export const POLL_MS = 240_000;
 /** The prompt with which Claude Code takes up a turn that a usage limit ended. */
 export const isLimitContinuation = (text: string): boolean => /^Your [\w. ]*usage limit has reset\./.test(text);
 
+/** Claude Code sends a failed turn's prompt again together with the next one. */
+export const FAILED_TURN_NOTE =
+  'The previous turn failed, and has been reported as failed. Do not carry on with it unless the newest message asks you to.';
+
+export function textField(value: unknown, key: string): string | undefined {
+  const field: unknown = typeof value === 'object' && value !== null ? Reflect.get(value, key) : undefined;
+  return typeof field === 'string' ? field : undefined;
+}
+
+const TELLING_FIELDS = ['command', 'file_path', 'notebook_path', 'pattern', 'url', 'query', 'description'];
+const DETAIL_CHARACTERS = 120;
+
+/** A few words on what a tool was given. */
+export const toolDetail = (input: unknown): string =>
+  (TELLING_FIELDS.map((key) => textField(input, key)).find(Boolean) ?? '').slice(0, DETAIL_CHARACTERS);
+
 export interface Sender {
   /** The secret of this launch of Claude Code. */
   runId: string;

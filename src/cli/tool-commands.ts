@@ -21,7 +21,15 @@ type Input = Record<string, unknown>;
 /** The command worked, and no reply will come. */
 const UNANSWERED: unknown[] = ['failed', 'interrupted', 'cancelled'];
 
-const TWO_WAY = new Set(['auto_merge', 'require_review', 'worktree', 'take_tasks', 'take_reviews', 'fresh_context']);
+const TWO_WAY = new Set([
+  'auto_merge',
+  'require_review',
+  'worktree',
+  'take_tasks',
+  'take_reviews',
+  'fresh_context',
+  'headless',
+]);
 
 /** Not every bracket starts JSON: a title may be "[bug] Fix the login". */
 const JSON_TASKS = /^\s*(\{|\[\s*[{"]|\[\s*\]\s*$)/;

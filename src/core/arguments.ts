@@ -56,6 +56,7 @@ export const agentArguments = z.strictObject({
   take_tasks: flag("Give it the session's ready tasks whenever it is idle"),
   take_reviews: flag("With worktree: have it review the other agents' finished tasks"),
   fresh_context: flag('Start a new conversation for each task'),
+  headless: flag('No tab, faster, and needs no mods. Ask the user first: it may be billed apart from a subscription'),
 });
 
 export type AgentArguments = z.output<typeof agentArguments>;

@@ -84,3 +84,9 @@ export const counted = (count: number, noun: string): string =>
 
 /** Marks every line as someone else's words. */
 export const quotedLines = (text: string): string => text.replaceAll(/^/gm, '> ');
+
+/** Breaks lines between words where it can. */
+export function rowsOf(text: string, columns: number): string[] {
+  const row = new RegExp(`[^]{1,${columns - 1}}(?: |$)|[^]{1,${columns}}`, 'gu');
+  return text.split('\n').flatMap((line) => line.replaceAll('\t', '  ').match(row) ?? '');
+}

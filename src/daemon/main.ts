@@ -8,12 +8,10 @@ import { startDaemon } from '../client/start-daemon.ts';
 import { messageOf, MusterError } from '../core/errors.ts';
 import { checkDaemon } from '../doctor/daemon-checks.ts';
 import { Engine } from '../engine/engine.ts';
-import { programLink } from '../engine/program-link.ts';
 import { auditOrphans } from '../engine/upkeep.ts';
 import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { markByLimit } from '../host/processes.ts';
-import { useTeamTool } from '../operations/team-tools.ts';
 import type { Team } from '../operations/team.ts';
 import { SshLinks } from '../places/ssh-links.ts';
 import { bridgeServer } from '../programs/claude/bridge-server.ts';
@@ -23,7 +21,7 @@ import { SettingsFile } from '../settings/settings-file.ts';
 import { tryLock } from '../store/lock.ts';
 import { openStore } from '../store/store.ts';
 import { LocalDesktop } from '../tabs/local-desktop.ts';
-import { contextOn, siteOn } from './assemble.ts';
+import { contextOn, linkFor, siteOn } from './assemble.ts';
 import { controlServer } from './control-server.ts';
 import { Dashboard } from './dashboard/dashboard.ts';
 import { awaitEarlierDaemon } from './earlier-daemon.ts';
@@ -84,8 +82,7 @@ async function serve(): Promise<void> {
   const listen = (server: Server, path: string) => listenOn(server, path).then(() => keeper.hold(path));
   const served = new Map<string | null, Promise<void>>();
   const servePrograms = (host: string | null, socket: string) => {
-    const link = programLink(context, host, (agent, call) => useTeamTool(context, agent, call));
-    const serving = served.get(host) ?? listen(bridgeServer(link, log), resolve(paths.home, socket));
+    const serving = served.get(host) ?? listen(bridgeServer(linkFor(context, host), log), resolve(paths.home, socket));
     served.set(host, serving);
     return serving;
   };
@@ -93,7 +90,7 @@ async function serve(): Promise<void> {
     local: machine,
     settings,
     installationId: store.installationId(),
-    siteOn: (remote, place) => siteOn(remote, place, settings),
+    siteOn: (remote, place) => siteOn(remote, place, settings, () => context),
     servePrograms,
   });
   const engine = new Engine(context, { connector, launchesAtOnce: availableParallelism() * LAUNCHES_PER_CORE });

@@ -1,5 +1,6 @@
 import { runOf, type Agent } from '../core/agent/agent.ts';
 import type { Observations } from '../core/agent/events.ts';
+import { watchedRun } from '../core/agent/observations.ts';
 import type { NumberedReport } from '../core/agent/report.ts';
 import type { AgentId } from '../core/names.ts';
 import { Unreachable } from '../core/passing-errors.ts';
@@ -25,6 +26,12 @@ export function recordReports(records: Records, agent: Agent, batch: Observation
   return changeAgent(records, agent.id, { type: 'reported', ...batch, reports: batch.reports.map(checked) });
 }
 
+export function connectRun({ store, sites }: Context, id: AgentId): void {
+  const agent = store.agents.get(id);
+  const run = agent && watchedRun(agent);
+  if (run && !run.exiting && sites.isUp(agent)) sites.programOf(agent).connect(id, run.id);
+}
+
 /** Records the reports that a program could not send, or that there was no room for. */
 export async function recordUnsent(context: Context, id: AgentId): Promise<void> {
   const agent = agentWithId(context, id);
@@ -33,8 +40,8 @@ export async function recordUnsent(context: Context, id: AgentId): Promise<void>
   const kept = context.backlog.reports.get(run.id);
   if (kept) recordReports(context, agent, kept);
   const left = await context.sites
-    .at(agent)
-    .program.unsentReports(agent)
+    .programOf(agent)
+    .unsentReports(agent)
     .catch((error: unknown) => {
       if (error instanceof Unreachable) throw error;
       // A damaged file must not keep the agent from being restarted or stopped.

@@ -1,5 +1,7 @@
+import { runOf, type Agent } from '../core/agent/agent.ts';
 import { Unreachable } from '../core/passing-errors.ts';
 import type { Clock } from '../ports/clock.ts';
+import type { Program } from '../ports/program.ts';
 import type { SettingsSource } from '../ports/settings.ts';
 import type { Site } from '../ports/site.ts';
 
@@ -26,6 +28,15 @@ export class Sites {
     const link = this.#link(host);
     if ('site' in link) return link.site;
     throw link.whyDown;
+  }
+
+  /** The program of the agent's run, or else of its next one. Throws as `at` does. */
+  programOf(agent: Agent): Program {
+    const { program, alternatives } = this.at(agent);
+    const name = (runOf(agent) ?? agent).program;
+    const found = name ? alternatives[name] : program;
+    if (!found) throw new Error(`There is no program ${name}`);
+    return found;
   }
 
   whyDown({ host }: Located): Unreachable | null {

@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream';
+
 export type Environment = Record<string, string>;
 
 export interface RunOptions {
@@ -25,9 +27,20 @@ export interface RunResult {
   truncated: boolean;
 }
 
+/** A program that goes on running while it is written to and read. Its input ends if this process does. */
+export interface Stream {
+  output: Readable;
+  write(this: void, text: string): void;
+  /** Ends its input. */
+  close(this: void): void;
+  /** Resolves once all its output has been read. Rejects if it failed before it was closed. */
+  ended: Promise<void>;
+}
+
 /** A machine that agents run on. Arguments reach the program as they are: no shell reads them. */
 export interface Host {
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
+  stream(argv: readonly string[]): Stream;
   /** In the order given. Throws if one cannot be read. */
   readFiles(paths: readonly string[]): Promise<Buffer[]>;
   /** Writes each path atomically, for the owner only, and makes the folders that it lacks. */

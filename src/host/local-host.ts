@@ -5,14 +5,23 @@ import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
+import { operationError } from '../core/errors.ts';
 import { awakeClock } from './awake-clock.ts';
-import { DEFAULT_TIMEOUT_MS, MAX_OUTPUT_BYTES, type Host, type RunOptions, type RunResult } from './host.ts';
+import {
+  DEFAULT_TIMEOUT_MS,
+  MAX_OUTPUT_BYTES,
+  type Host,
+  type RunOptions,
+  type RunResult,
+  type Stream,
+} from './host.ts';
 
 /** A detached grandchild can hold the pipes open long after the program has ended. */
 const PIPE_GRACE_MS = 200;
 
 export const localHost: Host = {
   run,
+  stream: (argv) => streamOf(argv, process.env, (_, complaint) => operationError(complaint)),
   interactive: (argv) => [...argv],
   async readFiles(paths) {
     const contents: Buffer[] = [];
@@ -76,6 +85,28 @@ function run([program = '', ...args]: readonly string[], options: RunOptions = {
     child.stdin.on('error', () => {});
     child.stdin.end(input);
   });
+}
+
+export function streamOf(
+  [program = '', ...args]: readonly string[],
+  env: NodeJS.ProcessEnv,
+  failure: (code: number, complaint: string) => Error,
+): Stream {
+  const child = spawn(program, args, { cwd: '/', env, detached: true });
+  const stderr = collect(child.stderr);
+  child.stdin.on('error', () => {});
+  return {
+    output: child.stdout,
+    write: (text) => void child.stdin.write(text),
+    close: () => void child.stdin.end(),
+    ended: new Promise((resolve, reject) => {
+      child.on('error', reject);
+      child.on('close', (code, signal) => {
+        if (code === 0 || child.stdin.writableEnded) return resolve();
+        reject(failure(code ?? 128, stderr.text().trim() || `${program} ended with ${code ?? signal}`));
+      });
+    }),
+  };
 }
 
 /** caffeinate runs beside the program, so the exit code stays the program's, and it ends by itself when that does. */

@@ -6,8 +6,8 @@ import pLimit from 'p-limit';
 import { operationError } from '../core/errors.ts';
 import { Unreachable } from '../core/passing-errors.ts';
 import { shellLine, shellWord } from '../core/shell-words.ts';
-import { complaintOf, type Environment, type Host, type RunOptions, type RunResult } from './host.ts';
-import { localHost } from './local-host.ts';
+import { complaintOf, type Environment, type Host, type RunOptions, type RunResult, type Stream } from './host.ts';
+import { localHost, streamOf } from './local-host.ts';
 import { findMarked } from './processes.ts';
 import { explainSsh } from './ssh-errors.ts';
 import { groupOf, printLine, remoteScript, resultOf } from './ssh-script.ts';
@@ -32,6 +32,7 @@ const FIXED_OPTIONS = Object.entries({
 const MOST_AT_ONCE = 8;
 /** Commands that may take long, such as checks, leave room for those that launch, stop and watch agents. */
 const LONG = { overMs: 10 * 60_000, mostAtOnce: 4 };
+const SSH_FAILED = 255;
 const READY = 'muster-link-ready';
 /** In the environment of the process that holds a connection open on the other side: whose it is, and which. */
 const LINK_MARK = 'MUSTER_LINK';
@@ -47,6 +48,7 @@ const holdCommand = (marks: string): string =>
 export class SshHost implements Host {
   readonly #slots = pLimit(MOST_AT_ONCE);
   readonly #longSlots = pLimit(LONG.mostAtOnce);
+  readonly #streamCuts = new Set<() => void>();
   #connection = '';
   #link: { master: ChildProcess; target: SshTarget; env: Environment; isUp: boolean } | null = null;
   #whyDown = 'it is not connected yet.';
@@ -86,10 +88,12 @@ export class SshHost implements Host {
     master.on('exit', () => master.stdin.end());
     const lost = new Promise<Unreachable>((resolve) => {
       master.on('close', () => {
-        if (this.#link === link) this.#link = null;
+        const wasCurrent = this.#link === link;
+        if (wasCurrent) this.#link = null;
         this.#whyDown = link.isUp
           ? 'the connection was lost. Its agents go on, and Muster keeps trying.'
           : explainSsh(complaint, target.ssh);
+        if (wasCurrent) for (const cut of this.#streamCuts) cut();
         resolve(this.#unreachable());
       });
     });
@@ -131,6 +135,27 @@ export class SshHost implements Host {
     if (!this.#link) throw this.#unreachable();
     const { ssh, ssh_args: args } = this.#link.target;
     return ['ssh', '-t', ...FIXED_OPTIONS, '-o', 'ClearAllForwardings=yes', ...args, '--', ssh, shellLine(argv)];
+  }
+
+  /** A connection of its own, since the shared one has few sessions. It is closed when that one is lost. */
+  stream(argv: readonly string[]): Stream {
+    const link = this.#link;
+    if (!link?.isUp) throw this.#unreachable();
+    const { ssh, ssh_args: args } = link.target;
+    const own = ['-o', 'ClearAllForwardings=yes', '-o', 'ControlPath=none'];
+    const command = ['ssh', '-T', ...FIXED_OPTIONS, ...own, ...args, '--', ssh, shellLine(argv)];
+    const stream = streamOf(command, link.env, (code, complaint) =>
+      code === SSH_FAILED ? new Unreachable(this.name, explainSsh(complaint, ssh)) : operationError(complaint),
+    );
+    const ended = new Promise<void>((resolve, reject) => {
+      const cut = () => {
+        reject(this.#unreachable());
+        stream.close();
+      };
+      this.#streamCuts.add(cut);
+      void stream.ended.then(resolve, reject).then(() => this.#streamCuts.delete(cut));
+    });
+    return { ...stream, ended };
   }
 
   run(argv: readonly string[], options: RunOptions = {}): Promise<RunResult> {

@@ -32,7 +32,7 @@ export const createAgentTool = defineOperation({
   }),
   returns:
     'An Agent. With a `count` above 1 it is the first, and `agents` has all. A start that fails during the call is undone',
-  audited: ['session_id', 'agent_name', 'role', 'claude_config', 'base', 'from_conversation'],
+  audited: ['session_id', 'agent_name', 'role', 'claude_config', 'base', 'from_conversation', 'headless'],
   command: {
     words: 'create',
     positionals: ['session_id', 'agent_name'],
@@ -123,6 +123,9 @@ export const locateTerminalTool = defineOperation({
   effect: 'reads',
   forPeople: true,
   input: z.strictObject({ agent_name: agentName }),
-  returns: '`command`',
-  run: async (team, input) => ({ command: attachCommandOf(findAgent(team, input.agent_name)) }),
+  returns: '`command`, which is null for a headless agent',
+  async run(team, input) {
+    const agent = findAgent(team, input.agent_name);
+    return { command: agent.terminal?.isWatchOnly ? null : attachCommandOf(agent) };
+  },
 });

@@ -3,6 +3,7 @@ import { budgetUsd, claudeConfig } from '../core/arguments.ts';
 import { validationError } from '../core/errors.ts';
 import { cancelQueued, compactAgent, interruptAgent, resumeAgent, showAgent, stopAgent } from './actions/control.ts';
 import { agentName, identifier } from './arguments.ts';
+import { programFor } from './headless.ts';
 import { defineOperation } from './operation.ts';
 import { freshAgentView } from './views.ts';
 
@@ -27,9 +28,13 @@ export const controlTool = defineOperation({
       .describe('With resume: options to change. It restarts in the same conversation'),
     take_tasks: z.boolean().optional().describe('With resume: whether it is given tasks from now on'),
     take_reviews: z.boolean().optional().describe('With resume: the same for reviews'),
+    headless: z
+      .boolean()
+      .optional()
+      .describe('With resume: move it out of its tab, or into one, with its conversation'),
   }),
   returns: 'An Agent; after `cancel_queued`, with the number of `cancelled_messages`',
-  audited: ['agent_name', 'action', 'message_id', 'claude_config'],
+  audited: ['agent_name', 'action', 'message_id', 'claude_config', 'headless'],
   command: {
     words: 'control',
     positionals: ['agent_name', 'action'],
@@ -39,13 +44,16 @@ export const controlTool = defineOperation({
     if (messageId !== undefined && action !== 'cancel_queued')
       throw validationError('message_id goes with the action cancel_queued.');
     const { budget_usd: budget, claude_config: config, take_tasks: takeTasks, take_reviews: takeReviews } = changes;
+    const program = changes.headless === undefined ? undefined : programFor(changes.headless);
     if (action === 'resume')
       return freshAgentView(
         team,
-        await resumeAgent(team, call, name, { budgetUsd: budget, config, takeTasks, takeReviews }),
+        await resumeAgent(team, call, name, { budgetUsd: budget, config, program, takeTasks, takeReviews }),
       );
     if (Object.keys(changes).length > 0)
-      throw validationError('take_tasks, take_reviews, budget_usd and claude_config go with the action resume.');
+      throw validationError(
+        'take_tasks, take_reviews, headless, budget_usd and claude_config go with the action resume.',
+      );
     if (action !== 'cancel_queued') return freshAgentView(team, await PLAIN_ACTIONS[action](team, call, name));
     const { agent, cancelled } = cancelQueued(team, call, name, messageId);
     return { ...(await freshAgentView(team, agent)), cancelled_messages: cancelled };

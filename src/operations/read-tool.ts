@@ -72,7 +72,7 @@ function readRequest(team: Team, agent: Agent, id: string, from: number) {
 }
 
 async function readScreen(team: Team, agent: Agent, from: number) {
-  const screen = agent.terminal && (await team.sites.at(agent).program.screen(agent.id));
+  const screen = agent.terminal && (await team.sites.programOf(agent).screen(agent.id));
   if (screen === null)
     throw operationError(
       `${agent.name} is ${statusOf(agent)} and has no screen. Leave screen out to read its messages.`,

@@ -18,6 +18,7 @@ import {
   silenceMs,
   slownessWarning,
 } from './agent-warnings.ts';
+import { isHeadless } from './headless.ts';
 import { lastMergeView, submissionWarnings } from './submission-views.ts';
 import type { Team } from './team.ts';
 import { unrecordedState } from './unrecorded-state.ts';
@@ -90,11 +91,13 @@ export function agentView(team: Team, agent: Agent) {
     take_tasks: agent.takeTasks,
     take_reviews: agent.takeReviews,
     fresh_context: agent.freshContext,
+    headless: isHeadless(agent),
     reviewing: reviewHeldBy(team, agent)?.taskId ?? null,
     last_merge: lastMergeView(team, agent),
     process_id: run?.pid ?? null,
     iterm_tab_id: terminal?.tab?.terminal === 'iterm2' ? terminal.tab.id : null,
-    attach_command: terminal && shellLine(terminal.attachCommand),
+    attach_command:
+      terminal && shellLine(terminal.isWatchOnly ? ['muster', 'attach', agent.name] : terminal.attachCommand),
     conversation_id: agent.conversation?.id ?? null,
     working_directory: agent.workingDirectory,
     branch: worktree?.branch ?? null,

@@ -75,6 +75,8 @@ export interface DialogView {
 
 /** The program as it is installed in one place. */
 export interface Program {
+  /** A person can work with it in its terminal, so it gets a tab. Any other can only be watched. */
+  readonly isInteractive: boolean;
   /** Begins whatever is slow about the first launch. */
   warmUp(): void;
   /** The variables that an agent has, and so also its checks. */
@@ -84,6 +86,8 @@ export interface Program {
   findConversation(folder: string, id: string): Promise<string | null>;
   /** Writes what a launch needs, and gives the command that the place is to start. */
   prepare(launch: Launch): Promise<{ command: string[]; warnings: string[] }>;
+  /** Has a run that is under way report, if it does not by itself. It is safe to repeat. */
+  connect(id: AgentId, runId: string): void;
   /** What the program could not send before it ended or hung. Throws if that cannot be read. */
   unsentReports(agent: Agent): Promise<Observations['reported'] | null>;
   explainExit(id: AgentId): Promise<Pick<Exit, 'output' | 'cause'>>;

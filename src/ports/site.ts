@@ -8,6 +8,8 @@ import type { TaskLists } from './task-lists.ts';
 export interface Site {
   place: Place;
   program: Program;
+  /** The programs that an agent can have instead, by name. They share its environment and its transcripts. */
+  alternatives: Record<string, Program>;
   landing: LandingAt;
   taskLists: TaskLists;
 }

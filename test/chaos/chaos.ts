@@ -9,7 +9,7 @@ const AGENTS = ['Agent_1', 'Agent_2', 'Agent_3', 'Agent_4'];
 const QUEUE_DEPTH = 4;
 
 /** Sends messages to real agents from two MCP servers while it kills things, and returns what happened. */
-export async function runChaos({ seed, messages, kills }) {
+export async function runChaos({ seed, messages, kills, headless = false }) {
   const random = seededRandom(seed);
   // Drawn before anything runs, so that the seed decides them and timing does not.
   const plan = Object.entries(kills)
@@ -26,7 +26,7 @@ export async function runChaos({ seed, messages, kills }) {
     },
   });
   try {
-    for (const agent_name of AGENTS) await rig.agent({ agent_name });
+    for (const agent_name of AGENTS) await rig.agent({ agent_name, headless });
     const servers = [rig.connect(), rig.connect()];
     /** As a client does whose server has died: it asks again, through the new one. */
     const call = async (index, tool, input) => {

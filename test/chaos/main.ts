@@ -1,4 +1,4 @@
-// `npm run chaos [seed] [messages|teamwork]`
+// `npm run chaos [seed] [messages|teamwork] [terminal|headless]`
 import { runChaos } from './chaos.ts';
 import { judge, judgeTeamwork } from './judge.ts';
 import { runTeamworkChaos } from './teamwork.ts';
@@ -6,8 +6,8 @@ import { runTeamworkChaos } from './teamwork.ts';
 const seed = Number(process.argv[2] ?? 1);
 
 const PARTS = {
-  async messages() {
-    const run = await runChaos({ seed, messages: 1000, kills: { daemon: 50, server: 20, agent: 20 } });
+  async messages(headless) {
+    const run = await runChaos({ seed, headless, messages: 1000, kills: { daemon: 50, server: 20, agent: 20 } });
     const count = (wanted) => run.outcomes.filter(({ state }) => state === wanted).length;
     return {
       killed: run.killed,
@@ -16,8 +16,8 @@ const PARTS = {
       verdict: 'None lost, repeated or out of order, no wrong reply, and no process left.',
     };
   },
-  async teamwork() {
-    const run = await runTeamworkChaos({ seed, agents: 4, tasks: 24, killsOfEach: 6 });
+  async teamwork(headless) {
+    const run = await runTeamworkChaos({ seed, headless, agents: 4, tasks: 24, killsOfEach: 6 });
     return {
       killed: run.killed,
       summary: `${run.tasks.length} tasks, beside ${run.userCommits} commits of the user's.`,
@@ -27,11 +27,15 @@ const PARTS = {
   },
 };
 
-for (const part of process.argv[3] ? [process.argv[3]] : Object.keys(PARTS)) {
+const chosen = (argument, all) => (argument ? [argument] : all);
+const runs = chosen(process.argv[3], Object.keys(PARTS)).flatMap((part) =>
+  chosen(process.argv[4], ['terminal', 'headless']).map((kind) => [part, kind]),
+);
+for (const [part, kind] of runs) {
   const startedAt = Date.now();
-  const { killed, summary, faults, verdict } = await PARTS[part]();
+  const { killed, summary, faults, verdict } = await PARTS[part](kind === 'headless');
   console.log(
-    `Seed ${seed}, ${part}, ${Math.round((Date.now() - startedAt) / 1000)} s. Killed: ${JSON.stringify(killed)}`,
+    `Seed ${seed}, ${part}, ${kind}, ${Math.round((Date.now() - startedAt) / 1000)} s. Killed: ${JSON.stringify(killed)}`,
   );
   console.log(`${summary}\n${faults.join('\n') || verdict}`);
   if (faults.length > 0) process.exitCode = 1;

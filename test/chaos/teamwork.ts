@@ -37,7 +37,7 @@ function installTripwires(rig) {
  * Real agents take tasks to main while the user commits there. At seeded moments the daemon is killed, either alone or,
  * as in a power cut, with its git, whose last file then loses its end.
  */
-export async function runTeamworkChaos({ seed, agents, tasks: count, killsOfEach }) {
+export async function runTeamworkChaos({ seed, agents, tasks: count, killsOfEach, headless = false }) {
   const random = seededRandom(seed);
   // Each moment comes about once for a task, or more often. The last third is spared, so that every kill is reached.
   const plan = Object.fromEntries(MOMENTS.map((moment) => [moment, new Map()]));
@@ -52,7 +52,6 @@ export async function runTeamworkChaos({ seed, agents, tasks: count, killsOfEach
     const { events, check } = installTripwires(rig);
     wanted['.gitattributes'] = rig.read('.gitattributes');
     await rig.session({ auto_merge: true, check_command: check });
-    for (let made = 0; made < agents; made++) await rig.worker({ take_tasks: true });
     const tasks = Array.from({ length: count }, (_, index) => {
       const folder = `part-${index + 1}`;
       Object.assign(wanted, { [`${folder}/a.txt`]: `all of ${folder}\n`, [`${folder}/b.txt`]: 'b\n' });
@@ -92,6 +91,7 @@ export async function runTeamworkChaos({ seed, agents, tasks: count, killsOfEach
         for (const name of readdirSync(events)) if (/^\d+$/.test(name)) await onEvent(join(events, name));
     };
     const work = async () => {
+      for (let made = 0; made < agents; made++) await rig.worker({ take_tasks: true, headless });
       await rig.addTasks(...tasks);
       const isAtRest = async () => (await rig.call('wait_for_agents')).timed_out === false;
       const isDone = async () =>

@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { newRun } from '../../src/core/agent/run.ts';
+import { PROBE_QUESTION } from '../../src/programs/claude/headless/input.ts';
 import { bash, gate, overloaded, say } from '../support/model.ts';
 import { newId } from '../support/records.ts';
-import { claudeInTerminal, simulated } from './subjects.ts';
+import { claudeInTerminal, headlessClaude, simulated } from './subjects.ts';
 
 /** A daemon's side of the link that only records reports, and offers the commands and answers that a test gives it. */
 function recordingLink(agent) {
@@ -31,10 +33,11 @@ function recordingLink(agent) {
 
 describe.each([
   ['Claude Code in a terminal', claudeInTerminal],
+  ['Claude Code, headless', headlessClaude],
   ['the simulation', simulated],
 ])('%s', (_, subject) => {
   async function agentAt() {
-    const agent = { id: newId('agent'), options: {}, workingDirectory: '/' };
+    const agent = { id: newId('agent'), options: {}, workingDirectory: '/', inbox: [], seen: { phase: 'absent' } };
     const link = recordingLink(agent);
     const site = await subject({ programLink: link });
     const { program, place, wait, until } = site;
@@ -54,6 +57,8 @@ describe.each([
         };
         const { command } = await wait(program.prepare({ ...basics, ...role, resumeId }));
         await wait(place.start(agent.id, command, { reuse: resumeId !== null }));
+        agent.seen = { phase: 'starting', run: newRun(runId, 0) };
+        program.connect(agent.id, runId);
         return runId;
       },
       /** Every poll gets all the commands so far, so each is offered many times. */
@@ -75,7 +80,7 @@ describe.each([
   const submit = (text) => ({ type: 'submit', text, steer: false, framed: false });
 
   test('it takes each message once, and reports its turn, its requests and how it ends', async () => {
-    const { launch, offer, next, link, model, wait, agent, pressEscape } = await agentAt();
+    const { launch, offer, next, link, model, wait, agent, program, pressEscape } = await agentAt();
     await launch();
     await next('hello');
 
@@ -95,6 +100,7 @@ describe.each([
     const probe = offer({ type: 'probe' });
     expect(await next('command_done')).toMatchObject({ commandId: probe, error: null });
 
+    const turns = () => model.prompts().filter((prompt) => prompt !== PROBE_QUESTION);
     const [interrupted, escaped] = [gate(), gate()];
     const long = [model.cue(interrupted), model.cue(escaped)];
     offer(submit(long[0]));
@@ -102,6 +108,8 @@ describe.each([
     const interrupt = offer({ type: 'interrupt' });
     expect((await next('turn_ended')).end.outcome).toBe('interrupted');
     expect(await next('command_done')).toMatchObject({ commandId: interrupt, error: null });
+    expect(turns()).toEqual([asking, failing, long[0]]);
+    if (!program.isInteractive) return;
 
     offer(submit(long[1]));
     await wait(escaped.reached);
@@ -110,13 +118,13 @@ describe.each([
     expect((await next('turn_ended')).end.outcome).toBe('interrupted');
     const refused = offer(submit('after the Esc'));
     expect(await next('refused')).toMatchObject({ commandId: refused, paused: true });
-    expect(model.prompts()).toEqual([asking, failing, ...long]);
+    expect(turns()).toEqual([asking, failing, ...long]);
   });
 
   test('it asks for trust before it reports, leaves what it could not send, and resumes its conversation', async () => {
     const { launch, offer, next, link, model, wait, until, agent, program, place, distrust, pass } = await agentAt();
     await distrust();
-    const runId = await launch();
+    let runId = await launch();
     const readStartup = () => wait(program.readStartup(agent.id));
     await until(async () => expect(await readStartup()).toMatchObject({ kind: 'dialog', hasOptions: true }));
     // A new dialog may be half drawn and ignores keys for a moment, which the engine waits out too.
@@ -129,6 +137,13 @@ describe.each([
     };
     expect([await enter('Another dialog'), link.reports]).toEqual([false, []]);
     expect(await enter(request.subject.text)).toBe(true);
+    // What asked may be a step before the program, which then makes way for it.
+    const hasMadeWay = async () => (await wait(place.observe())).get(agent.id).exit !== null;
+    await until(async () => expect(link.reports.length > 0 || (await hasMadeWay())).toBe(true));
+    if (await hasMadeWay()) {
+      expect(await wait(program.explainExit(agent.id))).toMatchObject({ cause: 'made_way' });
+      runId = await launch();
+    }
     const { conversationId, transcriptPath } = await next('hello');
 
     const reply = gate(say('Kept.'));

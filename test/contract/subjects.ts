@@ -12,6 +12,7 @@ import { SshLinks } from '../../src/places/ssh-links.ts';
 import { TmuxPlace } from '../../src/places/tmux-place.ts';
 import { answerBridge } from '../../src/programs/claude/bridge-routes.ts';
 import { bridgeServer } from '../../src/programs/claude/bridge-server.ts';
+import { HeadlessClaude } from '../../src/programs/claude/headless/headless-program.ts';
 import { ClaudeInstallation } from '../../src/programs/claude/installation.ts';
 import { ClaudeInTerminal } from '../../src/programs/claude/terminal-program.ts';
 import { statePaths } from '../../src/settings/paths.ts';
@@ -124,6 +125,21 @@ export async function claudeInTerminal({ programLink }) {
     program: new ClaudeInTerminal(new ClaudeInstallation(machine, () => user.settings), bridge),
     distrust: () => user.setClaudeState({ projects: {} }),
     pressEscape: async (id) => (await machine.tmux()).press(id, 'Escape'),
+  };
+}
+
+export async function headlessClaude({ programLink }) {
+  const model = await startModel(() => say('ok'));
+  const { user, machine } = await throwawayUser(model.url);
+  onTestFinished(() => model.close());
+  const around = { link: programLink, tools: TEAM_TOOLS, log() {} };
+  return {
+    ...IN_REAL_TIME,
+    model,
+    project: user.project,
+    place: new TmuxPlace(machine),
+    program: new HeadlessClaude(new ClaudeInstallation(machine, () => user.settings), () => around),
+    distrust: () => user.setClaudeState({ projects: {} }),
   };
 }
 

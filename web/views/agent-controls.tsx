@@ -67,6 +67,7 @@ function Duties({ agent }: { agent: AgentState }) {
     const change = {
       take_tasks: ticked('tasks'),
       take_reviews: ticked('reviews'),
+      headless: ticked('headless'),
       budget_usd: fields.number('budget'),
     };
     return call('control_agent', { agent_name, action: 'resume', ...change });
@@ -87,6 +88,9 @@ function Duties({ agent }: { agent: AgentState }) {
           It reviews other agents’ work
         </Check>
       )}
+      <Check name="headless" isOn={agent.headless}>
+        No tab (headless), which Anthropic may bill apart from a subscription
+      </Check>
       <Dollars
         label="Budget in dollars"
         amount={agent.budget_usd}

@@ -57,6 +57,7 @@ export function NewAgent({ team, session }: { team: TeamState; session: SessionS
       <Check name="also take_tasks">Tasks from the board when it is idle</Check>
       <Check name="also take_reviews">Other agents’ work to review</Check>
       <Check name="also fresh_context">A new conversation for each task</Check>
+      <Check name="also headless">No tab (headless), which Anthropic may bill apart from a subscription</Check>
     </DialogButton>
   );
 }

@@ -73,7 +73,7 @@ export function AgentPage({ team, session, agent, needs, tab = 'conversation' }:
       <Needs needs={needs.filter((need) => isOwn(need) && !isShownBelow(need))} />
       <Tabs label={name} tabs={tabs} current={agentLink(name, tab)} />
       {tab === 'terminal' ? (
-        <LiveTerminal name={name} mayType={!shell.isChat || team.trusts_chat_view} />
+        <LiveTerminal name={name} isHeadless={agent.headless} mayType={!shell.isChat || team.trusts_chat_view} />
       ) : tab !== 'changes' ? (
         <Conversation agent={agent} />
       ) : agent.branch ? (

@@ -26,7 +26,7 @@ function typistFor(agent_name: string, onFailure: (error: unknown) => void): (ke
   };
 }
 
-export function LiveTerminal({ name, mayType }: { name: string; mayType: boolean }) {
+export function LiveTerminal({ name, isHeadless, mayType }: { name: string; isHeadless: boolean; mayType: boolean }) {
   const box = useRef<HTMLDivElement>(null);
   const display = useRef<ReturnType<typeof openScreen>>(null);
   const [hasScreen, setHasScreen] = useState<boolean | null>(null);
@@ -66,7 +66,10 @@ export function LiveTerminal({ name, mayType }: { name: string; mayType: boolean
           <Empty title="No terminal">{name} has one only while it runs.</Empty>
         </div>
       )}
-      {hasScreen && (
+      {hasScreen && isHeadless && (
+        <p class="quiet">{name} is headless, so this only shows its conversation. Edit moves it into a tab.</p>
+      )}
+      {hasScreen && !isHeadless && (
         <div class="buttons">
           {mayType && (
             <button disabled={isTyping} onClick={startTyping}>

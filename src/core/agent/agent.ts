@@ -82,6 +82,8 @@ export interface Terminal {
   tab: Tab | null;
   /** It is new and has not had its tab yet. A tab that the user closed is not due again. */
   isTabDue: boolean;
+  /** Its program takes no keys, so it has no tab. */
+  isWatchOnly?: boolean;
 }
 
 export type WarningTopic =
@@ -120,6 +122,8 @@ export interface Profile {
   /** The name of the role that it was made from. */
   role: string | null;
   specialization: string | null;
+  /** The name of the program that it is to run, if not its site's usual one. */
+  program?: string | null;
   options: ProgramOptions;
   workingDirectory: string;
   worktree: AgentWorktree | null;

@@ -19,7 +19,8 @@ export interface Exit {
   signal: string | null;
   /** Its last output, and what the program's adapter read in that. */
   output: string;
-  cause: 'nothing_to_resume' | 'setup_failed' | null;
+  /** With `made_way`, what ran was a step before the program, which can be launched now. */
+  cause: 'nothing_to_resume' | 'setup_failed' | 'made_way' | null;
 }
 
 /** What someone asks of an agent. `apply` throws if it cannot be granted. */
@@ -29,7 +30,13 @@ export interface Intents {
   interrupt_asked: object;
   compact_asked: object;
   stop_asked: object;
-  resume_asked: { budgetUsd?: number; change?: NewOptions; takeTasks?: boolean; takeReviews?: boolean };
+  resume_asked: {
+    budgetUsd?: number;
+    change?: NewOptions;
+    program?: string | null;
+    takeTasks?: boolean;
+    takeReviews?: boolean;
+  };
   rules_changed: object;
   session_budget_changed: { isSpent: boolean };
   renewal_asked: { taskId: TaskId };
@@ -44,7 +51,7 @@ export interface Results {
   woken: object;
   port_assigned: { port: number };
   launch_begun: { runId: string; isResumed: boolean };
-  launched: { runId: string; pid: number; attachCommand: string[]; warnings: string[] };
+  launched: { runId: string; pid: number; attachCommand: string[]; warnings: string[]; isWatchOnly: boolean };
   /** `until` ends the sentence "It starts when …". */
   launch_postponed: { until: string };
   launch_failed: { error: string };

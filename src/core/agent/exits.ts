@@ -55,6 +55,8 @@ function noteCrash(draft: Draft, run: Run, exit: Exit): void {
     exit.cause === 'setup_failed' && agent.worktree?.readyAt === null
       ? 'Its setup_command failed.'
       : `${draft.program.name} ${how}${wasStarting ? ' while starting' : ''}.`;
+  if (wasStarting && exit.cause === 'made_way')
+    return closeRun(draft, { phase: 'exited', restartAt: now, failure: null }, cause);
   if (wasStarting && agent.conversation?.id && exit.cause === 'nothing_to_resume') {
     closeRun(draft, { phase: 'exited', restartAt: now, failure: null }, cause);
     return startFresh(draft);

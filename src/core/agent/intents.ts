@@ -151,7 +151,7 @@ function checkRoom(agent: Agent, text: string): void {
   );
 }
 
-function resume(draft: Draft, { budgetUsd, change, takeTasks, takeReviews }: Intents['resume_asked']): void {
+function resume(draft: Draft, { budgetUsd, change, program, takeTasks, takeReviews }: Intents['resume_asked']): void {
   const { agent, run } = draft;
   refuseIfGone(agent);
   const activity = activityOf(agent);
@@ -167,7 +167,14 @@ function resume(draft: Draft, { budgetUsd, change, takeTasks, takeReviews }: Int
       `${agent.name} has cost $${agent.costUsd.toFixed(4)}, and its budget is $${agent.budgetUsd}. If the user agrees, resume it with a higher budget_usd.`,
     );
   }
+  const changesProgram = program !== undefined && program !== (agent.program ?? null);
+  if ((change ?? changesProgram) && hasMessageAt(agent, 'delivered') && !isShuttingDown(agent)) {
+    throw operationError(
+      `${agent.name} is in a turn, which ${change ? 'a new claude_config' : 'this move'} would cut off. Wait for it, or interrupt it first.`,
+    );
+  }
   if (change) changeOptions(draft, change);
+  if (changesProgram) agent.program = program;
   if (takeReviews && !agent.worktree) throw validationError(`${agent.name} has no worktree, which a reviewer needs.`);
   // A reviewer's instructions are in its system prompt.
   if (run && takeReviews && !agent.takeReviews) run.isOutdated = true;
@@ -177,6 +184,7 @@ function resume(draft: Draft, { budgetUsd, change, takeTasks, takeReviews }: Int
   // The program lifts an Esc only for the person, and reads its options and its login only as it starts.
   const mustRestart =
     change !== undefined ||
+    changesProgram ||
     (agent.pause && isServing(agent)) ||
     agent.hold?.reason === 'login' ||
     (agent.hold && run?.live.dialog);
@@ -205,11 +213,6 @@ function relaunch(draft: Draft): void {
 
 function changeOptions(draft: Draft, { options, switched, forgetsRemembered }: NewOptions): void {
   const { agent } = draft;
-  if (hasMessageAt(agent, 'delivered') && !isShuttingDown(agent)) {
-    throw operationError(
-      `${agent.name} is in a turn, which a new claude_config would cut off. Wait for it, or interrupt it first.`,
-    );
-  }
   agent.options = options;
   if (agent.conversation) agent.conversation.switched = switched;
   if (forgetsRemembered) draft.write({ type: 'forget_remembered' });

@@ -27,7 +27,7 @@ export const RESULTS: Handlers<Results> = {
   launch_begun(draft, { runId, isResumed }) {
     const { agent } = draft;
     if (agent.wanted.type !== 'running') return;
-    agent.seen = { phase: 'launching', run: newRun(runId, draft.now) };
+    agent.seen = { phase: 'launching', run: { ...newRun(runId, draft.now), program: agent.program } };
     draft.warn('removal', null);
     const { renewsFor } = agent.wanted;
     agent.wanted.renewsFor = undefined;
@@ -35,12 +35,14 @@ export const RESULTS: Handlers<Results> = {
     else if (!isResumed) startFresh(draft);
   },
 
-  launched(draft, { runId, pid, attachCommand, warnings }) {
+  launched(draft, { runId, pid, attachCommand, warnings, isWatchOnly }) {
     const { agent, run } = draft;
     if (run?.id !== runId) return;
     Object.assign(run, { pid, startedAt: draft.now });
     if (agent.seen.phase === 'launching') agent.seen = { phase: 'starting', run };
-    agent.terminal = { tab: null, isTabDue: true, ...agent.terminal, attachCommand };
+    const kept = Boolean(agent.terminal?.isWatchOnly) === isWatchOnly ? agent.terminal : null;
+    agent.terminal = { tab: null, isTabDue: !isWatchOnly, ...kept, attachCommand, isWatchOnly };
+    if (!kept) draft.warn('tab', null);
     draft.warn('launch', warnings.join(' '));
     draft.warn('postponed', null);
   },

@@ -40,6 +40,8 @@ export interface LiveState {
 /** One launch of an agent's program. */
 export interface Run {
   id: string;
+  /** The agent's `program` at the launch. */
+  program?: string | null;
   pid: number | null;
   startedAt: number;
   /** Who reports for the run, and the number of its last recorded report. A higher instance replaces a lower one. */

@@ -10,6 +10,7 @@ import { Serial } from '../../core/serial.ts';
 import type { Launch } from '../../ports/program.ts';
 import type { Context } from '../context.ts';
 import { findSession } from '../lookups.ts';
+import { connectRun } from '../reports.ts';
 import { changeAgent } from '../transitions.ts';
 import { makeWorktree } from '../work/worktrees.ts';
 
@@ -30,6 +31,7 @@ export class Launcher {
     const outcome = await this.#start(agent).catch((error: unknown) => this.#undo(agent, error));
     // If this cannot be stored, the run stays `launching`, and its process is ended before the next try.
     if (outcome) changeAgent(this.context, agent.id, outcome);
+    connectRun(this.context, agent.id);
   }
 
   /** Throws if the launch is to be tried again. */
@@ -60,18 +62,25 @@ export class Launcher {
   async #start(planned: Agent): Promise<AgentEvent | null> {
     const { context } = this;
     const { id, conversation } = planned;
-    const { place, program } = context.sites.at(planned);
+    const { place, program: usual } = context.sites.at(planned);
     await makeWorktree(context, planned);
     const port = planned.port ?? (await this.#assignPort(planned));
-    const isResumed = Boolean(conversation?.transcriptPath && (await program.canResume(conversation.transcriptPath)));
+    const isResumed = Boolean(conversation?.transcriptPath && (await usual.canResume(conversation.transcriptPath)));
     const method = (await context.settings.readPrompt()) ?? ADDER_PROMPT;
     const runId = context.uuid();
     // From here on the record is used, since a caller may have stopped the agent or changed its options meanwhile.
     const agent = changeAgent(context, id, { type: 'launch_begun', runId, isResumed });
     if (runOf(agent)?.id !== runId) return null;
+    const program = context.sites.programOf(agent);
     const { command, warnings } = await program.prepare({ ...launchOf(context, agent, method), runId, port });
-    const started = await place.start(id, command, { reuse: agent.terminal !== null });
-    return { type: 'launched', runId, warnings, ...started };
+    const isWatchOnly = !program.isInteractive;
+    const losesTab = isWatchOnly && agent.terminal !== null && !agent.terminal.isWatchOnly;
+    if (losesTab) {
+      await place.closeTerminal(id);
+      await context.desktop.closeTab(id, agent.terminal.tab);
+    }
+    const started = await place.start(id, command, { reuse: agent.terminal !== null && !losesTab });
+    return { type: 'launched', runId, warnings, isWatchOnly, ...started };
   }
 
   #assignPort({ id }: Agent): Promise<number> {

@@ -23,7 +23,7 @@ export function keepTabsLabelled({ store, changes, sites, desktop, clock, log }:
   const reconcile = async (id: AgentId): Promise<null> => {
     const agent = store.agents.get(id);
     // The label of an unreachable agent is on its host, and its tab says that it has lost the link.
-    if (!agent?.terminal || agent.contact.type === 'unreachable') {
+    if (!agent?.terminal || agent.terminal.isWatchOnly || agent.contact.type === 'unreachable') {
       shown.delete(id);
       return null;
     }

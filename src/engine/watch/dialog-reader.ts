@@ -56,7 +56,7 @@ export class DialogReader {
   async #readDialog(before: Agent): Promise<number> {
     const { context } = this;
     const { id } = before;
-    const { program } = context.sites.at(before);
+    const program = context.sites.programOf(before);
     const dialog = await program.readDialog(id);
     const candidate = this.#candidate;
     this.#candidate = null;
@@ -79,7 +79,7 @@ export class DialogReader {
 
   async #checkConversation(before: Agent): Promise<number> {
     const { context } = this;
-    const hasLeft = await context.sites.at(before).program.hasLeftConversation(before.id);
+    const hasLeft = await context.sites.programOf(before).hasLeftConversation(before.id);
     const agent = context.store.agents.get(before.id);
     const runId = runOf(before)?.id;
     if (hasLeft && agent && runId && mayHaveLeft(agent))

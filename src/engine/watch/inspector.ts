@@ -110,7 +110,7 @@ export class Inspector {
     try {
       await recordUnsent(context, id);
       const exit = sighting?.exit
-        ? { ...sighting.exit, ...(await context.sites.at(agent).program.explainExit(id)) }
+        ? { ...sighting.exit, ...(await context.sites.programOf(agent).explainExit(id)) }
         : null;
       tellAgent(context, id, { type: 'exited', runId: run.id, exit });
     } catch (error) {
@@ -129,7 +129,7 @@ export class Inspector {
     let wasUsed: boolean;
     try {
       const isGone = request.onScreen?.elicitation !== undefined && hasLeftScreen(request, run);
-      wasUsed = !isGone && (await context.sites.at(agent).program.enterAnswer(run.id, request, answer));
+      wasUsed = !isGone && (await context.sites.programOf(agent).enterAnswer(run.id, request, answer));
     } catch (error) {
       // Without a link the answer stays stored, and is entered when the host is back.
       if (!(error instanceof Unreachable)) record('failed');

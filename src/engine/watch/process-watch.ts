@@ -5,7 +5,7 @@ import { isDiskFull, Unreachable } from '../../core/passing-errors.ts';
 import { sleep } from '../../ports/clock.ts';
 import { deadlineIn, type Deadline } from '../../ports/deadline.ts';
 import type { Context } from '../context.ts';
-import { recordUnsent } from '../reports.ts';
+import { connectRun, recordUnsent } from '../reports.ts';
 import { WorkQueue } from '../work-queue.ts';
 import type { Inspector } from './inspector.ts';
 
@@ -98,6 +98,7 @@ export class ProcessWatch {
     const unknown = agents.filter((agent) => !backlog.exits.has(runOf(agent)?.id ?? ''));
     if (unknown.length === 0) return;
     const sightings = await sites.at({ host }).place.observe();
+    for (const { id } of unknown) if (sightings.get(id)?.exit === null) connectRun(this.context, id);
     const inspections = unknown.map((agent) => this.inspector.sighted(agent, sightings.get(agent.id)));
     await deadlineIn(clock, INSPECT_MS).race(Promise.all(inspections));
   }

@@ -35,7 +35,7 @@ export class StartupReader {
     // On a busy machine many agents sit at their prompt for seconds, and each look costs a process.
     if (this.#last?.look === 'prompt' && clock.awake() - this.#last.at < STEADY_MS.prompt) return;
 
-    const { program } = context.sites.at(agent);
+    const program = context.sites.programOf(agent);
     const view: StartupView = drawn ? await program.readStartup(agent.id) : { kind: 'blank' };
     const text = view.kind === 'dialog' ? view.text : '';
     const [open] = context.store.agents.get(agent.id)?.requests ?? [];
@@ -71,7 +71,7 @@ export class StartupReader {
     const key = `${agent.host}:${agent.workingDirectory}`;
     const verdict = verdicts.get(key) ?? {
       askedAt: now,
-      reason: context.sites.at(agent).program.whySilent(agent.workingDirectory),
+      reason: context.sites.programOf(agent).whySilent(agent.workingDirectory),
     };
     verdicts.set(key, verdict);
     // An answer that fails this start holds for no later one, since the user may mend the cause at once.

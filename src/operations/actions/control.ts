@@ -41,6 +41,7 @@ async function stopDespite(failure: unknown, team: Team, id: AgentId): Promise<A
 export interface Resumption {
   budgetUsd?: number;
   config?: ProgramOptions;
+  program?: string | null;
   takeTasks?: boolean;
   takeReviews?: boolean;
 }
@@ -119,6 +120,10 @@ export function cancelQueued(team: Team, call: Call, name: string, messageId: st
 
 export function attachCommandOf(agent: Agent): string[] {
   refuseIfCleared(agent);
+  if (agent.terminal?.isWatchOnly)
+    throw operationError(
+      `${agent.name} is headless, so it has no tab and takes no keys. Watch it with \`muster attach ${agent.name}\`, or move it into a tab with resume and headless false.`,
+    );
   if (agent.terminal) return agent.terminal.attachCommand;
   throw operationError(
     `${agent.name} is ${statusOf(agent)} and has no terminal to show. Use control_agent with resume first.`,

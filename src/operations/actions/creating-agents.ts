@@ -10,6 +10,7 @@ import { findSession } from '../../engine/lookups.ts';
 import { changeAgent, isOverSessionBudget, tellAgent } from '../../engine/transitions.ts';
 import { planWorktree } from '../../engine/work/worktrees.ts';
 import type { Call } from '../call.ts';
+import { programFor } from '../headless.ts';
 import type { Team } from '../team.ts';
 import { awaitStart, finishDeletion } from './intents.ts';
 import { checkMayApprove } from './policy.ts';
@@ -114,6 +115,7 @@ function addAgent(team: Team, session: Session, { identity, order, plan }: Plann
     host: session.host,
     role: order.role,
     specialization: order.specialization || null,
+    program: programFor(order.headless),
     options: order.claude_config,
     workingDirectory: plan?.worktree.directory ?? session.rootPath,
     worktree: plan?.worktree ?? null,

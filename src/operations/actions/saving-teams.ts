@@ -5,6 +5,7 @@ import { isAtLeast } from '../../core/security.ts';
 import type { Session } from '../../core/session.ts';
 import { rolesIn, type Role, type SavedTeam } from '../../settings/teams.ts';
 import { withoutEmpty } from '../brief-results.ts';
+import { isHeadless } from '../headless.ts';
 import type { Team } from '../team.ts';
 import { settingsOf } from './session-settings.ts';
 
@@ -26,6 +27,7 @@ function roleOf(team: Team, { securityLevel }: Session, agent: Agent, known: Rec
     take_reviews: agent.takeReviews,
     allow_check: agent.mayRunCheck,
     fresh_context: agent.freshContext,
+    headless: isHeadless(agent),
     // What it may do in a sandbox, it should not outside one.
     min_security_level: isAtLeast(securityLevel, 'HIGH') ? securityLevel : undefined,
     mcp_servers: earlier?.mcp_servers,

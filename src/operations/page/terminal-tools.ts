@@ -9,7 +9,7 @@ import type { Team } from '../team.ts';
 /** With its colours as escape sequences. Null while the agent has no terminal. */
 export async function screenOf({ store, sites }: Team, name: string): Promise<string | null> {
   const agent = store.agents.named(name);
-  return agent?.terminal && sites.isUp(agent) ? sites.at(agent).program.screen(agent.id, { colours: true }) : null;
+  return agent?.terminal && sites.isUp(agent) ? sites.programOf(agent).screen(agent.id, { colours: true }) : null;
 }
 
 export const screenTool = defineOperation({

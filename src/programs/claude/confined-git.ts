@@ -11,6 +11,7 @@ export const SANDBOX_PLACEHOLDERS = [...SHELL_FILES, ...TOOL_FILES];
 export const isSandboxLitter = (path: string): boolean => /(^|\/)\.claude\/\.cc-writes(\/|$)/.test(path);
 
 export interface Repository {
+  topFolder: string;
   /** The checkout that a worktree belongs to, or else this one. */
   mainFolder: string;
   /** What decides which programs git runs, when someone outside the sandbox uses it. */
@@ -45,6 +46,7 @@ export async function findRepository(host: Host, env: Environment, workspace: st
   // It is the usual way to turn hooks off, and commands must still be able to write to it.
   paths.delete('/dev/null');
   return {
+    topFolder: top,
     mainFolder: basename(common) === '.git' ? dirname(common) : top,
     controlPaths: [...paths],
   };

@@ -74,7 +74,11 @@ export class ClaudeInstallation {
   /** Null if the tmux session is gone. The secrets of this environment are hidden. */
   async screen(name: string, options?: { history?: number; colours?: boolean }): Promise<string | null> {
     const screen = await (await this.machine.tmux()).screen(name, options);
+    return screen && this.hideSecrets(screen);
+  }
+
+  async hideSecrets(text: string): Promise<string> {
     if (!this.#lastEnv.PATH) await this.find().catch(() => {});
-    return screen && hideSecrets(screen, this.#lastEnv);
+    return hideSecrets(text, this.#lastEnv);
   }
 }

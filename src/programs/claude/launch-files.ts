@@ -2,15 +2,14 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { PLUGIN_NAME } from '../../../bridge/wire.ts';
 import { isAtLeast } from '../../core/security.ts';
-import { exportLines, shellLine, shellWord } from '../../core/shell-words.ts';
+import { exportLines, shellWord } from '../../core/shell-words.ts';
 import { withOwnSettings } from '../../git/own-settings.ts';
-import { limitMarkOf, MARK_FILE } from '../../host/agent-marks.ts';
+import { AGENT_MARK, limitMarkOf, MARK_FILE } from '../../host/agent-marks.ts';
 import { descriptorMark, markCommandsWith } from '../../host/descriptor-mark.ts';
 import type { Environment } from '../../host/host.ts';
 import { markByLimit } from '../../host/processes.ts';
 import type { Launch } from '../../ports/program.ts';
 import type { Confinement } from './confinement.ts';
-import { answerHook } from './elicitation.ts';
 import { SETTING_UP, SETUP_FAILED } from './screens.ts';
 import { FORCED_VARIABLES, NO_UNASKED_CALLS, sessionSettings } from './session-settings.ts';
 
@@ -18,15 +17,18 @@ interface Site {
   program: string;
   env: Environment;
   agentDir: string;
-  bridgeDir: string;
   confinement: Confinement;
+  flags: string[];
+  hooks?: object | undefined;
+  /** The script's last lines, which run this command. */
+  run(this: void, command: string[]): string[];
 }
 
 export const answerFileOf = (agentDir: string, runId: string): string =>
   join(agentDir, `answer-${runId.slice(0, 8)}.json`);
 
 /** The files of one launch. Only the script's path goes to tmux, so `ps` shows no secret and no prompt. */
-export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir, confinement }: Site) {
+export function launchFiles(launch: Launch, { program, env, agentDir, confinement, hooks, run, ...site }: Site) {
   const { config } = launch;
   const script = join(agentDir, `launch-${launch.runId.slice(0, 8)}.sh`);
   const prompt = join(agentDir, 'prompt.md');
@@ -34,12 +36,10 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
   const servers = launch.mcpServers && !isAtLeast(launch.level, 'HIGH') ? join(agentDir, 'mcp.json') : null;
   const resume = launch.resumeId ?? launch.forkOf;
   const mark = join(agentDir, MARK_FILE);
-  // A confined agent has no MCP server to ask it anything.
-  const hooks = isAtLeast(launch.level, 'HIGH') ? undefined : answerHook(answerFileOf(agentDir, launch.runId));
+  const own = { [AGENT_MARK]: launch.agentId, MUSTER_PORT: String(launch.port) };
   // Claude Code forgets a flag that a resume leaves out, so every launch passes them all.
   const flags = Object.entries({
     name: launch.name,
-    'plugin-dir': bridgeDir,
     'append-system-prompt-file': prompt,
     'system-prompt-snapshot': resume && 'off',
     'mcp-config': servers,
@@ -60,7 +60,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
       [script]: [
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',
-        ...exportLines({ ...NO_UNASKED_CALLS, ...env, ...confinement.env, ...FORCED_VARIABLES }),
+        ...exportLines({ ...NO_UNASKED_CALLS, ...env, ...own, ...confinement.env, ...FORCED_VARIABLES }),
         markByLimit(limitMarkOf(launch.agentId), '$$'),
         markCommandsWith(mark),
         `cd ${shellWord(launch.workingDirectory)} || exit`,
@@ -70,7 +70,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, bridgeDir,
               join(agentDir, 'setup.log'),
             )
           : []),
-        `exec ${shellLine([program, ...confinement.flags, ...flags])}`,
+        ...run([program, ...confinement.flags, ...flags, ...site.flags]),
         '',
       ].join('\n'),
     },

@@ -33,8 +33,12 @@ export async function whyModsAreOff(
   await host.writeFiles({ [join(empty, '.keep')]: '' });
   const { stdout, stderr } = await host.run([claude.program, 'plugin', 'test', empty], { env: claude.env, cwd });
   const verdict = `${stdout}\n${stderr}`.split('\n').find((line) => /turned off|disabled/.test(line));
-  return verdict ? `Mods are off in Claude Code, and Muster needs them (${verdict.trim()}). ${MODS_REMEDY}` : null;
+  return verdict
+    ? `Mods are off in Claude Code, and an agent in a tab needs them (${verdict.trim()}). ${MODS_REMEDY}`
+    : null;
 }
 
 export const MODS_REMEDY =
-  "Remove disableAllHooks from your own and the project's Claude Code settings, or ask your administrator to allow mods.";
+  "Remove disableAllHooks from your own and the project's Claude Code settings, or ask your administrator to allow mods. " +
+  'Or, if the user agrees, use headless agents, which have no tab and need no mods: create_agent or resume with headless, or --headless on the command line. ' +
+  'Anthropic has announced that headless use (claude -p) is metered apart from a subscription, so check your plan first.';

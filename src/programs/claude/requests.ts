@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Decision } from '../../../bridge/wire.ts';
+import { textField, type Decision } from '../../../bridge/wire.ts';
 import type { Remembered } from '../../core/agent/options.ts';
 import type { Answer, RequestSubject } from '../../core/agent/request.ts';
 import { isRecord } from '../../core/checked-input.ts';
@@ -18,15 +18,12 @@ const asked = z.object({
   ),
 });
 
-const field = (input: unknown, key: string): string | undefined =>
-  isRecord(input) && typeof input[key] === 'string' ? input[key] : undefined;
-
 /** Claude Code puts questions and plans to the user as permission requests for two of its tools. */
 export function subjectOf(tool: string, input: unknown, suggestions: unknown[]): RequestSubject {
   const use = { tool, input, suggestions };
   const questions = tool === 'AskUserQuestion' ? asked.safeParse(input).data?.questions : undefined;
   if (questions) return { kind: 'question', questions, ...use };
-  if (tool === 'ExitPlanMode') return { kind: 'plan', plan: field(input, 'plan') ?? '', ...use };
+  if (tool === 'ExitPlanMode') return { kind: 'plan', plan: textField(input, 'plan') ?? '', ...use };
   return { kind: 'permission', ...use };
 }
 
@@ -43,7 +40,9 @@ function describe(subject: RequestSubject): string {
     case 'question':
       return subject.questions.map(({ question }) => question).join(' ');
     case 'permission': {
-      const target = ['command', 'file_path', 'notebook_path', 'url', 'query'].map((key) => field(subject.input, key));
+      const target = ['command', 'file_path', 'notebook_path', 'url', 'query'].map((key) =>
+        textField(subject.input, key),
+      );
       return `${subject.tool}: ${target.find(Boolean) ?? JSON.stringify(subject.input)}`;
     }
   }
@@ -65,7 +64,7 @@ function rulesToRemember({
   suggestions,
 }: Extract<RequestSubject, { kind: 'permission' }>): Record<string, unknown>[] {
   const offered = suggestions.filter(isRecord);
-  const command = tool === 'Bash' ? field(input, 'command') : undefined;
+  const command = tool === 'Bash' ? textField(input, 'command') : undefined;
   // For a command it may offer to accept every edit, which is far more than was asked.
   const updates = offered.filter(
     ({ type, mode }) => type === 'addRules' || (!command && (type === 'addDirectories' || mode === 'acceptEdits')),

@@ -1,81 +1,48 @@
 import { join } from 'node:path';
 import type { Agent } from '../../core/agent/agent.ts';
-import type { Answer, Request, RequestSubject, ScreenRequest } from '../../core/agent/request.ts';
+import type { Answer, Request } from '../../core/agent/request.ts';
 import type { LiveState } from '../../core/agent/run.ts';
 import type { AgentId } from '../../core/names.ts';
-import { AGENT_MARK } from '../../host/agent-marks.ts';
+import { isAtLeast } from '../../core/security.ts';
+import { shellLine } from '../../core/shell-words.ts';
 import { hasContent, readIfThere } from '../../host/files.ts';
-import type { Machine } from '../../host/machine.ts';
 import type { DialogView, Launch, Program, StartupView } from '../../ports/program.ts';
 import { agentFolder, statePaths } from '../../settings/paths.ts';
-import { removePlaceholders } from './confined-git.ts';
+import { asRequest, ClaudeProgram } from './claude-program.ts';
 import { confine } from './confinement.ts';
 import { answerElicitation, choose, closeLimitMenu, dialogOf, startupScreenOf } from './dialog-keys.ts';
 import { isLimitMenu, offeredOptions } from './dialogs.ts';
-import { isShowing, subjectOfElicitation } from './elicitation.ts';
+import { answerHook, isShowing, subjectOfElicitation } from './elicitation.ts';
 import type { ClaudeInstallation } from './installation.ts';
-import { bridgeFiles, launchFiles } from './launch-files.ts';
+import { answerFileOf, bridgeFiles, launchFiles } from './launch-files.ts';
 import { MODS_REMEDY } from './mods-check.ts';
 import { reportsFrom } from './reports.ts';
-import { summaryOf } from './requests.ts';
-import { hasNothingToResume, isAgentView, isFirstRun, SETUP_FAILED, SETUP_REMEDY, tidyScreen } from './screens.ts';
+import { isAgentView, isFirstRun, SETUP_REMEDY } from './screens.ts';
 import { UNSENT_SCHEMA } from './wire-schemas.ts';
 
 /** A frozen link holds a poll open, so a bridge on another machine has to give its polls up soon. */
 const REMOTE_POLL_MS = 10_000;
-const EXIT_HISTORY_LINES = 200;
-
-const asRequest = (subject: RequestSubject, onScreen?: ScreenRequest['onScreen']): ScreenRequest => ({
-  subject,
-  summary: summaryOf(subject),
-  ...(onScreen && { onScreen }),
-});
 
 /** Interactive Claude Code in a terminal, with Muster's bridge loaded as a mod. */
-export class ClaudeInTerminal implements Program {
+export class ClaudeInTerminal extends ClaudeProgram implements Program {
+  readonly isInteractive = true;
   readonly silenceAdvice = `Claude Code started, but Muster's mod did not load, so mods seem to be off. ${MODS_REMEDY}`;
-  readonly #machine: Machine;
   #bridgeDir: Promise<string> | null = null;
 
   constructor(
-    private readonly claude: ClaudeInstallation,
+    claude: ClaudeInstallation,
     private readonly bridgeSource: string,
   ) {
-    this.#machine = claude.machine;
-  }
-
-  /** The user's shell is the slowest thing that a launch needs. The launch reports any error. */
-  warmUp(): void {
-    this.#machine.login().catch(() => {});
-  }
-
-  environment(): Promise<Record<string, string>> {
-    return this.claude.environment();
-  }
-
-  canResume(transcriptPath: string): Promise<boolean> {
-    return hasContent(this.#machine.host, transcriptPath);
-  }
-
-  async findConversation(folder: string, id: string): Promise<string | null> {
-    const { host, home } = this.#machine;
-    const configDir = (await this.claude.environment()).CLAUDE_CONFIG_DIR || join(home, '.claude');
-    const script =
-      'for path in "$1"/projects/*/"$2".jsonl; do if grep -qsF -e "$3" "$path"; then printf %s "$path"; break; fi; done';
-    return (
-      (await host.run(['/bin/sh', '-c', script, 'sh', configDir, id, `"cwd":${JSON.stringify(folder)}`])).stdout || null
-    );
+    super(claude);
   }
 
   async prepare(launch: Launch) {
-    const machine = this.#machine;
+    const machine = this.machine;
     const [{ program, env, warnings }, bridgeDir] = await Promise.all([
       this.claude.findFor(launch),
       this.#installBridge(),
     ]);
     const own = {
-      [AGENT_MARK]: launch.agentId,
-      MUSTER_PORT: String(launch.port),
       ...(machine.name && { MUSTER_POLL_MS: String(REMOTE_POLL_MS) }),
       MUSTER_RUN_ID: launch.runId,
       MUSTER_BRIDGE_SOCKET: statePaths(machine.stateDir).bridgeSocket,
@@ -87,28 +54,24 @@ export class ClaudeInTerminal implements Program {
       program,
       env: { ...env, ...own },
       agentDir,
-      bridgeDir,
       confinement,
+      flags: ['--plugin-dir', bridgeDir],
+      // A confined agent has no MCP server to ask it anything.
+      hooks: isAtLeast(launch.level, 'HIGH') ? undefined : answerHook(answerFileOf(agentDir, launch.runId)),
+      run: (argv) => [`exec ${shellLine(argv)}`],
     });
     await machine.host.writeFiles(files);
     return { command, warnings };
   }
 
+  /** The mod calls the daemon by itself. */
+  connect(): void {}
+
   async unsentReports(agent: Agent) {
-    const text = await readIfThere(this.#machine.host, this.#unsentFile(agent.id));
+    const text = await readIfThere(this.machine.host, this.#unsentFile(agent.id));
     if (text === '') return null;
     const { runId, instance, events } = UNSENT_SCHEMA.parse(JSON.parse(text));
     return { runId, instance, reports: reportsFrom(events, agent) };
-  }
-
-  async explainExit(id: AgentId) {
-    const output = tidyScreen((await this.claude.screen(id, { history: EXIT_HISTORY_LINES })) ?? '');
-    if (hasNothingToResume(output)) return { output, cause: 'nothing_to_resume' as const };
-    return { output, cause: output.includes(SETUP_FAILED) ? ('setup_failed' as const) : null };
-  }
-
-  tidyFolder(folder: string, { isLastInRepository }: { isLastInRepository: boolean }): Promise<void> {
-    return removePlaceholders(this.#machine.host, this.#machine.baseEnv, folder, { lockToo: isLastInRepository });
   }
 
   screen(id: AgentId, options?: { colours?: boolean }): Promise<string | null> {
@@ -164,12 +127,12 @@ export class ClaudeInTerminal implements Program {
   }
 
   #unsentFile(id: AgentId): string {
-    return join(agentFolder(this.#machine.stateDir, id), 'unsent.json');
+    return join(agentFolder(this.machine.stateDir, id), 'unsent.json');
   }
 
   /** Each launch looks again, since the files may have been deleted. Launches that overlap share one look. */
   #installBridge(): Promise<string> {
-    const { host, stateDir } = this.#machine;
+    const { host, stateDir } = this.machine;
     this.#bridgeDir ??= (async () => {
       const { folder, files } = bridgeFiles(stateDir, this.bridgeSource);
       // Writing a file again would reload the mod in any agent that watches its folder.

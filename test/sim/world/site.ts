@@ -9,6 +9,7 @@ import { landingOver } from './landing.ts';
 export const siteOver = (link) => ({
   place: placeOver(link),
   program: programOver(link),
+  alternatives: { headless: { ...programOver(link), isInteractive: false } },
   landing: () => landingOver(link),
   taskLists: taskListsOver(link),
 });
@@ -69,6 +70,8 @@ function programOver(link) {
     ...more,
   });
   return {
+    isInteractive: true,
+    connect() {},
     silenceAdvice: "Muster's mod did not load.",
     warmUp() {},
     environment: () => link.run(() => ({})),
