@@ -33,7 +33,7 @@ function protectedFolderError(host: Host, path: string): Error {
 }
 
 export async function hasContent(host: Host, path: string): Promise<boolean> {
-  return (await host.run(sh('[ -s "$1" ]', path))).code === 0;
+  return (await host.filesAmong([path], 'filled')).length > 0;
 }
 
 /** Empty if there is no such file. */
@@ -44,8 +44,7 @@ export async function readIfThere(host: Host, path: string): Promise<string> {
 }
 
 export async function firstExecutable(host: Host, paths: readonly string[]): Promise<string | null> {
-  const script = 'for path; do if [ -f "$path" ] && [ -x "$path" ]; then printf %s "$path"; break; fi; done';
-  return (await host.run(sh(script, ...paths))).stdout || null;
+  return (await host.filesAmong(paths, 'executable'))[0] ?? null;
 }
 
 /** Highest version first. */

@@ -41,6 +41,8 @@ export interface Stream {
 export interface Host {
   run(argv: readonly string[], options?: RunOptions): Promise<RunResult>;
   stream(argv: readonly string[]): Stream;
+  /** Those of these paths that are files, or files that can be run, or files with content. */
+  filesAmong(paths: readonly string[], kind?: 'executable' | 'filled'): Promise<string[]>;
   /** In the order given. Throws if one cannot be read. */
   readFiles(paths: readonly string[]): Promise<Buffer[]>;
   /** Writes each path atomically, for the owner only, and makes the folders that it lacks. */

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { access, constants as modes, mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -23,6 +23,15 @@ export const localHost: Host = {
   run,
   stream: (argv) => streamOf(argv, process.env, (_, complaint) => operationError(complaint)),
   interactive: (argv) => [...argv],
+  async filesAmong(paths, kind) {
+    const fits = async (path: string) => {
+      const found = await stat(path);
+      if (kind === 'executable') await access(path, modes.X_OK);
+      return found.isFile() && (kind !== 'filled' || found.size > 0);
+    };
+    const verdicts = await Promise.all(paths.map((path) => fits(path).catch(() => false)));
+    return paths.filter((_, index) => verdicts[index]);
+  },
   async readFiles(paths) {
     const contents: Buffer[] = [];
     for (const path of paths) contents.push(await readFile(path));

@@ -187,6 +187,12 @@ export class SshHost implements Host {
     });
   }
 
+  async filesAmong(paths: readonly string[], kind?: 'executable' | 'filled'): Promise<string[]> {
+    const test = kind ? { executable: '-x', filled: '-s' }[kind] : '-e';
+    const script = `for path; do if [ -f "$path" ] && [ ${test} "$path" ]; then printf '%s\\0' "$path"; fi; done`;
+    return (await this.run(['/bin/sh', '-c', script, 'sh', ...paths])).stdout.split('\0').filter(Boolean);
+  }
+
   async readFiles(paths: readonly string[]): Promise<Buffer[]> {
     const script = paths.map((path) => `base64 < ${shellWord(path)}; echo .`).join('\n');
     const output = await this.#script('read a file', script);

@@ -50,10 +50,7 @@ interface Place {
 
 export async function folderEnvironment(host: Host, login: Environment, place: Place) {
   const candidates = (program: string) => searchFolders(login).map((folder) => join(folder, program));
-  const installed = await existing(
-    host,
-    LOADERS.flatMap(({ program }) => candidates(program)),
-  );
+  const installed = await host.filesAmong(LOADERS.flatMap(({ program }) => candidates(program)));
   let env = login;
   const warnings: string[] = [];
   for (const loader of LOADERS) {
@@ -69,12 +66,7 @@ export async function folderEnvironment(host: Host, login: Environment, place: P
 async function load(host: Host, env: Environment, loader: Loader, place: Place): Promise<Environment | string> {
   const { workingDirectory: cwd, level } = place;
   const fileFor = async (folder: string) =>
-    (
-      await existing(
-        host,
-        foldersUpFrom(folder).flatMap((each) => loader.files.map((name) => join(each, name))),
-      )
-    )[0];
+    (await host.filesAmong(foldersUpFrom(folder).flatMap((each) => loader.files.map((name) => join(each, name)))))[0];
   const file = await fileFor(cwd);
   const restart = 'then stop and resume the agent';
   if (!file) {
@@ -103,9 +95,3 @@ async function load(host: Host, env: Environment, loader: Loader, place: Place):
 
 const foldersUpFrom = (folder: string): string[] =>
   folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
-
-/** In the order given, with one process for them all. */
-async function existing(host: Host, paths: string[]): Promise<string[]> {
-  const script = 'for path; do if [ -f "$path" ]; then printf "%s\\0" "$path"; fi; done';
-  return (await host.run(['/bin/sh', '-c', script, 'sh', ...paths])).stdout.split('\0').filter(Boolean);
-}

@@ -25,8 +25,9 @@ const recordOf = ({ stateDir }: Machine, folder: string): string =>
 /** The folder to ask about, or null if it is trusted. As in Claude Code, a repository and its worktrees are one. */
 export async function untrustedFolder(machine: Machine, env: Environment, folder: string): Promise<string | null> {
   const { host, home } = machine;
-  const state = await readIfThere(host, join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'));
-  const projects = claudeState.safeParse(jsonOf(state)).data?.projects ?? {};
+  const stateFile = join(env.CLAUDE_CONFIG_DIR || home, '.claude.json');
+  const [state = ''] = await host.readFiles(await host.filesAmong([stateFile]));
+  const projects = claudeState.safeParse(jsonOf(state.toString())).data?.projects ?? {};
   const isTrusted = (path: string) => projects[path]?.hasTrustDialogAccepted === true;
   if (isTrusted(folder)) return null;
   const repository = await findRepository(host, env, folder);
