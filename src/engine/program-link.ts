@@ -101,7 +101,7 @@ function pending(records: Records, agent: Agent, known: string[]): (Submit | Con
 }
 
 /** What is left of its own budget or of its session's, whichever is less. */
-function allowanceOf({ store }: Records, { sessionId, budgetUsd, costUsd }: Agent): number | undefined {
+export function allowanceOf({ store }: Records, { sessionId, budgetUsd, costUsd }: Agent): number | undefined {
   const shared = store.sessions.find(sessionId)?.budgetUsd ?? null;
   const left = [
     budgetUsd === null ? [] : budgetUsd - costUsd,

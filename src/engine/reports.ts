@@ -2,11 +2,12 @@ import { runOf, type Agent } from '../core/agent/agent.ts';
 import type { Observations } from '../core/agent/events.ts';
 import { watchedRun } from '../core/agent/observations.ts';
 import type { NumberedReport } from '../core/agent/report.ts';
+import { messageOf } from '../core/errors.ts';
 import type { AgentId } from '../core/names.ts';
 import { Unreachable } from '../core/passing-errors.ts';
 import type { Context, Records } from './context.ts';
 import { agentWithId } from './lookups.ts';
-import { changeAgent } from './transitions.ts';
+import { changeAgent, unlessDiskFull } from './transitions.ts';
 
 export const ownerOf = ({ store }: Records, asker: Agent, conversationId: string): Agent | undefined =>
   store.agents
@@ -26,10 +27,18 @@ export function recordReports(records: Records, agent: Agent, batch: Observation
   return changeAgent(records, agent.id, { type: 'reported', ...batch, reports: batch.reports.map(checked) });
 }
 
-export function connectRun({ store, sites }: Context, id: AgentId): void {
+export function connectRun(context: Context, id: AgentId): void {
+  const { store, sites } = context;
   const agent = store.agents.get(id);
   const run = agent && watchedRun(agent);
-  if (run && !run.exiting && sites.isUp(agent)) sites.programOf(agent).connect(id, run.id);
+  if (!run || run.exiting || !sites.isUp(agent)) return;
+  const warn = (error: unknown) => {
+    const current = store.agents.get(id);
+    if (!current || watchedRun(current)?.id !== run.id || !sites.isUp(current)) return;
+    const warning = `Muster cannot hear from it, and keeps trying. ${messageOf(error)}`;
+    unlessDiskFull(() => changeAgent(context, id, { type: 'warned', topic: 'link', warning }));
+  };
+  sites.programOf(agent).connect(id, run.id).catch(warn);
 }
 
 /** Records the reports that a program could not send, or that there was no room for. */

@@ -142,7 +142,7 @@ export class SshHost implements Host {
     const link = this.#link;
     if (!link?.isUp) throw this.#unreachable();
     const { ssh, ssh_args: args } = link.target;
-    const own = ['-o', 'ClearAllForwardings=yes', '-o', 'ControlPath=none'];
+    const own = ['-C', '-o', 'ClearAllForwardings=yes', '-o', 'ControlPath=none'];
     const command = ['ssh', '-T', ...FIXED_OPTIONS, ...own, ...args, '--', ssh, shellLine(argv)];
     const stream = streamOf(command, link.env, (code, complaint) =>
       code === SSH_FAILED ? new Unreachable(this.name, explainSsh(complaint, ssh)) : operationError(complaint),

@@ -53,6 +53,8 @@ export interface Launch {
   mcpServers?: Record<string, unknown> | undefined;
   folders?: string[] | undefined;
   port: number;
+  /** What is left of its budget. */
+  allowanceUsd?: number | undefined;
   /** It has a worktree of Muster's, and only what is there gets merged. */
   inWorktree: boolean;
   /** `approvals` is "person" in config.json. */
@@ -77,6 +79,8 @@ export interface DialogView {
 export interface Program {
   /** A person can work with it in its terminal, so it gets a tab. Any other can only be watched. */
   readonly isInteractive: boolean;
+  /** It takes its `allowanceUsd` as it starts, so a new budget needs a new run. */
+  readonly fixesBudgetAtStart?: boolean;
   /** Begins whatever is slow about the first launch. */
   warmUp(): void;
   /** The variables that an agent has, and so also its checks. */
@@ -86,8 +90,8 @@ export interface Program {
   findConversation(folder: string, id: string): Promise<string | null>;
   /** Writes what a launch needs, and gives the command that the place is to start. */
   prepare(launch: Launch): Promise<{ command: string[]; warnings: string[] }>;
-  /** Has a run that is under way report, if it does not by itself. It is safe to repeat. */
-  connect(id: AgentId, runId: string): void;
+  /** Has a run that is under way report, if it does not by itself. It is safe to repeat, and rejects if that fails or breaks off. */
+  connect(id: AgentId, runId: string): Promise<void>;
   /** What the program could not send before it ended or hung. Throws if that cannot be read. */
   unsentReports(agent: Agent): Promise<Observations['reported'] | null>;
   explainExit(id: AgentId): Promise<Pick<Exit, 'output' | 'cause'>>;

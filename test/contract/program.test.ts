@@ -58,7 +58,8 @@ describe.each([
         const { command } = await wait(program.prepare({ ...basics, ...role, resumeId }));
         await wait(place.start(agent.id, command, { reuse: resumeId !== null }));
         agent.seen = { phase: 'starting', run: newRun(runId, 0) };
-        program.connect(agent.id, runId);
+        // Its end is a rejection if the agent is stopped first.
+        program.connect(agent.id, runId).catch(() => {});
         return runId;
       },
       /** Every poll gets all the commands so far, so each is offered many times. */

@@ -26,6 +26,21 @@ const HEADLESS = { headless: true };
 const WITH_BASH = { ...HEADLESS, claude_config: { permission_mode: 'manual', allowed_tools: ['Bash'] } };
 const killDaemon = async (rig) => process.kill(await rig.daemonPid(), 'SIGKILL');
 
+function logOf(rig, { agent_id }) {
+  const folder = join(rig.state, 'agents', agent_id);
+  return readFileSync(
+    join(
+      folder,
+      readdirSync(folder).find((name) => name.startsWith('run-')),
+      'log',
+    ),
+    'utf8',
+  );
+}
+
+/** How many messages Claude Code has got, taken or not. */
+const countQueued = (rig, agent) => logOf(rig, agent).split('"state":"queued"').length - 1;
+
 test('text arrives exactly and gets its own reply, and a message can steer or interrupt a turn', async () => {
   const { rig, agent } = await rigWithAgent(
     { fallback: ({ prompt }) => say(`  re: ${prompt.slice(0, 9)}\n`) },
@@ -44,17 +59,7 @@ test('text arrives exactly and gets its own reply, and a message can steer or in
     await rig.send('Agent_1', 'STEER', { when: 'steer' }),
     await rig.send('Agent_1', 'queued'),
   ];
-  const logs = join(rig.state, 'agents', agent.agent_id);
-  const log = () =>
-    readFileSync(
-      join(
-        logs,
-        readdirSync(logs).find((name) => name.startsWith('run-')),
-        'log',
-      ),
-      'utf8',
-    );
-  await expect.poll(() => log().split('"state":"queued"').length - 1).toBe(4);
+  await expect.poll(() => countQueued(rig, agent)).toBe(4);
   step.open();
   const [one, two, three] = await rig.settled(first, steering, queued);
   expect([one.state, two.response, three.response]).toEqual(['answered', one.response, '  re: queued\n']);
@@ -138,6 +143,55 @@ test('an outage holds it until the model answers, and a budget ends a turn that 
   expect(await rig.ask('Agent_1', endless)).toMatchObject({ state: 'interrupted' });
   const { held_reason, cost_usd } = await rig.status();
   expect([held_reason, cost_usd < 0.1]).toEqual(['budget', true]);
+  await rig.control('resume', 'Agent_1', { budget_usd: 1 });
+  expect(await rig.ask('Agent_1', rig.model.cue(bash('true'), bash('true')))).toMatchObject({ state: 'answered' });
+});
+
+test('its budget holds while there is no daemon', async () => {
+  const { rig, agent } = await rigWithAgent({}, { ...WITH_BASH, budget_usd: 0.05 });
+  const step = gate(bash('true'));
+  const sent = await rig.send('Agent_1', rig.model.cue(step, ...Array.from({ length: 100 }, () => bash('true'))));
+  await step.reached;
+  await rig.cli(['daemon', 'stop']);
+  step.open();
+  await expect.poll(() => logOf(rig, agent)).toContain('"type":"result"');
+  expect(rig.model.calls.length).toBeLessThan(10);
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'interrupted' }]);
+  expect(await rig.status()).toMatchObject({ held_reason: 'budget' });
+});
+
+test('a large message that waits for a stalled agent across two daemons arrives whole and once', async () => {
+  const { rig, agent } = await rigWithAgent({}, HEADLESS);
+  process.kill(agent.process_id, 'SIGSTOP');
+  const text = 'a line\n'.repeat(100_000);
+  const sent = await rig.send('Agent_1', text);
+  await killDaemon(rig);
+  await rig.status();
+  process.kill(agent.process_id, 'SIGCONT');
+  expect(await rig.settled(sent)).toMatchObject([{ state: 'answered' }]);
+  expect(rig.model.prompts()).toEqual([text]);
+});
+
+test("a message that the user's hook stops has failed, and a server that nobody approved does not start", async () => {
+  const rig = await createRig();
+  const command = 'if grep -q FORBIDDEN; then echo Not allowed >&2; exit 2; fi';
+  const hooks = { UserPromptSubmit: [{ hooks: [{ type: 'command', command }] }] };
+  writeJson(join(rig.home, '.claude/settings.json'), { hooks, enabledMcpjsonServers: ['approved'] });
+  const server = (name) => [name, { command: 'touch', args: [join(rig.root, name)] }];
+  writeJson(join(rig.project, '.mcp.json'), { mcpServers: Object.fromEntries(['approved', 'unknown'].map(server)) });
+  const agent = await rig.agent(WITH_BASH);
+  expect(agent.warnings).toEqual([expect.stringContaining('It lacks unknown from .mcp.json')]);
+  const stopped = { state: 'failed', error: expect.stringContaining('Not allowed') };
+  expect(await rig.ask('Agent_1', 'FORBIDDEN')).toMatchObject(stopped);
+
+  const step = gate(bash('true'));
+  const first = await rig.send('Agent_1', rig.model.cue(step));
+  await step.reached;
+  const steering = await rig.send('Agent_1', 'FORBIDDEN', { when: 'steer' });
+  await expect.poll(() => countQueued(rig, agent)).toBe(3);
+  step.open();
+  expect(await rig.settled(first, steering)).toMatchObject([{ state: 'answered' }, stopped]);
+  expect(['approved', 'unknown'].map((name) => existsSync(join(rig.root, name)))).toEqual([true, false]);
 });
 
 test('it keeps its conversation and its cost through a crash, a stop, a move into a tab and back', async () => {
@@ -184,6 +238,13 @@ test('a background task is shown and starts a turn, and no process outlasts the 
   await expect
     .poll(async () => (await rig.ok('read_agent', { agent_name: 'Agent_1' })).messages[0])
     .toMatchObject({ source: 'background', state: 'answered' });
+
+  // Claude Code tells a resumed conversation of the task that it lost, in a turn that never asks the model.
+  await rig.ask('Agent_1', rig.model.cue(bash('sleep 300', { run_in_background: true })));
+  await rig.control('stop');
+  await rig.ask('Agent_1', 'and now?');
+  const { messages } = await rig.ok('read_agent', { agent_name: 'Agent_1' });
+  expect(messages.map(({ response }) => response)).not.toContain('');
   await rig.ok('delete_session', { session_id: 'main', force: true });
   await expect.poll(rig.strays).toEqual([]);
 });

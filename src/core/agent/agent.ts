@@ -89,6 +89,7 @@ export interface Terminal {
 export type WarningTopic =
   | 'tab'
   | 'launch'
+  | 'link'
   | 'postponed'
   | 'conversation'
   | 'moved'

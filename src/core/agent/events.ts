@@ -50,7 +50,7 @@ export interface Intents {
 export interface Results {
   woken: object;
   port_assigned: { port: number };
-  launch_begun: { runId: string; isResumed: boolean };
+  launch_begun: { runId: string; isResumed: boolean; hasFixedBudget?: boolean };
   launched: { runId: string; pid: number; attachCommand: string[]; warnings: string[]; isWatchOnly: boolean };
   /** `until` ends the sentence "It starts when …". */
   launch_postponed: { until: string };

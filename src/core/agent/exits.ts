@@ -15,7 +15,7 @@ const LAST_OUTPUT_CHARACTERS = 1500;
 export function closeRun(draft: Draft, next: Seen, cause: string, { onPurpose = false } = {}): void {
   abandonInFlight(draft, cause, { onPurpose });
   settleRequests(draft, 'agent_ended');
-  draft.clearWarnings('setup', 'tools');
+  draft.clearWarnings('setup', 'tools', 'link');
   draft.agent.seen = next;
 }
 

@@ -157,6 +157,7 @@ function resume(draft: Draft, { budgetUsd, change, program, takeTasks, takeRevie
   const activity = activityOf(agent);
   if (!isServing(agent) || activity === 'held' || activity === 'paused' || activity === 'idle')
     draft.write({ type: 'task', event: { type: 'reminded' } });
+  if (run?.hasFixedBudget && (budgetUsd ?? agent.budgetUsd) !== agent.budgetUsd) run.isOutdated = true;
   agent.budgetUsd = budgetUsd ?? agent.budgetUsd;
   if (agent.isSessionOverBudget)
     throw operationError(

@@ -18,7 +18,9 @@ export const OBSERVATIONS: Handlers<Observations> = {
   reported: applyReports,
 
   // A program sends its reports before it polls, so an open poll means that all has been heard.
-  poll_opened({ agent, run }) {
+  poll_opened(draft) {
+    const { agent, run } = draft;
+    draft.warn('link', null);
     if (agent.contact.type === 'silent') agent.contact = { type: 'in_touch' };
     if (run && !run.exiting) run.hasMissedMessage = false;
   },

@@ -24,10 +24,10 @@ export const RESULTS: Handlers<Results> = {
 
   port_assigned: ({ agent }, { port }) => void (agent.port = port),
 
-  launch_begun(draft, { runId, isResumed }) {
+  launch_begun(draft, { runId, isResumed, hasFixedBudget }) {
     const { agent } = draft;
     if (agent.wanted.type !== 'running') return;
-    agent.seen = { phase: 'launching', run: { ...newRun(runId, draft.now), program: agent.program } };
+    agent.seen = { phase: 'launching', run: { ...newRun(runId, draft.now), program: agent.program, hasFixedBudget } };
     draft.warn('removal', null);
     const { renewsFor } = agent.wanted;
     agent.wanted.renewsFor = undefined;

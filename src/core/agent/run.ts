@@ -54,6 +54,8 @@ export interface Run {
   isGuarded: boolean;
   /** Its session's rules have changed since it started, so it takes no new turn. */
   isOutdated?: boolean;
+  /** It holds to the budget that it was started with. */
+  hasFixedBudget?: boolean;
   controls: Control[];
   interruptAskedAt?: number;
   askedToParkAt?: number;

@@ -9,7 +9,8 @@ import { worktreeText } from '../../core/prompts/task-prompts.ts';
 import { Serial } from '../../core/serial.ts';
 import type { Launch } from '../../ports/program.ts';
 import type { Context } from '../context.ts';
-import { findSession } from '../lookups.ts';
+import { agentWithId, findSession } from '../lookups.ts';
+import { allowanceOf } from '../program-link.ts';
 import { connectRun } from '../reports.ts';
 import { changeAgent } from '../transitions.ts';
 import { makeWorktree } from '../work/worktrees.ts';
@@ -69,7 +70,8 @@ export class Launcher {
     const method = (await context.settings.readPrompt()) ?? ADDER_PROMPT;
     const runId = context.uuid();
     // From here on the record is used, since a caller may have stopped the agent or changed its options meanwhile.
-    const agent = changeAgent(context, id, { type: 'launch_begun', runId, isResumed });
+    const hasFixedBudget = context.sites.programOf(agentWithId(context, id)).fixesBudgetAtStart;
+    const agent = changeAgent(context, id, { type: 'launch_begun', runId, isResumed, hasFixedBudget });
     if (runOf(agent)?.id !== runId) return null;
     const program = context.sites.programOf(agent);
     const { command, warnings } = await program.prepare({ ...launchOf(context, agent, method), runId, port });
@@ -119,6 +121,7 @@ function launchOf(context: Context, agent: Agent, method: string): Omit<Launch, 
       allowed_tools: [...allowed, ...check, ...allowedTools],
       disallowed_tools: [...disallowed, ...disallowedTools],
     },
+    allowanceUsd: allowanceOf(context, agent),
     mcpServers: role?.mcp_servers,
     folders: role?.add_dirs,
     remembered: notes.get(id, 'remembered'),

@@ -1,4 +1,5 @@
 // A session's settings: who may give them, and how a change reaches the work that is under way.
+import { runOf } from '../../core/agent/agent.ts';
 import type { SessionSettings } from '../../core/arguments.ts';
 import { operationError, resourceError, validationError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
@@ -149,7 +150,8 @@ function saveSession(team: Team, before: Session, after: Session, informed?: Age
     if (own)
       store.notes.set(agent.id, 'remembered', { ...own, rules: own.rules.filter((rule) => !dropped.includes(rule)) });
     const hasNewRules = differs('allowedTools', 'disallowedTools') || (agent.mayRunCheck && differs('checkCommand'));
-    if (hasNewRules && agent.id !== informed) changeAgent(team, agent.id, { type: 'rules_changed' });
+    const hasNewBudget = runOf(agent)?.hasFixedBudget && differs('budgetUsd');
+    if (hasNewBudget || (hasNewRules && agent.id !== informed)) changeAgent(team, agent.id, { type: 'rules_changed' });
   }
   const change = {
     autoMerge: differs('autoMerge') ? after.autoMerge : undefined,

@@ -93,5 +93,5 @@ async function load(host: Host, env: Environment, loader: Loader, place: Place):
   );
 }
 
-const foldersUpFrom = (folder: string): string[] =>
+export const foldersUpFrom = (folder: string): string[] =>
   folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];

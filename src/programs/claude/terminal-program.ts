@@ -65,7 +65,7 @@ export class ClaudeInTerminal extends ClaudeProgram implements Program {
   }
 
   /** The mod calls the daemon by itself. */
-  connect(): void {}
+  async connect(): Promise<void> {}
 
   async unsentReports(agent: Agent) {
     const text = await readIfThere(this.machine.host, this.#unsentFile(agent.id));

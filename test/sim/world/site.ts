@@ -71,7 +71,7 @@ function programOver(link) {
   });
   return {
     isInteractive: true,
-    connect() {},
+    async connect() {},
     silenceAdvice: "Muster's mod did not load.",
     warmUp() {},
     environment: () => link.run(() => ({})),

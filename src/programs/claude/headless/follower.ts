@@ -10,9 +10,9 @@ import { decisionOf } from '../requests.ts';
 import { elicitationOf } from './activity.ts';
 import { answer, askCost, initialize, inputFor, refusal, teamServer } from './input.ts';
 import type { Line, Question } from './lines.ts';
+import type { Reading } from './reading.ts';
 import { followLog } from './run-files.ts';
-import { isForTeamTool, RunReader } from './run-reader.ts';
-import { Transcript } from './transcript.ts';
+import { isForTeamTool, KNOWN_COMMANDS, type RunReader } from './run-reader.ts';
 
 const RETRY_MS = 250;
 
@@ -36,7 +36,6 @@ export interface Surroundings {
 
 /** Stands where the mod stands for an agent in a terminal: it reports one run's log, and passes it its commands. */
 export class Follower {
-  readonly transcript = new Transcript();
   readonly ended: Promise<void>;
   readonly #reader: RunReader;
   readonly #from: Reporter;
@@ -44,30 +43,27 @@ export class Follower {
   readonly #over = new AbortController();
   /** The questions that are being answered. Each signal says that its question is settled. */
   readonly #answering = new Map<string, AbortController>();
-  #unrecorded: NumberedEvent[] = [];
+  /** A link that is lost may have lost these too, so the next follower goes by the log alone. */
+  #sent: string[] = [];
   #retry: NodeJS.Timeout | undefined;
   #isCurrent = false;
   #isPolling = false;
 
   constructor(
     private readonly around: Surroundings,
-    readonly run: { agentId: string; runId: string; folder: string },
+    readonly reading: Reading,
+    { agentId, folder }: { agentId: string; folder: string },
   ) {
-    this.#reader = new RunReader(run.runId);
-    this.#from = reporterOf(run.runId);
-    this.#stream = followLog(around.host, run.agentId, run.folder, {
-      onLines: (lines, isCurrent) => this.#read(lines, isCurrent),
-    });
+    this.#reader = reading.reader;
+    this.#from = reporterOf(reading.runId);
+    this.#stream = followLog(around.host, { agentId, folder, after: this.#reader.lines }, (lines, isCurrent) =>
+      this.#read(lines, isCurrent),
+    );
     this.ended = this.#stream.ended.finally(() => this.close());
   }
 
   get isClosed(): boolean {
     return this.#over.signal.aborted;
-  }
-
-  /** The run is over, and all of it is on record. */
-  get isFinished(): boolean {
-    return this.#reader.hasEnded && this.#unrecorded.length === 0;
   }
 
   get isCurrent(): boolean {
@@ -92,10 +88,8 @@ export class Follower {
 
   #read(lines: (Line | null)[], isCurrent: boolean): void {
     const reader = this.#reader;
-    for (const line of lines) {
-      this.#unrecorded.push(...reader.read(line));
-      this.transcript.add(line);
-    }
+    if (this.isClosed) return;
+    this.reading.add(lines);
     const hasCaughtUp = isCurrent && !this.#isCurrent;
     this.#isCurrent = isCurrent;
     if (hasCaughtUp && !reader.hasStarted) this.#stream.send(initialize(this.around.tools));
@@ -109,10 +103,10 @@ export class Follower {
     clearTimeout(this.#retry);
     if (this.isClosed) return;
     try {
-      const events = this.#unrecorded;
+      const events = this.reading.unrecorded;
       if (events.length > 0 && this.around.link.report(this.#from, (agent) => reportsOf(events, agent)) === null)
         return this.close();
-      this.#unrecorded = [];
+      this.reading.unrecorded = [];
     } catch (error) {
       if (!isDiskFull(error) && !this.#retry) this.around.log("A headless agent's news was not recorded", error);
       this.#retry = setTimeout(() => this.#record(), RETRY_MS);
@@ -130,11 +124,11 @@ export class Follower {
     this.#isPolling = true;
     while (!this.isClosed) {
       const poll = { signal: this.#over.signal, waitMs: POLL_MS };
-      const commands = await this.around.link.commands(this.#from, reader.known, poll);
+      const commands = await this.around.link.commands(this.#from, [...reader.known, ...this.#sent], poll);
       if (!commands) return this.close();
       for (const command of commands) {
-        if (reader.known.includes(command.id)) continue;
-        reader.know(command.id);
+        if ([...reader.known, ...this.#sent].includes(command.id)) continue;
+        this.#sent = [...this.#sent, command.id].slice(-KNOWN_COMMANDS);
         this.#stream.send(inputFor(command, { afterFailure: reader.hasLastTurnFailed }));
       }
     }

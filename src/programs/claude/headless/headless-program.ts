@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import type { NumberedEvent } from '../../../../bridge/wire.ts';
 import { runOf, type Agent } from '../../../core/agent/agent.ts';
 import type { Answer, Request } from '../../../core/agent/request.ts';
 import { operationError } from '../../../core/errors.ts';
 import type { AgentId } from '../../../core/names.ts';
-import { Unreachable } from '../../../core/passing-errors.ts';
+import { isAtLeast } from '../../../core/security.ts';
+import { startOf } from '../../../core/text.ts';
 import { poll } from '../../../host/poll.ts';
 import type { DialogView, Launch, Program, StartupView } from '../../../ports/program.ts';
 import { agentFolder } from '../../../settings/paths.ts';
@@ -17,8 +17,9 @@ import { launchFiles } from '../launch-files.ts';
 import { SETTING_UP, tidyScreen } from '../screens.ts';
 import { Follower, reporterOf, reportsOf, type Surroundings } from './follower.ts';
 import { TEAM_SERVER } from './input.ts';
+import { unapprovedServers } from './project-servers.ts';
+import { Reading } from './reading.ts';
 import { newLog, readLog, runFolder, runLines } from './run-files.ts';
-import { RunReader } from './run-reader.ts';
 import { askingFiles, DISTRUST, recordTrust, TRUST, TRUST_QUESTION, TRUSTED, untrustedFolder } from './trust.ts';
 
 const STREAM_FLAGS = [
@@ -29,13 +30,21 @@ const STREAM_FLAGS = [
   '--output-format=stream-json',
   '--permission-prompt-tool=stdio',
 ];
-/** A follower that has closed is kept this long, so that one which fails at once is not tried at every look. */
-const KEPT_MS = 1000;
+/** A follower that has closed is kept this long, so that a new one is not tried at every look. */
+const KEPT_MS = { closed: 1000, failed: 5000 };
+/** Claude Code's own limit holds while no daemon does. It must not be met before Muster's, which explains itself. */
+const MARGIN_USD = 0.01;
+const NOTHING_YET =
+  'This headless agent has said nothing since it last started. `muster read` has its earlier messages.';
 const ANSWER_MS = 10_000;
+
+/** It outlasts a link, and so this class's instance, so that a log crosses a bad network only once. */
+const readings = new Map<AgentId, Reading>();
 
 /** Claude Code without its terminal interface, through its stream of JSON lines. It needs no mod and no hook. */
 export class HeadlessClaude extends ClaudeProgram implements Program {
   readonly isInteractive = false;
+  readonly fixesBudgetAtStart = true;
   readonly silenceAdvice = 'Claude Code started, but did not answer. Run `muster doctor`.';
   readonly #followers = new Map<AgentId, Follower>();
 
@@ -64,45 +73,62 @@ export class HeadlessClaude extends ClaudeProgram implements Program {
     }
     const { program, env, warnings } = await this.claude.findFor(launch);
     const config = { ...launch.config, allowed_tools: [...(launch.config.allowed_tools ?? []), TEAM_SERVER] };
+    const confinement = await confine(machine, env, { ...launch, config });
+    // A confined agent starts no server of the project's anyway.
+    const servers = isAtLeast(launch.level, 'HIGH') ? [] : await unapprovedServers(machine, env, workingDirectory);
+    if (servers.length > 0) {
+      confinement.settings.disabledMcpjsonServers = servers;
+      warnings.push(
+        `It lacks ${startOf(servers.join(', '), 300)} from .mcp.json, which the user has not approved. They can run \`claude\` in that folder to be asked; then stop and resume the agent.`,
+      );
+    }
+    const { allowanceUsd } = launch;
+    const flags = [
+      ...STREAM_FLAGS,
+      ...(launch.resumeId ? [] : ['--session-id', conversationId]),
+      ...(allowanceUsd === undefined ? [] : ['--max-budget-usd', (Math.max(allowanceUsd, 0) + MARGIN_USD).toFixed(4)]),
+    ];
     const { files, command } = launchFiles(launch, {
       program,
       env,
       agentDir,
-      confinement: await confine(machine, env, { ...launch, config }),
-      flags: [...STREAM_FLAGS, ...(launch.resumeId ? [] : ['--session-id', conversationId])],
+      confinement,
+      flags,
       run: (argv) => runLines(agentDir, folder, argv),
     });
     await machine.host.writeFiles({ ...files, ...log });
     return { command, warnings };
   }
 
-  connect(agentId: AgentId, runId: string): void {
+  async connect(agentId: AgentId, runId: string): Promise<void> {
     const known = this.#followers.get(agentId);
-    if (known?.run.runId === runId) return;
+    if (known?.reading.runId === runId) return;
     known?.close();
+    const earlier = readings.get(agentId);
+    const reading = earlier?.runId === runId ? earlier : new Reading(runId);
+    readings.set(agentId, reading);
     const around = { ...this.around(), host: this.machine.host };
-    const follower = new Follower(around, { agentId, runId, folder: this.#runFolder(agentId, runId) });
+    const follower = new Follower(around, reading, { agentId, folder: this.#runFolder(agentId, runId) });
     this.#followers.set(agentId, follower);
-    const forget = () => this.#followers.get(agentId) === follower && this.#followers.delete(agentId);
-    void follower.ended
-      .catch(
-        (error: unknown) =>
-          error instanceof Unreachable || around.log("A headless agent's log could not be followed", error),
-      )
-      .then(() => setTimeout(forget, KEPT_MS).unref());
+    let keptMs = KEPT_MS.failed;
+    try {
+      await follower.ended;
+      keptMs = KEPT_MS.closed;
+    } finally {
+      setTimeout(() => this.#followers.get(agentId) === follower && this.#followers.delete(agentId), keptMs).unref();
+    }
   }
 
   async unsentReports(agent: Agent) {
     const run = runOf(agent);
-    const follower = this.#followers.get(agent.id);
-    if (!run || (follower?.run.runId === run.id && follower.isFinished)) return null;
-    const reader = new RunReader(run.id);
-    const recorded = run.reporter?.seq ?? 0;
-    const events: NumberedEvent[] = [];
-    await readLog(this.machine.host, this.#runFolder(agent.id, run.id), {
-      onLines: (lines) =>
-        events.push(...lines.flatMap((line) => reader.read(line)).filter(({ seq }) => seq > recorded)),
-    });
+    if (!run) return null;
+    const known = readings.get(agent.id);
+    // A follower may still be at the one that is known.
+    const reading = known?.runId === run.id && known.reader.hasEnded ? known : new Reading(run.id);
+    if (reading !== known)
+      await readLog(this.machine.host, this.#runFolder(agent.id, run.id), (lines) => reading.add(lines));
+    if (reading.reader.hasEnded) readings.delete(agent.id);
+    const events = reading.unrecorded.filter(({ seq }) => seq > (run.reporter?.seq ?? 0));
     return events.length > 0 ? { ...reporterOf(run.id), reports: reportsOf(events, agent) } : null;
   }
 
@@ -113,10 +139,10 @@ export class HeadlessClaude extends ClaudeProgram implements Program {
 
   /** Its terminal has only what goes before the conversation, and Claude Code's complaints. */
   async screen(id: AgentId, options: { colours?: boolean } = {}): Promise<string | null> {
-    const conversation = this.#followers.get(id)?.transcript.text(options);
+    const conversation = readings.get(id)?.transcript.text(options);
     if (conversation) return this.claude.hideSecrets(conversation.trimStart());
     const terminal = await this.claude.screen(id);
-    return terminal === null ? null : tidyScreen(terminal) || 'This headless agent has said nothing since it started.';
+    return terminal === null ? null : tidyScreen(terminal) || NOTHING_YET;
   }
 
   async readStartup(id: AgentId): Promise<StartupView> {

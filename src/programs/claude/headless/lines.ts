@@ -68,6 +68,7 @@ const SCHEMAS = {
   user: z.object({
     message: z.object({ content }),
     parent_tool_use_id: z.string().nullish(),
+    uuid: z.string().optional(),
     isReplay: z.boolean().optional(),
   }),
   assistant: z.object({

@@ -1,4 +1,4 @@
-// A headless run reads from a named pipe and writes to a log, so it needs no daemon, and a new one can catch up.
+// A headless run reads from one file and writes to another, so it needs no daemon, and a new one can catch up.
 import { join } from 'node:path';
 import { jsonOf } from '../../../core/json.ts';
 import { shellLine, shellWord } from '../../../core/shell-words.ts';
@@ -10,22 +10,24 @@ export const runFolder = (agentDir: string, runId: string): string => join(agent
 
 export const newLog = (folder: string, start: { conversationId: string; transcriptPath: string }) => ({
   [join(folder, 'log')]: `${JSON.stringify({ type: 'muster_start', ...start })}\n`,
+  [join(folder, 'inbox')]: '',
 });
 
 const LOG_FAILED = "Muster could not write this agent's log, so it ended Claude Code. The disk may be full.";
 
-/** The last lines of a launch script. Claude Code holds its input open for writing too, so that it never ends. */
+/** The last lines of a launch script. */
 export function runLines(agentDir: string, folder: string, command: string[]): string[] {
-  const [input, output, log] = ['input', 'output', 'log'].map((name) => shellWord(join(folder, name)));
+  const [inbox, input, output, log] = ['inbox', 'input', 'output', 'log'].map((name) => shellWord(join(folder, name)));
   return [
-    `mkfifo -m 600 ${input} ${output} 2>/dev/null`,
-    `[ -p ${input} ] && [ -p ${output} ] || { echo 'Muster could not make a named pipe in its state folder.'; exit 1; }`,
+    `mkfifo -m 600 ${input} ${output} || exit`,
+    // A file takes a line at once. At a full pipe, a dead daemon's writer could wait and then mix with the next one's.
+    `tail -n +1 -f ${inbox} >${input} &`,
     `(trap '' HUP`,
     // With a gap in the log no status would be true. And the end of the log is the first news of a death.
     `cat >>${log} || { echo ${shellWord(LOG_FAILED)}; kill $$; }`,
     String.raw`printf '\n{"type":"muster_end"}\n' >>${log}) <${output} &`,
     `for old in ${shellWord(agentDir)}/run-*; do [ "$old" = ${shellWord(folder)} ] || rm -rf "$old"; done`,
-    `exec ${shellLine(command)} <>${input} >${output}`,
+    `exec ${shellLine(command)} <${input} >${output}`,
   ];
 }
 
@@ -34,32 +36,42 @@ const START = 'muster-log';
 const LINE_END = '\t';
 
 const ANNOUNCE = `cd "$1" && echo && echo ${START} $(wc -l < log) || exit`;
-const FOLLOW =
-  `${ANNOUNCE}; [ -p input ] || mkfifo -m 600 input; [ -p input ] || exit; { tail -n +1 -f log; kill 0; } & ` +
-  'LC_ALL=C grep --line-buffered "$2" 1<>input; kill 0';
+const FOLLOW = `${ANNOUNCE}; { tail -n "+$3" -f log; kill 0; } & GREP_OPTIONS= LC_ALL=C grep --line-buffered "$2" >>inbox; kill 0`;
 const READ = `[ -f "$1/log" ] || exit 0; ${ANNOUNCE}; cat log`;
 
-export interface LogReader {
-  /** `isCurrent` once it has been given all that the log had at the start. */
-  onLines(lines: (Line | null)[], isCurrent: boolean): void;
-}
+/** `isCurrent` once it has been given all that the log had at the start. */
+type LogReader = (lines: (Line | null)[], isCurrent: boolean) => void;
 
 /** It has the agent's mark, so that it ends with the agent even if the link that started it froze. */
-export function followLog(host: Host, agentId: string, folder: string, reader: LogReader) {
+export function followLog(
+  host: Host,
+  { agentId, folder, after }: { agentId: string; folder: string; after: number },
+  reader: LogReader,
+) {
   const mark = `${AGENT_MARK}=${agentId}`;
-  const stream = host.stream(['/usr/bin/env', mark, '/bin/sh', '-c', FOLLOW, mark, folder, `${LINE_END}$`]);
-  readLines(stream, reader);
+  const stream = host.stream([
+    '/usr/bin/env',
+    mark,
+    '/bin/sh',
+    '-c',
+    FOLLOW,
+    mark,
+    folder,
+    `${LINE_END}$`,
+    String(after + 1),
+  ]);
+  readLines(stream, after, reader);
   return { ...stream, send: (input: object) => stream.write(`${JSON.stringify(input)}${LINE_END}\n`) };
 }
 
 export function readLog(host: Host, folder: string, reader: LogReader): Stream['ended'] {
   const stream = host.stream(['/bin/sh', '-c', READ, 'sh', folder]);
-  readLines(stream, reader);
+  readLines(stream, 0, reader);
   return stream.ended;
 }
 
 /** Whatever the user's shell on a host prints comes before the announcement, and is no part of the log. */
-function readLines({ output }: Stream, reader: LogReader): void {
+function readLines({ output }: Stream, after: number, reader: LogReader): void {
   let rest = '';
   let behind: number | null = null;
   output.setEncoding('utf8').on('data', (chunk: string) => {
@@ -70,10 +82,10 @@ function readLines({ output }: Stream, reader: LogReader): void {
     if (behind === null) {
       const announcement = texts.splice(0, texts.findIndex((text) => text.startsWith(START)) + 1).at(-1);
       if (!announcement) return;
-      behind = Number(announcement.slice(START.length));
+      behind = Number(announcement.slice(START.length)) - after;
     }
     behind -= texts.length;
-    reader.onLines(
+    reader(
       texts.map((text) => lineOf(jsonOf(text))),
       behind <= 0,
     );

@@ -10,11 +10,13 @@ import { Usage } from './usage.ts';
 const EVENTS_PER_LINE = 1000;
 const PROGRESS_MS = 5000;
 /** Far more than can be unsettled at once. */
-const KNOWN_COMMANDS = 20;
+export const KNOWN_COMMANDS = 20;
 
 interface Turn {
   /** Set if it is no turn of the model's, but this command to compact. */
   compaction?: { commandId: string; isDone: boolean };
+  /** Why Claude Code began it by itself. It is reported only if it goes on to ask the model. */
+  unreportedCause?: string;
   lastText: string;
   errorKind?: string;
   /** Why one of the user's hooks stopped it. */
@@ -27,13 +29,18 @@ export const isForTeamTool = (question: Question): boolean =>
 /** Turns a run's log, line by line from its start, into the events that the mod would have sent. */
 export class RunReader {
   readonly activity = new Activity();
-  /** The commands that need not be sent again. */
+  /** The latest commands that Claude Code has got. */
   known: string[] = [];
+  /** How many it has read. */
+  lines = 0;
   hasStarted = false;
   hasEnded = false;
   hasLastTurnFailed = false;
   readonly #usage = new Usage();
   readonly #queued = new Set<string>();
+  /** A message has joined a running turn once Claude Code has both started and repeated it, since a hook may stop it. */
+  readonly #joining = new Set<string>();
+  #lastRepeated = '';
   #start: Line<'muster_start'> | null = null;
   #turn: Turn | null = null;
   /** They are done once the turn has ended. */
@@ -42,7 +49,6 @@ export class RunReader {
   #mode = '';
   #lacksTools = false;
   #live = JSON.stringify(this.activity.liveState({ busy: false }));
-  #lines = 0;
   #at = 0;
   #reportedAt = 0;
 
@@ -56,25 +62,27 @@ export class RunReader {
     return derivedId('req', createHash('sha256').update(`${this.runId}/${questionId}`).digest('hex'));
   }
 
-  know(commandId: string): void {
+  #know(commandId: string): void {
     if (!this.known.includes(commandId)) this.known = [...this.known, commandId].slice(-KNOWN_COMMANDS);
   }
 
   read(line: Line | null): NumberedEvent[] {
-    this.#lines += 1;
+    this.lines += 1;
     if (!line) return [];
     const at = (this.#at = line.at ?? (this.#at || Date.now()));
     const events = this.#eventsOf(line);
     // The first report makes a run live, so one that fails as it starts must make none.
     if (!this.hasStarted) return [];
-    const state = this.activity.liveState({ busy: !this.#turn && this.activity.hasSubagent });
+    const state = this.activity.liveState({
+      busy: this.#turn ? Boolean(this.#turn.unreportedCause) : this.activity.hasSubagent,
+    });
     const live = JSON.stringify(state);
     if (live !== this.#live) events.push({ type: 'live', state });
     this.#live = live;
     if (events.length === 0 && line.type === 'assistant' && at - this.#reportedAt >= PROGRESS_MS)
       events.push({ type: 'progress' });
     if (events.length > 0) this.#reportedAt = at;
-    return events.map((event, index) => ({ ...event, at, seq: this.#lines * EVENTS_PER_LINE + index }));
+    return events.map((event, index) => ({ ...event, at, seq: this.lines * EVENTS_PER_LINE + index }));
   }
 
   #eventsOf(line: Line): BridgeEvent[] {
@@ -91,8 +99,9 @@ export class RunReader {
         return this.#systemSaid(line);
       case 'assistant':
         this.#modelSaid(line);
-        return [];
+        return line.parent_tool_use_id ? [] : this.#reportOwnTurn();
       case 'user':
+        if (line.isReplay) return this.#repeated(line);
         return this.activity.callsEnded(line).map((path) => ({ type: 'file_used', path }));
       case 'rate_limit_event':
         this.#usage.limitChanged(line);
@@ -115,27 +124,51 @@ export class RunReader {
     const command = commandOfUuid(uuid);
     if (!command) return [];
     const commandId = command.id;
-    this.know(commandId);
+    this.#know(commandId);
     if (state === 'queued') this.#queued.add(commandId);
+    if (state === 'cancelled' && this.#joining.delete(commandId)) return this.#take(commandId);
     if (state === 'queued' || !(this.#queued.delete(commandId) || state === 'started')) return [];
     if (command.type === 'compact') {
       if (state !== 'started') return [{ type: 'command_done', commandId, error: 'It was interrupted.' }];
       this.#turn = { compaction: { commandId, isDone: false }, lastText: '' };
       return [];
     }
-    const taken: BridgeEvent = { type: 'taken', prompts: [{ commandId }] };
-    if (state === 'started') this.#turn ??= { lastText: '' };
-    if (state === 'started') this.hasLastTurnFailed = false;
-    // An interrupt has called it off, together with any turn that it was to join.
-    const isOverAtOnce = !this.#turn || this.#turn.compaction;
-    return isOverAtOnce ? [taken, { type: 'turn_ended', end: { outcome: 'interrupted', answer: '' } }] : [taken];
+    if (state === 'started') {
+      this.hasLastTurnFailed = false;
+      if (this.#turn && this.#lastRepeated !== commandId) {
+        this.#joining.add(commandId);
+        return [];
+      }
+      this.#turn ??= { lastText: '' };
+    }
+    if (this.#turn && !this.#turn.compaction) return this.#take(commandId);
+    // An interrupt has called it off before it had a turn.
+    return [...this.#take(commandId), { type: 'turn_ended', end: { outcome: 'interrupted', answer: '' } }];
+  }
+
+  #take(commandId: string): BridgeEvent[] {
+    return [...this.#reportOwnTurn(), { type: 'taken', prompts: [{ commandId }] }];
+  }
+
+  #repeated({ uuid = '' }: Line<'user'>): BridgeEvent[] {
+    this.#lastRepeated = commandOfUuid(uuid)?.id ?? '';
+    return this.#joining.delete(this.#lastRepeated) ? this.#take(this.#lastRepeated) : [];
+  }
+
+  #refuseJoining(reason: string): BridgeEvent[] {
+    const commandIds = [...this.#joining];
+    this.#joining.clear();
+    return commandIds.map((commandId) => ({ type: 'refused', commandId, reason, paused: false }));
   }
 
   #systemSaid(line: Line<'system'>): BridgeEvent[] {
     const turn = this.#turn;
     switch (line.subtype) {
       case 'init':
-        return [...this.#switchTo(line.permissionMode), ...this.#checkTools(line.tools), ...this.#beginOwnTurn()];
+        // Every turn has one, and those of Muster's messages have begun before it.
+        this.#turn ??= { lastText: '', unreportedCause: this.#wakeReason || 'Claude Code began a turn by itself.' };
+        this.#wakeReason = '';
+        return [...this.#switchTo(line.permissionMode), ...this.#checkTools(line.tools)];
       case 'status':
         return this.#switchTo(line.permissionMode);
       case 'compact_boundary':
@@ -144,11 +177,12 @@ export class RunReader {
         break;
       case 'api_retry':
         if (turn) this.activity.retries = line.attempt;
-        break;
+        return this.#reportOwnTurn();
       case 'task_notification':
         this.#wakeReason = line.summary;
         break;
       case 'informational':
+        if (line.prevent_continuation && this.#joining.size > 0) return this.#refuseJoining(line.content);
         if (turn && line.prevent_continuation) turn.blockedBy = line.content;
         break;
       case 'background_tasks_changed':
@@ -157,12 +191,10 @@ export class RunReader {
     return [];
   }
 
-  /** Every turn has an `init`, and those of Muster's messages have begun before it. */
-  #beginOwnTurn(): BridgeEvent[] {
-    const text = this.#wakeReason || 'Claude Code began a turn by itself.';
-    this.#wakeReason = '';
-    if (this.#turn) return [];
-    this.#turn = { lastText: '' };
+  #reportOwnTurn(): BridgeEvent[] {
+    const text = this.#turn?.unreportedCause;
+    if (!this.#turn || !text) return [];
+    this.#turn.unreportedCause = undefined;
     return [{ type: 'taken', prompts: [{ source: 'background', text }] }];
   }
 
@@ -194,7 +226,11 @@ export class RunReader {
     if (!turn) return [];
     this.#turn = null;
     this.activity.turnEnded();
-    const done = this.#interrupts.splice(0).map((id) => commandDone(id));
+    const done = [
+      ...this.#refuseJoining('it was accepted, but the turn was not seen to take it. It was not sent again.'),
+      ...this.#interrupts.splice(0).map((id) => commandDone(id)),
+    ];
+    if (turn.unreportedCause) return done;
     if (turn.compaction) {
       const failure = result.result || 'Claude Code did not compact. The conversation may be too short.';
       return [commandDone(turn.compaction.commandId, turn.compaction.isDone ? undefined : failure), ...done];
@@ -220,7 +256,7 @@ export class RunReader {
 
   #answered({ request_id: id, error, response }: Line<'control_response'>['response']): BridgeEvent[] {
     const [type, commandId = ''] = id.split('/');
-    if (commandId) this.know(commandId);
+    if (commandId) this.#know(commandId);
     switch (type) {
       case INITIALIZE: {
         if (!this.#start || this.hasStarted || error) return [];
@@ -256,7 +292,7 @@ const commandDone = (commandId: string, error?: string): BridgeEvent => ({
 });
 
 function endOf({ lastText, errorKind = 'unknown', blockedBy }: Turn, result: Line<'result'>): TurnEnd {
-  if (result.terminal_reason.startsWith('aborted')) return { outcome: 'interrupted', answer: lastText };
+  if (/^(aborted|budget_exhausted)/.test(result.terminal_reason)) return { outcome: 'interrupted', answer: lastText };
   if (result.stop_reason === 'refusal')
     return { outcome: 'failed', answer: lastText, error: `The model refused. ${result.result}`, errorKind: 'refusal' };
   if (blockedBy && !lastText) return { outcome: 'failed', answer: '', error: blockedBy, errorKind };

@@ -43,7 +43,7 @@ export function askingFiles(machine: Machine, runFolder: string, folder: string)
   const text = [
     TRUST_QUESTION,
     oneLine(folder.replaceAll(/\p{Cc}/gu, ' ')),
-    'A headless agent runs its hooks, its MCP servers and the commands in its settings without asking again.',
+    'A headless agent runs its hooks and the other commands in its settings without asking again.',
   ];
   const [yes, no] = [recordOf(machine, folder), join(runFolder, 'distrusted')].map(shellWord);
   const script = join(runFolder, 'ask.sh');
