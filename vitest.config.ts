@@ -14,7 +14,7 @@ const APART = ['test/cli/help.test.ts', 'test/tabs/iterm2-file-tabs.test.ts', 't
 const GIT = 'test/git/*.test.ts';
 
 /** Tests that mostly wait come first, and short ones last, so that no core idles at the end. */
-const ORDER = ['subscriber', 'apart', 'ssh', 'product', 'parts', 'fast', 'git'];
+const ORDER = ['subscriber', 'kubernetes', 'apart', 'ssh', 'product', 'parts', 'fast', 'git'];
 
 class WaitingFirst extends BaseSequencer {
   async sort(files) {
@@ -35,6 +35,7 @@ export default defineConfig({
     projects: [
       { extends: true, test: { name: 'fast', include: [FAST], isolate: false } },
       { extends: true, test: { name: 'product', include: [PRODUCT], exclude: APART, isolate: false } },
+      { extends: true, test: { name: 'kubernetes', include: ['test/kubernetes/*.test.ts'] } },
       { extends: true, test: { name: 'apart', include: APART } },
       { extends: true, test: { name: 'git', include: [GIT], isolate: false, execArgv: ['--max-semi-space-size=1'] } },
       {
@@ -42,7 +43,7 @@ export default defineConfig({
         test: {
           name: 'parts',
           include: ['test/**/*.test.ts'],
-          exclude: [FAST, PRODUCT, GIT, ...APART, 'test/{slow,subscriber}/**'],
+          exclude: [FAST, PRODUCT, GIT, ...APART, 'test/{kubernetes,slow,subscriber}/**'],
         },
       },
       { extends: true, test: { name: 'subscriber', include: ['test/subscriber/**/*.test.ts'], ...loopbackOnly() } },

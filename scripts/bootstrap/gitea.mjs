@@ -1,22 +1,8 @@
-import { existsSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { existsSync } from 'node:fs';
 import { findOnPath, isOnPath, run } from './commands.mjs';
+import { installFromCondaForge, prefixOf } from './conda-forge.mjs';
 
-const PREFIX = fileURLToPath(new URL('../../.tools/gitea', import.meta.url));
-const OWN_COPY = `${PREFIX}/bin/gitea`;
-/** It depends on git alone, which the tests have already. */
-const FROM_CONDA_FORGE = [
-  'create',
-  '--yes',
-  '--quiet',
-  '--prefix',
-  PREFIX,
-  '--override-channels',
-  '--channel',
-  'conda-forge',
-  '--no-deps',
-  'gitea',
-];
+const OWN_COPY = `${prefixOf('gitea')}/bin/gitea`;
 
 export const HOW_TO_GET_GITEA =
   'To run them, install Homebrew, or micromamba on Linux, and run `npm test` again. Or put a gitea on PATH.';
@@ -27,13 +13,8 @@ export const findGitea = () => findOnPath('gitea') ?? (existsSync(OWN_COPY) ? OW
 /** Debian and Ubuntu have no package of it, so the other tests must be able to run without it. */
 export function ensureGitea() {
   if (findGitea()) return;
-  if (process.platform === 'linux' && isOnPath('micromamba')) {
-    // micromamba refuses a folder that an interrupted install has left.
-    rmSync(PREFIX, { recursive: true, force: true });
-    if (!run(['micromamba', ...FROM_CONDA_FORGE])) rmSync(PREFIX, { recursive: true, force: true });
-  } else if (isOnPath('brew')) {
-    run(['brew', 'install', 'gitea']);
-  }
+  // It depends on git alone, which the tests have already.
+  if (!installFromCondaForge('gitea', ['gitea']) && isOnPath('brew')) run(['brew', 'install', 'gitea']);
   if (findGitea()) return;
   const outcome = process.env.CI ? 'fail, since CI is set' : 'be skipped';
   console.error(

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { runOrFail, SetUpError } from './commands.mjs';
 import { ensureGitea } from './gitea.mjs';
+import { ensureKubernetes } from './kubernetes.mjs';
 import { ensureNpmPackages } from './npm-packages.mjs';
 import { GOALS, programsFor } from './programs.mjs';
 import { ensurePrograms } from './system-packages.mjs';
@@ -11,5 +12,6 @@ export async function setUp(goal) {
   ensureNpmPackages();
   await ensurePrograms(programsFor(goal, process.platform));
   if (goal === 'test') ensureGitea();
+  if (goal === 'test') ensureKubernetes();
   runOrFail(['npm', 'run', 'build']);
 }

@@ -56,6 +56,11 @@ export const agentArguments = z.strictObject({
   take_tasks: flag("Give it the session's ready tasks whenever it is idle"),
   take_reviews: flag("With worktree: have it review the other agents' finished tasks"),
   fresh_context: flag('Start a new conversation for each task'),
+  host: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("One of the user's hosts or clusters, to run there in a clone. Its work comes back"),
   headless: flag('No tab, faster, and needs no mods. Ask the user first: it may be billed apart from a subscription'),
 });
 

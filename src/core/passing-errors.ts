@@ -1,10 +1,14 @@
 // Failures that pass. Whatever met one stays on record, and is tried again.
 import { codeOf, messageOf, MusterError } from './errors.ts';
+import { hostName, podOf } from './placement.ts';
 
 /** The link to a host is down. It says nothing about what is running there. */
 export class Unreachable extends MusterError {
   constructor(host: string, why: string) {
-    super('OperationError', `Host ${host} cannot be reached: ${why}`);
+    super(
+      'OperationError',
+      podOf(host) ? `In cluster ${hostName(host)}, ${why}` : `Host ${host} cannot be reached: ${why}`,
+    );
   }
 }
 

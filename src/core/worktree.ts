@@ -1,5 +1,11 @@
 import type { TaskId } from './task/task.ts';
 
+/** Where a worktree is on another machine than its session's, and the clone there that it belongs to. */
+export interface Clone {
+  repository: string;
+  path: string;
+}
+
 /** An agent's own branch and folder. Paths are absolute, on the session's host. */
 export interface Worktree {
   /** The top of the user's checkout, and the git folder that all its worktrees share. */
@@ -16,6 +22,8 @@ export interface Worktree {
   remote?: string | undefined;
   /** A commit that is safe elsewhere, such as work that has landed or is under review. A checkout of it is no work. */
   spare?: string | undefined;
+  /** With this, nothing is at `path`, which then only names the worktree. */
+  clone?: Clone | undefined;
 }
 
 export interface AgentWorktree extends Worktree {

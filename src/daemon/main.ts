@@ -13,6 +13,7 @@ import { localHost } from '../host/local-host.ts';
 import { Machine } from '../host/machine.ts';
 import { markByLimit } from '../host/processes.ts';
 import type { Team } from '../operations/team.ts';
+import { PodLinks } from '../places/kubernetes/pod-links.ts';
 import { SshLinks } from '../places/ssh-links.ts';
 import { bridgeServer } from '../programs/claude/bridge-server.ts';
 import { withoutSessionVariables } from '../programs/claude/environment.ts';
@@ -80,19 +81,30 @@ async function serve(): Promise<void> {
     watchdog.dismiss().catch((error: unknown) => log('The watchdog could not be ended', error));
 
   const listen = (server: Server, path: string) => listenOn(server, path).then(() => keeper.hold(path));
-  const served = new Map<string | null, Promise<void>>();
+  const served = new Map<string | null, { listening: Promise<void>; server: Server; path: string }>();
   const servePrograms = (host: string | null, socket: string) => {
-    const serving = served.get(host) ?? listen(bridgeServer(linkFor(context, host), log), resolve(paths.home, socket));
-    served.set(host, serving);
-    return serving;
+    let serving = served.get(host);
+    if (!serving) {
+      const [server, path] = [bridgeServer(linkFor(context, host), log), resolve(paths.home, socket)];
+      served.set(host, (serving = { server, path, listening: listen(server, path) }));
+    }
+    return serving.listening;
   };
-  const connector = new SshLinks({
+  const stopServing = (host: string) => {
+    const serving = served.get(host);
+    served.delete(host);
+    if (serving) keeper.letGo(serving.path);
+    serving?.server.close();
+  };
+  const ssh = new SshLinks({
     local: machine,
     settings,
     installationId: store.installationId(),
     siteOn: (remote, place) => siteOn(remote, place, settings, () => context),
     servePrograms,
+    stopServing,
   });
+  const connector = new PodLinks(ssh, machine, settings);
   const engine = new Engine(context, { connector, launchesAtOnce: availableParallelism() * LAUNCHES_PER_CORE });
   const team: Team = {
     ...context,
@@ -109,7 +121,7 @@ async function serve(): Promise<void> {
   await Promise.all([engine.start(), watchdog.start()]);
   await listen(controlServer(team, { prepare: dismissWatchdog, exit }), paths.daemonSocket);
   keeper.hold(paths.watchdogPipe);
-  keeper.start(exit, () => connector.checkControlSockets());
+  keeper.start(exit, () => ssh.checkControlSockets());
   void dashboard.resume(team);
   log(`Daemon ${process.pid} started, version ${BUILD.version}`);
 }

@@ -52,6 +52,10 @@ export class StateKeeper {
     if (identity) this.#held.set(path, identity);
   }
 
+  letGo(path: string): void {
+    this.#held.delete(path);
+  }
+
   /** Whether the path still leads to this daemon's own file. */
   holds(path: string): boolean {
     return this.#held.get(path) === identityOf(path);

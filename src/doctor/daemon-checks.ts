@@ -5,6 +5,7 @@ import type { Diagnosis } from '../operations/team.ts';
 import { ClaudeInstallation } from '../programs/claude/installation.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { LocalDesktop } from '../tabs/local-desktop.ts';
+import { checkCluster } from './cluster-checks.ts';
 import {
   checkAttach,
   checkIdentity,
@@ -45,6 +46,7 @@ export async function checkDaemon(subject: Subject, onWaiting: (advice: string) 
       ...folderChecks(fresh, sessions),
     }),
     ...Object.keys(settings.hosts).map((name) => checkHost(name, settings, machine, sessions)),
+    ...Object.entries(settings.clusters).map(([name, entry]) => checkCluster(name, entry, fresh)),
   ]);
   return verdicts.flat();
 }

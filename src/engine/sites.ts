@@ -1,5 +1,6 @@
 import { runOf, type Agent } from '../core/agent/agent.ts';
 import { Unreachable } from '../core/passing-errors.ts';
+import { hostName, podOf } from '../core/placement.ts';
 import type { Clock } from '../ports/clock.ts';
 import type { Program } from '../ports/program.ts';
 import type { SettingsSource } from '../ports/settings.ts';
@@ -12,9 +13,18 @@ export interface Located {
 
 type Link = { site: Site; upSince: number } | { whyDown: Unreachable };
 
+export interface Machines {
+  /** Like `sites.at`, but tries to connect first, which starts a pod. */
+  reach(located: Located): Promise<Site>;
+  /** Removes the agent's pod and its volume, if it has them. */
+  discard(located: Located): Promise<void>;
+}
+
 /** This machine, and the state of the link to each other host. */
 export class Sites {
   readonly #links = new Map<string, Link>();
+  /** `HostLinks` puts itself here, for the steps that need a machine which may be off. */
+  machines!: Machines;
 
   constructor(
     readonly local: Site,
@@ -57,7 +67,9 @@ export class Sites {
 
   /** The user has taken the host out of config.json, so no link to it will be made again. */
   isRemoved({ host }: Located): boolean {
-    return host !== null && !this.isUp({ host }) && !Object.hasOwn(this.settings.lastGood().hosts, host);
+    if (host === null || this.isUp({ host })) return false;
+    const { hosts, clusters } = this.settings.lastGood();
+    return !Object.hasOwn(podOf(host) ? clusters : hosts, hostName(host));
   }
 
   markUp(host: string, site: Site): void {
@@ -73,6 +85,10 @@ export class Sites {
   }
 
   #link(host: string): Link {
-    return this.#links.get(host) ?? { whyDown: new Unreachable(host, 'Muster is connecting to it.') };
+    return (
+      this.#links.get(host) ?? {
+        whyDown: new Unreachable(host, podOf(host) ? 'its pod is not up yet.' : 'Muster is connecting to it.'),
+      }
+    );
   }
 }

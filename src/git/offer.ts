@@ -39,14 +39,14 @@ export async function offerWork(site: GitSite, worktree: Worktree, options: Offe
   return { offer: { commit, tree, mergeBase, revision, shared, withoutCheckout: !work.files }, landedAs: null };
 }
 
-function requireRevision(actual: string, { revision = actual }: OfferOptions): string {
+export function requireRevision(actual: string, { revision = actual }: OfferOptions): string {
   if (revision === actual) return actual;
   throw operationError(`The work has changed since revision ${revision}, so nothing was merged. Review it again.`, {
     isRefusal: true,
   });
 }
 
-const emptyOffer = ({ commit, tree }: Tip): Offer => ({
+export const emptyOffer = ({ commit, tree }: Tip): Offer => ({
   commit,
   tree,
   mergeBase: commit,

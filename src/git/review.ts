@@ -11,7 +11,7 @@ import { baseRef, linesOf, literal, outputOf, type Git, type GitSite } from './g
 import { readTip, tipOf } from './refs.ts';
 import { openRepository } from './repository.ts';
 import { changedEntries } from './tree-changes.ts';
-import { readWorkInTurn } from './work.ts';
+import { readWorkInTurn, type Work } from './work.ts';
 
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 
@@ -25,9 +25,10 @@ export async function reviewWork(
   site: GitSite,
   worktree: Worktree,
   { path, offer }: { path?: string | undefined; offer?: Offer | undefined } = {},
+  read: () => Promise<Work> = () => readWorkInTurn(site, worktree),
 ): Promise<Review> {
   const filter = path ? [pathspecOf(worktree, path)] : [];
-  const { git, trees, head, known, ...rest } = await (offer ? offered(site, worktree, offer) : loose(site, worktree));
+  const { git, trees, head, known, ...rest } = await (offer ? offered(site, worktree, offer) : read().then(loose));
   const [commits, files, patch] = await Promise.all([
     listCommits(git, head, known),
     listFiles(git, [...trees, '--', ...filter]),
@@ -36,8 +37,7 @@ export async function reviewWork(
   return { commits, files, ...patch, ...rest };
 }
 
-async function loose(site: GitSite, worktree: Worktree) {
-  const work = await readWorkInTurn(site, worktree);
+async function loose(work: Work) {
   const { repository, base, head, tip } = work;
   const difference = await compareWithBase(work);
   return {

@@ -20,7 +20,7 @@ import {
   updateRefs,
   type Tip,
 } from './refs.ts';
-import { openRepository } from './repository.ts';
+import { openRepository, type Repository } from './repository.ts';
 import { undoInterrupted } from './undoing.ts';
 import { readRecords, type UpdateRecord } from './update-records.ts';
 import { missingBase, missingCheckout, readWork, committedTip, type Work } from './work.ts';
@@ -29,16 +29,20 @@ import { missingBase, missingCheckout, readWork, committedTip, type Work } from 
 export function createWorktree(site: GitSite, worktree: Worktree): Promise<string[]> {
   return inChangeQueue(site, worktree, async () => {
     const repository = await openRepository(site, worktree);
-    const { branch, baseCommit, path } = worktree;
-    const { made } = ownRefs(worktree);
-    const ref = branchRef(branch);
-    const refs = await readRefs(repository.git, [ref, made]);
-    if (!refs.has(ref))
-      await updateRefs(repository.git, 'create', [`update ${made} ${baseCommit}`, `create ${ref} ${baseCommit}`]);
-    else if (!refs.has(made))
-      throw operationError(`Something else has just created the branch ${branch}. Create the agent again.`);
-    return (await populate(repository, worktree, path, { branch })).warnings;
+    await claimBranch(repository, worktree);
+    return (await populate(repository, worktree, worktree.path, { branch: worktree.branch })).warnings;
   });
+}
+
+/** Call it in the change queue. */
+export async function claimBranch({ git }: Repository, worktree: Worktree): Promise<void> {
+  const { branch, baseCommit } = worktree;
+  const { made } = ownRefs(worktree);
+  const ref = branchRef(branch);
+  const refs = await readRefs(git, [ref, made]);
+  if (!refs.has(ref)) await updateRefs(git, 'create', [`update ${made} ${baseCommit}`, `create ${ref} ${baseCommit}`]);
+  else if (!refs.has(made))
+    throw operationError(`Something else has just created the branch ${branch}. Create the agent again.`);
 }
 
 /** Puts back whatever Muster left half written for this agent, before the agent can meet it. */

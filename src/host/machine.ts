@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { operationError } from '../core/errors.ts';
+import { hostName } from '../core/placement.ts';
 import { firstExecutable } from './files.ts';
 import type { Environment, Host } from './host.ts';
 import { readLoginEnvironment, searchFolders, type LoginEnvironment } from './login-environment.ts';
@@ -23,7 +24,7 @@ export class Machine {
 
   /** For errors. */
   get where(): string {
-    return this.name ? ` on host ${this.name}` : '';
+    return this.name ? ` on host ${hostName(this.name)}` : '';
   }
 
   get home(): string {

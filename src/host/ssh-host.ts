@@ -15,6 +15,8 @@ import { groupOf, printLine, remoteScript, resultOf } from './ssh-script.ts';
 export interface SshTarget {
   ssh: string;
   ssh_args: string[];
+  /** It takes only one connection, which has sessions enough for terminals and streams too. */
+  isShared?: boolean;
 }
 
 /** ssh takes the first value that it is given, so these come before the user's and outrank their config. */
@@ -43,6 +45,9 @@ const TIED_TO_US = 'exec 3<&0; { cat <&3; kill 0; } >/dev/null 2>&1 & exec ssh "
 /** The marks are arguments as well, because a Mac does not show the environment of its own programs. */
 const holdCommand = (marks: string): string =>
   `echo ${READY}; exec env ${marks} /bin/sh -c 'while read -r line; do :; done' ${marks}`;
+
+/** With no config and no way to connect by itself, this ssh uses the shared connection or fails. */
+const sharing = (control: string): string[] => ['ssh', '-F', '/dev/null', '-o', 'ProxyCommand=false', '-S', control];
 
 /** Another machine, through the system's ssh and one shared connection. */
 export class SshHost implements Host {
@@ -133,7 +138,8 @@ export class SshHost implements Host {
   /** A connection of its own, which outlasts the daemon's. */
   interactive(argv: readonly string[]): string[] {
     if (!this.#link) throw this.#unreachable();
-    const { ssh, ssh_args: args } = this.#link.target;
+    const { ssh, ssh_args: args, isShared } = this.#link.target;
+    if (isShared) return [...sharing(join(this.folder, this.control)), '-t', 'shared', shellLine(argv)];
     return ['ssh', '-t', ...FIXED_OPTIONS, '-o', 'ClearAllForwardings=yes', ...args, '--', ssh, shellLine(argv)];
   }
 
@@ -141,9 +147,12 @@ export class SshHost implements Host {
   stream(argv: readonly string[]): Stream {
     const link = this.#link;
     if (!link?.isUp) throw this.#unreachable();
-    const { ssh, ssh_args: args } = link.target;
+    const { ssh, ssh_args: args, isShared } = link.target;
     const own = ['-C', '-o', 'ClearAllForwardings=yes', '-o', 'ControlPath=none'];
-    const command = ['ssh', '-T', ...FIXED_OPTIONS, ...own, ...args, '--', ssh, shellLine(argv)];
+    const way = isShared
+      ? [...sharing(join(this.folder, this.control)), '-T', 'shared']
+      : ['ssh', '-T', ...FIXED_OPTIONS, ...own, ...args, '--', ssh];
+    const command = [...way, shellLine(argv)];
     const stream = streamOf(command, link.env, (code, complaint) =>
       code === SSH_FAILED ? new Unreachable(this.name, explainSsh(complaint, ssh)) : operationError(complaint),
     );
@@ -221,11 +230,13 @@ export class SshHost implements Host {
     return result.stdout;
   }
 
-  /** With no config and no way to connect by itself, this ssh uses the shared connection or fails. */
   #through(args: string[], options: RunOptions): Promise<RunResult> {
     if (!this.#link?.isUp) return Promise.reject(this.#unreachable());
-    const shared = ['ssh', '-F', '/dev/null', '-o', 'ProxyCommand=false', '-S', `./${this.control}`];
-    return localHost.run([...shared, ...args], { ...options, cwd: this.folder, env: this.#link.env });
+    return localHost.run([...sharing(`./${this.control}`), ...args], {
+      ...options,
+      cwd: this.folder,
+      env: this.#link.env,
+    });
   }
 
   #unreachable(): Unreachable {

@@ -1,4 +1,5 @@
 import { checkOut, removeCheckout } from '../git/check-checkout.ts';
+import { cloneSteps, placeClone } from '../git/clone-work.ts';
 import type { GitSite } from '../git/git.ts';
 import { habitWarnings } from '../git/habits.ts';
 import { hasLanded, land, recordSquash } from '../git/landing.ts';
@@ -14,13 +15,23 @@ import { withhold } from '../git/withholding.ts';
 import { createWorktree, followBase, mendWorktree, refreshWorktree } from '../git/worktrees.ts';
 import type { Landing } from '../ports/landing.ts';
 
+const sites = new WeakMap<Landing, () => Promise<GitSite>>();
+
+function siteOf(landing: Landing): () => Promise<GitSite> {
+  const site = sites.get(landing);
+  if (!site) throw new Error('A clone needs git on both machines');
+  return site;
+}
+
 /** Work is kept in git worktrees. It lands by moving a branch of the same repository, or is pushed to its remote. */
 export function gitLanding(site: () => Promise<GitSite>): Landing {
   const atSite =
     <Args extends unknown[], Result>(method: (site: GitSite, ...args: Args) => Promise<Result>) =>
     async (...args: Args) =>
       method(await site(), ...args);
-  return {
+  const landing: Landing = {
+    placeClone,
+    withClone: (away) => ({ ...landing, ...cloneSteps(site, async () => siteOf(await away())()) }),
     plan: atSite(planWorktree),
     create: atSite(createWorktree),
     mend: atSite(mendWorktree),
@@ -49,4 +60,6 @@ export function gitLanding(site: () => Promise<GitSite>): Landing {
     unmerged: atSite(unmergedWork),
     remove: atSite(removeWorktree),
   };
+  sites.set(landing, site);
+  return landing;
 }

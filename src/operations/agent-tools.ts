@@ -32,7 +32,7 @@ export const createAgentTool = defineOperation({
   }),
   returns:
     'An Agent. With a `count` above 1 it is the first, and `agents` has all. A start that fails during the call is undone',
-  audited: ['session_id', 'agent_name', 'role', 'claude_config', 'base', 'from_conversation', 'headless'],
+  audited: ['session_id', 'agent_name', 'role', 'claude_config', 'base', 'from_conversation', 'headless', 'host'],
   command: {
     words: 'create',
     positionals: ['session_id', 'agent_name'],

@@ -52,6 +52,7 @@ export const statusTool = defineOperation({
       sessions: shown,
       next_offset: page.nextOffset,
       hosts: Object.keys(settings.hosts),
+      clusters: Object.keys(settings.clusters),
       roles: Object.keys(rolesIn(settings)),
       teams: Object.keys(teamsIn(settings)),
       dashboard: 'The user can watch and answer agents live by running: muster dashboard',

@@ -3,7 +3,16 @@ import { runOf, type Agent } from '../core/agent/agent.ts';
 import { heldReason, type HeldReason } from '../core/agent/hold.ts';
 import { publicState, type Message } from '../core/agent/message.ts';
 import type { Request } from '../core/agent/request.ts';
-import { activityOf, errorOf, isOutOfContact, shownState, statusOf, staysStopped } from '../core/agent/state.ts';
+import {
+  activityOf,
+  errorOf,
+  isBetweenPods,
+  isOutOfContact,
+  shownState,
+  statusOf,
+  staysStopped,
+} from '../core/agent/state.ts';
+import { hostName } from '../core/placement.ts';
 import type { Session } from '../core/session.ts';
 import { shellLine } from '../core/shell-words.ts';
 import { inDollars, isoTime, pageOfList, pageOfText, startOf } from '../core/text.ts';
@@ -74,6 +83,7 @@ export function agentView(team: Team, agent: Agent) {
     agent_id: agent.id,
     agent_name: agent.name,
     session_id: agent.sessionId,
+    host: agent.host && hostName(agent.host),
     role: agent.role,
     specialization: agent.specialization,
     ...shownState(agent),
@@ -162,6 +172,7 @@ const HOLD_ADVICE: Record<HeldReason, string> = {
 export function obstacleOf(agent: Agent, queued: number): string | null {
   const { name, contact } = agent;
   const [status, activity, run] = [statusOf(agent), activityOf(agent), runOf(agent)];
+  if (contact.type === 'unreachable' && isBetweenPods(agent)) return contact.why;
   if (contact.type === 'unreachable')
     return queued > 0 ? `${name}'s host cannot be reached, so its messages wait until it can.` : null;
   if (contact.type === 'silent')

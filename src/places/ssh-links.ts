@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Unreachable } from '../core/passing-errors.ts';
 import type { Machine } from '../host/machine.ts';
 import { endEarlierLinks, hasBridgeSocket, remoteMachine } from '../host/remote-machine.ts';
-import { SshHost } from '../host/ssh-host.ts';
+import { SshHost, type SshTarget } from '../host/ssh-host.ts';
 import type { Place } from '../ports/place.ts';
 import type { SettingsSource } from '../ports/settings.ts';
 import type { Connection, Connector, Site } from '../ports/site.ts';
@@ -21,6 +21,7 @@ interface Options {
   siteOn(machine: Machine, place: Place): Site;
   /** Has that host's programs served on a socket of this name in the state folder. */
   servePrograms(host: string, socketName: string): Promise<void>;
+  stopServing?(host: string): void;
 }
 
 /** Links to other machines through the user's own OpenSSH. */
@@ -36,6 +37,12 @@ export class SshLinks implements Connector {
       const why = 'it is no longer among the hosts in config.json. Put it back, or delete its sessions with force.';
       throw new Unreachable(host, why);
     }
+    return this.connectTo(host, target);
+  }
+
+  /** `loss` is for a machine that may have been replaced since the last connection. */
+  async connectTo(host: string, target: SshTarget, loss?: string): Promise<Connection> {
+    const { options } = this;
     const link = this.#link(host);
     const { id, ssh } = link;
     try {
@@ -54,7 +61,7 @@ export class SshLinks implements Connector {
         else if (link.current?.lost === lost) ssh.disconnect();
       };
       void lost.then(() => link.current?.lost === lost && (link.current = null));
-      return (link.current = { site: options.siteOn(machine, new TmuxPlace(machine, checkLink)), lost });
+      return (link.current = { site: options.siteOn(machine, new TmuxPlace(machine, checkLink, loss)), lost });
     } catch (error) {
       ssh.disconnect();
       throw error;
@@ -64,6 +71,7 @@ export class SshLinks implements Connector {
   forget(host: string): void {
     this.#links.get(host)?.ssh.disconnect();
     this.#links.delete(host);
+    this.options.stopServing?.(host);
   }
 
   /** Ends each connection whose socket on this machine was deleted, so that a new one is made. */

@@ -28,6 +28,7 @@ export class TmuxPlace implements Place {
   constructor(
     private readonly machine: Machine,
     private readonly checkLink?: () => Promise<void>,
+    readonly loss?: string,
   ) {
     this.home = machine.home;
     this.stateDir = machine.stateDir;

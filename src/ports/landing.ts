@@ -1,7 +1,7 @@
 // Where agents' work is kept apart, and how it reaches the base.
 import type { SecurityLevel } from '../core/security.ts';
 import type { MergeStrategy, Offer } from '../core/submission/submission.ts';
-import type { Remains, Worktree } from '../core/worktree.ts';
+import type { Clone, Remains, Worktree } from '../core/worktree.ts';
 
 export interface WorktreeWish {
   root: string;
@@ -119,6 +119,10 @@ export interface Review {
 export interface Landing {
   /** Settles where a worktree will be and what it starts from. It changes nothing. */
   plan(wish: WorktreeWish): Promise<{ worktree: Worktree; warnings: string[] }>;
+  /** Where in that folder of another machine the worktree would be, and the agent's own folder in it. */
+  placeClone(worktree: Worktree, folder: string): { clone: Clone; directory: string };
+  /** For an agent on another machine. Its files are there, and all that is to be kept or landed comes back here. */
+  withClone(away: () => Promise<Landing>): Landing;
   /** Gives warnings. */
   create(worktree: Worktree): Promise<string[]>;
   /** Puts back whatever Muster left half written there. */

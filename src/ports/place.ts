@@ -43,6 +43,8 @@ export interface Place {
   readonly stateDir: string;
   /** For errors, such as " on host box". Empty for this machine. */
   readonly where: string;
+  /** For a machine that can be replaced under its agent: a sentence that says why its terminal would be gone. */
+  readonly loss?: string | undefined;
 
   /** Runs the command in the agent's terminal, in place of whatever ran there. It outlasts the daemon. */
   start(id: AgentId, command: string[], options: { reuse: boolean }): Promise<{ pid: number; attachCommand: string[] }>;

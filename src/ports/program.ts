@@ -55,6 +55,8 @@ export interface Launch {
   port: number;
   /** What is left of its budget. */
   allowanceUsd?: number | undefined;
+  /** On a machine that is new and the agent's own: the clone of a folder that the user trusts, if they do. */
+  newMachine?: { trusted: string | null } | undefined;
   /** It has a worktree of Muster's, and only what is there gets merged. */
   inWorktree: boolean;
   /** `approvals` is "person" in config.json. */
@@ -85,6 +87,8 @@ export interface Program {
   warmUp(): void;
   /** The variables that an agent has, and so also its checks. */
   environment(): Promise<Record<string, string>>;
+  /** Whether it may run what this folder's settings say, without asking. */
+  trusts(folder: string): Promise<boolean>;
   canResume(transcriptPath: string): Promise<boolean>;
   /** The transcript of a conversation that was held in this folder, or null. */
   findConversation(folder: string, id: string): Promise<string | null>;

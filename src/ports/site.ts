@@ -25,4 +25,6 @@ export interface Connector {
   connect(host: string): Promise<Connection>;
   /** Ends the link. The next one is made afresh, with the settings as they are then. */
   forget(host: string): void;
+  /** Gives back a machine that one agent has to itself. Its files stay for the next `connect`, unless `forGood`. */
+  release?(host: string, options: { forGood: boolean }): Promise<void>;
 }

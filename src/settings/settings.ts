@@ -16,6 +16,28 @@ const host = z.strictObject({
   max_agents: z.int().min(1).optional(),
 });
 
+const dnsName = z
+  .string()
+  .regex(/^[a-z\d]([a-z\d.-]{0,251}[a-z\d])?$/, 'give a name as Kubernetes writes it, in lower case');
+const bytes = z.string().regex(/^\d+(\.\d+)?[KMGT]i?$/, 'give an amount with its unit, such as "4Gi"');
+
+const cluster = z.strictObject({
+  context: z.string().min(1),
+  namespace: dnsName,
+  image: z.string().regex(/^\S+$/, "give an image's name, with no space in it"),
+  cpu: z
+    .union([z.number().positive(), z.string().regex(/^(\d+m|\d+(\.\d+)?)$/)], {
+      error: 'give a number of cores, such as 2 or "500m"',
+    })
+    .default(1),
+  memory: bytes.default('4Gi'),
+  storage: bytes.default('10Gi'),
+  env_from_secret: dnsName.optional(),
+  max_agents: z.int().min(1).optional(),
+});
+
+export type ClusterEntry = z.output<typeof cluster>;
+
 const commandText = z
   .string()
   .min(1)
@@ -66,7 +88,11 @@ export const settingsSchema = z.strictObject({
   hosts: z
     .record(z.string().regex(/^\w[\w.-]{0,63}$/), host)
     .default({})
-    .describe('Other machines that sessions can be on, by name. See [Hosts](hosts.md).'),
+    .describe('Other machines that sessions and agents can be on, by name. See [Hosts](hosts.md).'),
+  clusters: z
+    .record(z.string().regex(/^\w[\w.-]{0,63}$/), cluster)
+    .default({})
+    .describe('Kubernetes clusters that agents can be in, by name. See [Kubernetes](kubernetes.md).'),
   forges: z
     .record(z.string().regex(/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i), forge)
     .default({})

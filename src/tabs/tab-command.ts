@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { AgentId } from '../core/names.ts';
+import { hostName } from '../core/placement.ts';
 import { exportLines, shellLine } from '../core/shell-words.ts';
 import type { Machine } from '../host/machine.ts';
 import type { TabOrder } from '../ports/desktop.ts';
@@ -36,7 +37,7 @@ async function reconnecting(local: Machine, { name, host }: TabOrder['agent'], a
   return [
     ...exportLines({ PATH, ...(SSH_AUTH_SOCK && { SSH_AUTH_SOCK }), TERM: 'xterm-256color' }),
     `while ${shellLine(attach)}; [ $? = ${SSH_FAILED} ] && [ -e "$0" ]; do`,
-    String.raw`  printf '\033]0;%s\007%s\r\n' '${name} · unknown' 'The link to ${host} is down. Trying again.'`,
+    String.raw`  printf '\033]0;%s\007%s\r\n' '${name} · unknown' 'The link to ${hostName(host ?? '')} is down. Trying again.'`,
     '  sleep 2',
     'done',
   ];

@@ -3,11 +3,11 @@ import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, copyFileSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { findOnPath } from '../../scripts/bootstrap/commands.mjs';
 import { findGitea, HOW_TO_GET_GITEA } from '../../scripts/bootstrap/gitea.mjs';
+import { unusedPort } from './ports.ts';
 
 const NOBODY = 65_534;
 const PASSWORD = 'only-for-tests';
@@ -66,14 +66,6 @@ export function useGitea() {
     hasWarned = true;
     return context.skip(lack);
   };
-}
-
-async function unusedPort() {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
 }
 
 function launch(port) {

@@ -12,11 +12,13 @@ const MODES = {
 };
 
 export function NewAgent({ team, session }: { team: TeamState; session: SessionState }) {
+  const places = [...team.hosts, ...team.clusters];
   // A box that is not ticked leaves the choice to the role.
   const submit = (fields: Fields) =>
     call('create_agent', {
       session_id: session.session_id,
       role: fields.text('role'),
+      host: fields.text('host'),
       count: fields.number('count'),
       specialization: fields.text('focus'),
       claude_config: {
@@ -40,6 +42,13 @@ export function NewAgent({ team, session }: { team: TeamState; session: SessionS
           name="role"
           options={{ '': 'None', ...Object.fromEntries(team.roles.map((role) => [role, role])) }}
         />
+        {places.length > 0 && (
+          <Choice
+            label="Machine"
+            name="host"
+            options={{ '': 'As its role or session has', ...Object.fromEntries(places.map((name) => [name, name])) }}
+          />
+        )}
         <Field label="How many">
           <input name="count" type="number" min="1" max="100" defaultValue="1" />
         </Field>

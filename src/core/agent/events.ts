@@ -1,5 +1,6 @@
 import type { MessageId } from '../names.ts';
 import type { TaskId } from '../task/task.ts';
+import type { Clone } from '../worktree.ts';
 import type { OwedMerge, Tab, WarningTopic } from './agent.ts';
 import type { PreparedText } from './message-text.ts';
 import type { Envelope } from './message.ts';
@@ -21,6 +22,8 @@ export interface Exit {
   output: string;
   /** With `made_way`, what ran was a step before the program, which can be launched now. */
   cause: 'nothing_to_resume' | 'setup_failed' | 'made_way' | null;
+  /** A sentence, if it ended because its machine did. */
+  loss?: string;
 }
 
 /** What someone asks of an agent. `apply` throws if it cannot be granted. */
@@ -92,6 +95,7 @@ export interface Surroundings {
   tab_opened: { tab: Tab };
   tab_closed: { tabId: string };
   tab_attempt_ended: { warning: string | null };
+  worktree_placed: { clone: Clone; directory: string };
   worktree_made: { warnings: string[] };
   worktree_updating: { isUpdating: boolean };
   review_begun: object;

@@ -51,10 +51,12 @@ function noteCrash(draft: Draft, run: Run, exit: Exit): void {
   const { code, signal, output } = exit;
   const wasStarting = agent.seen.phase === 'starting';
   const how = code === null ? `was killed by ${signal ? `signal ${signal}` : 'a signal'}` : `exited with code ${code}`;
+  const hasSetupFailed = exit.cause === 'setup_failed' && agent.worktree?.readyAt === null;
   const cause =
-    exit.cause === 'setup_failed' && agent.worktree?.readyAt === null
+    exit.loss ??
+    (hasSetupFailed
       ? 'Its setup_command failed.'
-      : `${draft.program.name} ${how}${wasStarting ? ' while starting' : ''}.`;
+      : `${draft.program.name} ${how}${wasStarting ? ' while starting' : ''}.`);
   if (wasStarting && exit.cause === 'made_way')
     return closeRun(draft, { phase: 'exited', restartAt: now, failure: null }, cause);
   if (wasStarting && agent.conversation?.id && exit.cause === 'nothing_to_resume') {

@@ -1,4 +1,5 @@
 // All that is said about an agent is derived here from what is wanted and what is seen. None of it is stored.
+import { podOf } from '../placement.ts';
 import { runOf, type Agent } from './agent.ts';
 import { heldReason } from './hold.ts';
 import type { Message, MessageStage } from './message.ts';
@@ -32,10 +33,19 @@ export const isServing = ({ wanted, seen }: Agent): boolean => wanted.type === '
 
 export const willResume = ({ wanted }: Agent): boolean => 'thenResume' in wanted && wanted.thenResume;
 
+/** Nothing of it runs anywhere, and its pod may be off or on its way. */
+export const isBetweenPods = ({ seen, host }: Agent): boolean => seen.phase === 'absent' && podOf(host) !== null;
+
+/** It has a process or a terminal, or is about to, or has work there that its deletion must bring back. */
+export const needsMachine = (agent: Agent): boolean =>
+  agent.seen.phase !== 'absent' ||
+  agent.wanted.type === 'running' ||
+  (agent.wanted.type === 'deleted' && agent.worktree?.clone !== undefined);
+
 /** It may be doing anything, since its host or its program is silent. An agent with no process cannot be working. */
 export const isOutOfContact = (agent: Agent): boolean =>
   agent.contact.type === 'silent' ||
-  (agent.contact.type === 'unreachable' && (runOf(agent) !== null || isInTransition(agent)));
+  (agent.contact.type === 'unreachable' && (runOf(agent) !== null || isInTransition(agent)) && !isBetweenPods(agent));
 
 export const mayBeWorking = ({ name }: Agent): string => `${name} has not reported, and may be working`;
 

@@ -22,6 +22,11 @@ export const SURROUNDINGS: Handlers<Surroundings> = {
     draft.warn('tab', terminal && warning);
   },
 
+  worktree_placed({ agent }, { clone, directory }) {
+    if (agent.worktree) agent.worktree.clone = clone;
+    agent.workingDirectory = directory;
+  },
+
   worktree_made(draft, { warnings }) {
     const { agent } = draft;
     if (agent.worktree) agent.worktree.made = true;

@@ -2,6 +2,7 @@ import { runOf, type Agent } from '../../core/agent/agent.ts';
 import type { AgentEvent } from '../../core/agent/events.ts';
 import { messageOf } from '../../core/errors.ts';
 import { BrokenSettings, isDiskFull, UnfinishedUpdate, Unreachable } from '../../core/passing-errors.ts';
+import { podOf } from '../../core/placement.ts';
 import { ADDER_PROMPT } from '../../core/prompts/adder-prompt.ts';
 import { REVIEWER_PROMPT } from '../../core/prompts/review-prompts.ts';
 import { systemPrompt } from '../../core/prompts/system-prompt.ts';
@@ -74,7 +75,12 @@ export class Launcher {
     const agent = changeAgent(context, id, { type: 'launch_begun', runId, isResumed, hasFixedBudget });
     if (runOf(agent)?.id !== runId) return null;
     const program = context.sites.programOf(agent);
-    const { command, warnings } = await program.prepare({ ...launchOf(context, agent, method), runId, port });
+    const { command, warnings } = await program.prepare({
+      ...launchOf(context, agent, method),
+      runId,
+      port,
+      newMachine: await this.#newMachine(agent),
+    });
     const isWatchOnly = !program.isInteractive;
     const losesTab = isWatchOnly && agent.terminal !== null && !agent.terminal.isWatchOnly;
     if (losesTab) {
@@ -83,6 +89,13 @@ export class Launcher {
     }
     const started = await place.start(id, command, { reuse: agent.terminal !== null && !losesTab });
     return { type: 'launched', runId, warnings, isWatchOnly, ...started };
+  }
+
+  async #newMachine({ host, sessionId, worktree, conversation }: Agent): Promise<Launch['newMachine']> {
+    if (!podOf(host) || !worktree?.clone || conversation?.id) return undefined;
+    const session = findSession(this.context, sessionId);
+    const isTrusted = await this.context.sites.at(session).program.trusts(session.rootPath);
+    return { trusted: isTrusted ? worktree.clone.repository : null };
   }
 
   #assignPort({ id }: Agent): Promise<number> {

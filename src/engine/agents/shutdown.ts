@@ -6,6 +6,7 @@ import { messageOf } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { AgentId } from '../../core/names.ts';
 import { DiskFull, isDiskFull, Unreachable } from '../../core/passing-errors.ts';
+import { hostName } from '../../core/placement.ts';
 import { isWithin } from '../../core/security.ts';
 import type { Remains } from '../../core/worktree.ts';
 import type { Context, Records } from '../context.ts';
@@ -45,7 +46,10 @@ async function tidyAfterSandbox(context: Context, agent: Agent): Promise<void> {
     .filter((session) => session.host === agent.host && session.securityLevel === 'HIGH')
     .filter((session) => isWithin(session.rootPath, rootPath) || isWithin(rootPath, session.rootPath))
     .flatMap(({ id }) => store.agents.inSession(id))
-    .filter((other) => other.id !== agent.id && runOf(other));
+    .concat(
+      store.agents.all().filter(({ worktree }) => worktree?.clone && worktree.commonDir === agent.worktree?.commonDir),
+    )
+    .filter((other) => other.id !== agent.id && other.host === agent.host && runOf(other));
   if (others.some(({ workingDirectory }) => workingDirectory === agent.workingDirectory)) return;
   await sites.at(agent).program.tidyFolder(agent.workingDirectory, { isLastInRepository: others.length === 0 });
 }
@@ -123,6 +127,7 @@ export async function remove(context: Context, agent: Agent): Promise<void> {
   let remains: Remains;
   try {
     remains = await putAwayWork(context, agent);
+    await context.sites.machines.discard(agent);
   } catch (error) {
     if (error instanceof Unreachable || error instanceof DiskFull) throw error;
     return void changeAgent(context, agent.id, { type: 'removal_failed', error: messageOf(error) });
@@ -135,7 +140,7 @@ export async function abandon(context: Context, agent: Agent): Promise<void> {
   await context.desktop.closeTab(agent.id, agent.terminal?.tab ?? null);
   forget(context, agent, {
     keptBranch: agent.worktree?.branch ?? null,
-    kept: [`Whatever ${agent.name} has on host ${agent.host} is still there, and may be running.`],
+    kept: [`Whatever ${agent.name} has on host ${hostName(agent.host ?? '')} is still there, and may be running.`],
   });
 }
 

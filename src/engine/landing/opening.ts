@@ -8,10 +8,11 @@ import { changeSubmission, changeTask } from '../transitions.ts';
 import { worktreeOf } from '../work/worktrees.ts';
 import { addSubmission } from './records.ts';
 
-function authorship(agent: Agent) {
+function authorship(records: Records, agent: Agent) {
   const { repository, commonDir, path, directory, branch, base, baseCommit, remote } = worktreeOf(agent);
   const worktree = { repository, commonDir, path, directory, branch, base, baseCommit, remote };
-  return { sessionId: agent.sessionId, host: agent.host, agentId: agent.id, agentName: agent.name, worktree };
+  const { host } = findSession(records, agent.sessionId);
+  return { sessionId: agent.sessionId, host, agentId: agent.id, agentName: agent.name, worktree };
 }
 
 /** For a task in REVIEW that this agent holds. Its work is read when the agent's turn has ended. */
@@ -26,7 +27,7 @@ export function submitTask(records: Records, agent: Agent, task: Task, summary: 
     // What was asked of the earlier round holds for the mended work.
     const goesOn = task.awaitsCheck || before?.wish?.isFollowed || store.pulls.openFor(session.id, task.id);
     const submission = addSubmission(records, {
-      ...authorship(agent),
+      ...authorship(records, agent),
       coauthors: before && [...new Set([...(before.coauthors ?? []), before.agentId])],
       taskId: task.id,
       message: landingMessage(task),
@@ -45,7 +46,7 @@ export function submitTask(records: Records, agent: Agent, task: Task, summary: 
 /** For work that no task in REVIEW accounts for. */
 export function submitLoose(records: Records, agent: Agent, wish: Wish): Submission {
   const task = records.store.tasks.heldBy(agent.id);
-  const identity = authorship(agent);
+  const identity = authorship(records, agent);
   return addSubmission(records, {
     ...identity,
     taskId: null,

@@ -109,9 +109,12 @@ export class Inspector {
     const { id } = agent;
     try {
       await recordUnsent(context, id);
+      const { loss } = context.sites.at(agent).place;
       const exit = sighting?.exit
         ? { ...sighting.exit, ...(await context.sites.programOf(agent).explainExit(id)) }
-        : null;
+        : loss
+          ? { code: null, signal: null, output: '', cause: null, loss }
+          : null;
       tellAgent(context, id, { type: 'exited', runId: run.id, exit });
     } catch (error) {
       if (isDiskFull(error) && context.store.agents.withRun(run.id)) {

@@ -36,7 +36,7 @@ export async function putAwayWork(context: Context, agent: Agent): Promise<Remai
   const { store, sites } = context;
   const { id, name, worktree, wanted, createdAt } = agent;
   const session = findSession(context, agent.sessionId);
-  if (session.checkCommand) await sites.at(agent).place.endChecks(id);
+  if (session.checkCommand) await sites.at(session).place.endChecks(id);
   if (!worktree) return { keptBranch: null, kept: [] };
   const landing = landingOf(context, agent);
   // A start that was never reported is no proof of none: the program may have run and ended with no daemon there.
@@ -50,7 +50,7 @@ export async function putAwayWork(context: Context, agent: Agent): Promise<Remai
   for (const submission of store.submissions.activeBy(id)) await settle(context, submission);
   const isLast = !store.agents.inSession(session.id).some((other) => other.worktree && other.wanted.type !== 'deleted');
   if (isLast && session.checkCommand) {
-    await sites.at(agent).place.endChecks(session.id);
+    await sites.at(session).place.endChecks(session.id);
     await landing.removeCheckout(worktree, checkoutPathOf(session, worktree));
   }
   const shelves = store.submissions

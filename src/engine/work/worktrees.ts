@@ -9,10 +9,17 @@ import type { Landing } from '../../ports/landing.ts';
 import { expandHome } from '../../settings/paths.ts';
 import type { Context } from '../context.ts';
 import { findSession } from '../lookups.ts';
+import type { Located } from '../sites.ts';
 import { changeAgent, tellAgent } from '../transitions.ts';
 
-export const landingOf = (context: Context, owner: Pick<Agent, 'host' | 'sessionId'>): Landing =>
-  context.sites.at(owner).landing(findSession(context, owner.sessionId).securityLevel);
+/** For an agent, or for a submission, which is always where its session is. */
+export function landingOf(context: Context, { host, sessionId }: Pick<Agent, 'host' | 'sessionId'>): Landing {
+  const { sites } = context;
+  const session = findSession(context, sessionId);
+  const landing = sites.at(session).landing(session.securityLevel);
+  if (host === session.host) return landing;
+  return landing.withClone(async () => (await sites.machines.reach({ host })).landing(session.securityLevel));
+}
 
 export function worktreeOf({ name, worktree }: Agent): AgentWorktree {
   if (worktree?.made) return worktree;
@@ -23,11 +30,11 @@ export function worktreeOf({ name, worktree }: Agent): AgentWorktree {
   );
 }
 
-function worktreesFolder({ settings, sites }: Context, session: Session): string {
-  const { stateDir, home } = sites.at(session).place;
+function worktreesFolder({ settings, sites }: Context, located: Located): string {
+  const { stateDir, home } = sites.at(located).place;
   // An absolute path is about this machine.
   const chosen = settings.current().worktrees_dir;
-  const applies = session.host === null || chosen?.startsWith('~');
+  const applies = located.host === null || chosen?.startsWith('~');
   const folder = expandHome((applies && chosen) || `${stateDir}-worktrees`, home);
   if (isAbsolute(folder) && !isWithin(folder, stateDir)) return folder;
   throw validationError("worktrees_dir in config.json must be an absolute path outside Muster's state folder.");
@@ -55,9 +62,15 @@ export async function planWorktree(
 
 /** Before each launch. */
 export async function makeWorktree(context: Context, agent: Agent): Promise<void> {
-  const { worktree } = agent;
+  let { worktree } = agent;
   if (!worktree) return;
   const landing = landingOf(context, agent);
+  // Only now is its machine sure to be there to say where its home folder is.
+  if (!worktree.clone && agent.host !== findSession(context, agent.sessionId).host) {
+    const placed = landing.placeClone(worktree, worktreesFolder(context, agent));
+    changeAgent(context, agent.id, { type: 'worktree_placed', ...placed });
+    worktree = { ...worktree, clone: placed.clone };
+  }
   if (worktree.made) return landing.mend(worktree);
   const warnings = [...(await landing.create(worktree)), ...(await landing.habits(worktree))];
   changeAgent(context, agent.id, { type: 'worktree_made', warnings });

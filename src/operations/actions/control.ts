@@ -2,7 +2,7 @@ import { runOf, type Agent } from '../../core/agent/agent.ts';
 import type { AgentEvent } from '../../core/agent/events.ts';
 import { refuseIfCleared } from '../../core/agent/intents.ts';
 import type { ProgramOptions } from '../../core/agent/options.ts';
-import { errorOf, isLaunchPending, messagesAt, statusOf } from '../../core/agent/state.ts';
+import { errorOf, isBetweenPods, isLaunchPending, messagesAt, statusOf } from '../../core/agent/state.ts';
 import { operationError, resourceError, timeoutError } from '../../core/errors.ts';
 import { quoted, type AgentId } from '../../core/names.ts';
 import { isDiskFull } from '../../core/passing-errors.ts';
@@ -50,7 +50,8 @@ export async function resumeAgent(team: Team, call: Call, name: string, { config
   const id = agentIdFor(team, call, name);
   const resume = async () => {
     const known = agentWithId(team, id);
-    if (known.contact.type === 'unreachable' && !call.effect()) await team.engine.links.hearFrom(known);
+    if (known.contact.type === 'unreachable' && !isBetweenPods(known) && !call.effect())
+      await team.engine.links.hearFrom(known);
     await recordIntent(team, call, id, (agent) => {
       if (!config) return { type: 'resume_asked', ...rest };
       checkLaunch(team, call, findSession(team, agent.sessionId), config);
@@ -87,7 +88,7 @@ function addControl(team: Team, id: AgentId, event: AgentEvent): Agent {
   const agent = agentWithId(team, id);
   refuseIfCleared(agent);
   // A control that had to wait for its host could hit a later turn.
-  team.sites.at(agent);
+  if (!isBetweenPods(agent)) team.sites.at(agent);
   return changeAgent(team, id, event);
 }
 

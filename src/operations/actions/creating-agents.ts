@@ -1,10 +1,10 @@
 import { newAgent, type Agent } from '../../core/agent/agent.ts';
 import { errorOf } from '../../core/agent/state.ts';
 import type { AgentArguments } from '../../core/arguments.ts';
-import { operationError, resourceError, validationError } from '../../core/errors.ts';
+import { operationError, validationError } from '../../core/errors.ts';
 import { derivedId, parseAgentName, quoted, type AgentId, type AgentName } from '../../core/names.ts';
+import { hostName, podOf } from '../../core/placement.ts';
 import type { Session } from '../../core/session.ts';
-import { counted } from '../../core/text.ts';
 import { recordLane } from '../../engine/history.ts';
 import { findSession } from '../../engine/lookups.ts';
 import { changeAgent, isOverSessionBudget, tellAgent } from '../../engine/transitions.ts';
@@ -13,6 +13,7 @@ import type { Call } from '../call.ts';
 import { programFor } from '../headless.ts';
 import type { Team } from '../team.ts';
 import { awaitStart, finishDeletion } from './intents.ts';
+import { hostFor, reachPlaces, requireRoom } from './placing.ts';
 import { checkMayApprove } from './policy.ts';
 import { orderFor, type AgentOrder } from './roles.ts';
 
@@ -53,6 +54,10 @@ async function enrol(team: Team, call: Call, creation: Creation): Promise<string
       `The session's folder, ${session.rootPath}, is gone or cannot be entered${place.where}. Restore it, or make a new session.`,
     );
   }
+  if (conversationId && order.host)
+    throw validationError(
+      `A conversation stays on its own machine, so from_conversation cannot go with the host ${order.host}.`,
+    );
   if (conversationId)
     checkMayApprove(team, call, 'bring in a conversation of theirs', 'Ask them to use the command line.');
   const forkOf = conversationId && (await program.findConversation(folder, conversationId));
@@ -75,7 +80,11 @@ export async function withPlans<Result>(
   orders: readonly AgentOrder[],
   record: (add: (session: Session) => AgentId[]) => Result,
 ): Promise<Result> {
-  checkCapacity(team, session, orders.length);
+  checkCapacity(team, session, orders);
+  await reachPlaces(
+    team,
+    orders.map(({ host }) => host),
+  );
   const releases: (() => void)[] = [];
   try {
     const named = orders.map((order) => {
@@ -91,7 +100,7 @@ export async function withPlans<Result>(
       if (current.closing) throw operationError(`Session ${current.name} is being deleted. Use another session.`);
       if (current.remote?.remote !== session.remote?.remote)
         throw operationError(`The landing of ${current.name} has just changed. Try again.`);
-      checkCapacity(team, current, orders.length);
+      checkCapacity(team, current, orders);
       return plans.map((planned) => addAgent(team, current, planned));
     });
   } finally {
@@ -112,12 +121,13 @@ function addAgent(team: Team, session: Session, { identity, order, plan }: Plann
   const profile = {
     ...identity,
     sessionId: session.id,
-    host: session.host,
+    host: hostFor(team, session, order.host, id),
     role: order.role,
     specialization: order.specialization || null,
     program: programFor(order.headless),
     options: order.claude_config,
-    workingDirectory: plan?.worktree.directory ?? session.rootPath,
+    // On another machine its folder is known once that machine is up.
+    workingDirectory: order.host ? '' : (plan?.worktree.directory ?? session.rootPath),
     worktree: plan?.worktree ?? null,
     takeTasks: order.take_tasks ?? false,
     takeReviews: order.take_reviews ?? false,
@@ -132,7 +142,7 @@ function addAgent(team: Team, session: Session, { identity, order, plan }: Plann
   store.names.use(agent);
   store.notes.set(id, 'prompt_suffix', order.system_prompt_suffix || null);
   changeAgent(team, id, { type: 'warned', topic: 'worktree', warning: plan?.warnings.join(' ') ?? null });
-  const down = team.sites.whyDown(session);
+  const down = podOf(agent.host) ? null : team.sites.whyDown(agent);
   if (down) changeAgent(team, id, { type: 'host_lost', why: down.message });
   store.afterCommit(() => changes.announce(id));
   return id;
@@ -171,20 +181,24 @@ function freeName({ store }: Team, wanted: string | undefined): AgentName {
   throw validationError(`${name} already exists. Leave agent_name out to get the next free name.`);
 }
 
-export function checkCapacity({ store, settings }: Team, session: Session, more: number): void {
-  const { max_agents: inAll, max_agents_per_session: inSession, hosts } = settings.current();
+function checkCapacity({ store, settings }: Team, session: Session, orders: readonly AgentOrder[]): void {
+  const { max_agents: inAll, max_agents_per_session: inSession, hosts, clusters } = settings.current();
   const agents = store.agents.all();
-  const requireRoom = (owner: string, count: number, most: number, setting: string) => {
-    if (more === 0 || count + more <= most) return;
-    const limit = count >= most ? 'which is the limit' : `and ${more} more would pass the limit of ${most}`;
-    throw resourceError(
-      `${owner} has ${counted(count, 'agent')}, ${limit}. Delete one, or raise ${setting} in config.json.`,
+  requireRoom('Muster', agents.length, orders.length, inAll, 'max_agents');
+  const places = orders.flatMap(({ host }) => host ?? session.host ?? []);
+  for (const name of new Set(places)) {
+    const [kind, entry] =
+      Object.hasOwn(clusters, name) && name !== session.host ? ['Cluster', clusters[name]] : ['Host', hosts[name]];
+    const there = agents.filter(({ host }) => host && hostName(host) === name).length;
+    const more = places.filter((each) => each === name).length;
+    requireRoom(
+      `${kind} ${name}`,
+      there,
+      more,
+      entry?.max_agents ?? Infinity,
+      `that ${kind.toLowerCase()}'s max_agents`,
     );
-  };
-  requireRoom('Muster', agents.length, inAll, 'max_agents');
-  const onHost = agents.filter(({ host }) => host === session.host).length;
-  if (session.host)
-    requireRoom(`Host ${session.host}`, onHost, hosts[session.host]?.max_agents ?? Infinity, "that host's max_agents");
+  }
   const own = agents.filter(({ sessionId }) => sessionId === session.id).length;
-  requireRoom(`Session ${session.name}`, own, inSession, 'max_agents_per_session');
+  requireRoom(`Session ${session.name}`, own, orders.length, inSession, 'max_agents_per_session');
 }

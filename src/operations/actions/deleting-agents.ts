@@ -1,6 +1,7 @@
 import { runOf, type Agent } from '../../core/agent/agent.ts';
 import {
   activityOf,
+  isBetweenPods,
   isInTransition,
   isInTurn,
   isOutOfContact,
@@ -38,7 +39,8 @@ export async function reachToDelete({ sites, engine }: Team, located: Located, f
 export async function deleteAgent(team: Team, call: Call, name: string, force: boolean): Promise<Remains> {
   const id = agentIdFor(team, call, name);
   const isRecorded = team.store.agents.get(id)?.wanted.type === 'deleted';
-  if (!call.effect()) await reachToDelete(team, agentWithId(team, id), force || isRecorded);
+  if (!call.effect() && !isBetweenPods(agentWithId(team, id)))
+    await reachToDelete(team, agentWithId(team, id), force || isRecorded);
   // A delete that is already on record needs only to be finished.
   if (isRecorded) call.once(() => id);
   const unmerged = force || call.effect() ? null : await describeUnmerged(team, agentWithId(team, id));

@@ -1,7 +1,14 @@
 // How an operation changes an agent's process: it records what is wanted, and waits for the engine.
 import type { Agent } from '../../core/agent/agent.ts';
 import type { AgentEvent } from '../../core/agent/events.ts';
-import { errorOf, isInTransition, isLaunchPending, isShuttingDown, statusOf } from '../../core/agent/state.ts';
+import {
+  errorOf,
+  isBetweenPods,
+  isInTransition,
+  isLaunchPending,
+  isShuttingDown,
+  statusOf,
+} from '../../core/agent/state.ts';
 import { isStarting } from '../../core/agent/status.ts';
 import { operationError } from '../../core/errors.ts';
 import type { AgentId } from '../../core/names.ts';
@@ -27,7 +34,7 @@ export async function recordIntent(
 ): Promise<void> {
   const agent = team.store.agents.get(id);
   if (agent && !call.effect() && !team.sites.isRemoved(agent)) {
-    await team.engine.links.reach(agent);
+    if (!isBetweenPods(agent)) await team.engine.links.reach(agent);
     while (isBusy(team, id)) await team.engine.agents.queue.step(id);
   }
   call.once(() => changeAgent(team, id, intent(agentWithId(team, id))).id);

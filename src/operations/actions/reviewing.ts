@@ -1,6 +1,6 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { operationError } from '../../core/errors.ts';
-import type { MessageId } from '../../core/names.ts';
+import type { MessageId, SessionId } from '../../core/names.ts';
 import { changesText } from '../../core/prompts/repair-prompts.ts';
 import { isOpen, nameOf, type Review, type Submission, type SubmissionId } from '../../core/submission/submission.ts';
 import type { Context } from '../../engine/context.ts';
@@ -19,7 +19,7 @@ export async function review(context: Context, { agent, submission }: Target, pa
   const owner = submission ?? { ...agent, agentId: agent.id, agentName: agent.name, worktree: worktreeOf(agent) };
   if (offer === null) throw operationError(`That work could not be read. ${submission?.error}`);
   const worktree = isLive ? worktreeOf(agent) : owner.worktree;
-  const landing = landingOf(context, owner);
+  const landing = landingOf(context, isLive ? agent : owner);
   const [work, others] = await Promise.all([landing.review(worktree, { path, offer }), neighboursOf(context, owner)]);
   const own = new Set(work.files.map((file) => file.path));
   const overlaps = others
@@ -30,8 +30,9 @@ export async function review(context: Context, { agent, submission }: Target, pa
 
 function neighboursOf(
   context: Context,
-  { agentId, host, worktree }: Pick<Submission, 'agentId' | 'host' | 'worktree'>,
+  { agentId, sessionId, worktree }: Pick<Submission, 'agentId' | 'sessionId' | 'worktree'>,
 ) {
+  const homeOf = (id: SessionId) => context.store.sessions.find(id)?.host;
   const filesOf = async (other: Agent) => ({
     name: other.name,
     // Another agent's broken folder is no reason to withhold this review.
@@ -41,7 +42,9 @@ function neighboursOf(
   });
   const neighbours = context.store.agents
     .all()
-    .filter((other) => other.id !== agentId && other.host === host)
+    .filter(
+      (other) => other.id !== agentId && homeOf(other.sessionId) === homeOf(sessionId) && context.sites.isUp(other),
+    )
     .filter(({ worktree: theirs }) => theirs?.made && !theirs.holdsReview && theirs.commonDir === worktree.commonDir);
   return Promise.all(neighbours.map(filesOf));
 }

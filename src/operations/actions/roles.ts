@@ -7,6 +7,7 @@ import type { Session } from '../../core/session.ts';
 import { BUILT_IN_ROLES, findRole, type Role } from '../../settings/teams.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
+import { placeNamed } from './placing.ts';
 import { checkLaunch, checkMayApprove, checkRelaxation, mayApprove } from './policy.ts';
 
 export interface AgentOrder extends AgentArguments {
@@ -46,7 +47,11 @@ export function orderFor(
   checkLaunch(team, call, session, given.claude_config ?? {});
   team.rules.checkOptions(options, level);
   checkRelaxation(team, call, before, options);
-  const order = { allow_check: hasUsualGrants, ...preset, ...given, role, claude_config: options };
+  const asked = { allow_check: hasUsualGrants, ...preset, ...given, role, claude_config: options };
+  const host = placeNamed(team, session, asked.host);
+  if (host && asked.worktree === false)
+    throw validationError(`An agent on ${host} works in a clone there, so it has a worktree. Leave worktree out.`);
+  const order = { ...asked, host, worktree: Boolean(host) || asked.worktree };
   if (order.base !== undefined && !order.worktree) throw validationError('base goes with worktree: true.');
   if (order.take_reviews && !order.worktree) throw validationError('take_reviews goes with worktree: true.');
   return order;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../core/agent/agent.ts';
 import { validationError } from '../../core/errors.ts';
+import { hostName } from '../../core/placement.ts';
 import { isAtLeast } from '../../core/security.ts';
 import type { Session } from '../../core/session.ts';
 import { rolesIn, type Role, type SavedTeam } from '../../settings/teams.ts';
@@ -13,7 +14,7 @@ import { settingsOf } from './session-settings.ts';
 const tidy = <Entry extends object>(entry: Entry): Entry =>
   withoutEmpty(Object.fromEntries(Object.entries(entry).filter(([, value]) => value !== false))) as Entry;
 
-function roleOf(team: Team, { securityLevel }: Session, agent: Agent, known: Record<string, Role>): Role {
+function roleOf(team: Team, { securityLevel, host }: Session, agent: Agent, known: Record<string, Role>): Role {
   const earlier = agent.role === null ? undefined : known[agent.role];
   return tidy({
     specialization: agent.specialization ?? undefined,
@@ -27,6 +28,7 @@ function roleOf(team: Team, { securityLevel }: Session, agent: Agent, known: Rec
     take_reviews: agent.takeReviews,
     allow_check: agent.mayRunCheck,
     fresh_context: agent.freshContext,
+    host: agent.host && agent.host !== host ? hostName(agent.host) : undefined,
     headless: isHeadless(agent),
     // What it may do in a sandbox, it should not outside one.
     min_security_level: isAtLeast(securityLevel, 'HIGH') ? securityLevel : undefined,

@@ -107,6 +107,7 @@ export function stateUpdate(team: Team, knownRequests: ReadonlySet<string>) {
     revision: team.changes.revision,
     sessions,
     hosts: Object.keys(settings.hosts),
+    clusters: Object.keys(settings.clusters),
     roles: Object.keys(rolesIn(settings)),
     teams: Object.entries(teamsIn(settings)).map(([name, { agents: counts, root_path: folder = null }]) => ({
       name,

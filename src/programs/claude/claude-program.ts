@@ -2,8 +2,11 @@ import { basename, dirname, join } from 'node:path';
 import type { Exit } from '../../core/agent/events.ts';
 import type { RequestSubject, ScreenRequest } from '../../core/agent/request.ts';
 import type { AgentId } from '../../core/names.ts';
+import { hasContent } from '../../host/files.ts';
 import type { Machine } from '../../host/machine.ts';
+import type { Launch } from '../../ports/program.ts';
 import { removePlaceholders } from './confined-git.ts';
+import { untrustedFolder } from './headless/trust.ts';
 import type { ClaudeInstallation } from './installation.ts';
 import { summaryOf } from './requests.ts';
 import { hasNothingToResume, SETUP_FAILED, tidyScreen } from './screens.ts';
@@ -40,6 +43,10 @@ export abstract class ClaudeProgram {
     return (await this.machine.host.run(argv)).code === 0;
   }
 
+  async trusts(folder: string): Promise<boolean> {
+    return (await untrustedFolder(this.machine, await this.environment(), folder)) === null;
+  }
+
   async findConversation(folder: string, id: string): Promise<string | null> {
     const script =
       'for path in "$1"/*/"$2".jsonl; do if grep -qsF -e "$3" "$path"; then printf %s "$path"; break; fi; done';
@@ -55,6 +62,16 @@ export abstract class ClaudeProgram {
 
   tidyFolder(folder: string, { isLastInRepository }: { isLastInRepository: boolean }): Promise<void> {
     return removePlaceholders(this.machine.host, this.machine.baseEnv, folder, { lockToo: isLastInRepository });
+  }
+
+  /** Spares a pod the questions of a first run, which the user has answered on their own machine. */
+  protected async furnish({ newMachine }: Launch): Promise<void> {
+    const { host, home } = this.machine;
+    if (!newMachine) return;
+    const path = join((await this.environment()).CLAUDE_CONFIG_DIR || home, '.claude.json');
+    if (await hasContent(host, path)) return;
+    const projects = newMachine.trusted ? { [newMachine.trusted]: { hasTrustDialogAccepted: true } } : {};
+    await host.writeFiles({ [path]: JSON.stringify({ hasCompletedOnboarding: true, projects }) });
   }
 
   /** Where Claude Code keeps its transcripts, in a folder for each working directory. */

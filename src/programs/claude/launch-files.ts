@@ -24,6 +24,10 @@ interface Site {
   run(this: void, command: string[]): string[];
 }
 
+/** In a pod. Each key of the user's Secret is a file, and its value never leaves that machine. */
+const EXPORT_SECRETS =
+  'for file in "$MUSTER_SECRETS"/*; do case ${file##*/} in *[!A-Za-z0-9_]* | [0-9]*) ;; *) export "${file##*/}=$(cat "$file")" ;; esac; done';
+
 export const answerFileOf = (agentDir: string, runId: string): string =>
   join(agentDir, `answer-${runId.slice(0, 8)}.json`);
 
@@ -61,6 +65,7 @@ export function launchFiles(launch: Launch, { program, env, agentDir, confinemen
         // It holds the environment, secrets and all, so it removes itself once it is open.
         '/bin/rm -f "$0"',
         ...exportLines({ ...NO_UNASKED_CALLS, ...env, ...own, ...confinement.env, ...FORCED_VARIABLES }),
+        ...(env.MUSTER_SECRETS ? [EXPORT_SECRETS] : []),
         markByLimit(limitMarkOf(launch.agentId), '$$'),
         markCommandsWith(mark),
         `cd ${shellWord(launch.workingDirectory)} || exit`,

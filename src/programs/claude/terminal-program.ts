@@ -41,6 +41,7 @@ export class ClaudeInTerminal extends ClaudeProgram implements Program {
     const [{ program, env, warnings }, bridgeDir] = await Promise.all([
       this.claude.findFor(launch),
       this.#installBridge(),
+      this.furnish(launch),
     ]);
     const own = {
       ...(machine.name && { MUSTER_POLL_MS: String(REMOTE_POLL_MS) }),

@@ -65,6 +65,7 @@ export class HeadlessClaude extends ClaudeProgram implements Program {
     const project = workingDirectory.replaceAll(/[^a-z\d]/gi, '-');
     const transcriptPath = join(await this.projectsFolder(), project, `${conversationId}.jsonl`);
     const log = newLog(folder, { conversationId, transcriptPath });
+    await this.furnish(launch);
     const untrusted = await untrustedFolder(machine, await this.environment(), workingDirectory);
     if (untrusted) {
       const { files, command } = askingFiles(machine, folder, untrusted);
