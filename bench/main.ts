@@ -15,6 +15,7 @@ import {
   remoteRoundTrip,
   roundTrip,
 } from './one-agent.ts';
+import { pods } from './pods.ts';
 import { crash } from './recovery.ts';
 import { soak } from './soak.ts';
 import { startUp } from './start-up.ts';
@@ -34,6 +35,7 @@ const SCENARIOS = {
   chat,
   fullTeam,
   headlessTeam,
+  pods,
   dashboard,
   soak,
 };

@@ -115,7 +115,7 @@ export class HostLinks implements Machines {
     const isNeeded = agent !== undefined && needsMachine(agent);
     if (agent) this.#placed.set(id, { host, isNeeded });
     else this.#placed.delete(id);
-    if (isNeeded && podOf(host)) this.#keptUntil.delete(host);
+    if (isNeeded) this.#keptUntil.delete(host);
     if (!agent && this.#discarded.delete(host)) return;
     if (!agent || isNeeded !== known?.isNeeded) this.#queue.hurry(host);
   }

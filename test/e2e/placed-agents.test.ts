@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createRig, failure, say } from '../support/harness.ts';
 import { addHost, reconfigure, startedOn } from '../support/placing.ts';
-import { runScript, teamTool, withRepository } from '../support/repository.ts';
+import { COMPLETE, runScript, teamTool, withRepository } from '../support/repository.ts';
 
 async function rigWithHost(session, options) {
   const rig = withRepository(await createRig(options));
@@ -59,16 +59,25 @@ test('an agent on a host works in a clone, is reviewed here, and moves no branch
 });
 
 test('a role names a host, a reviewer there gets the work, and only new objects travel', async () => {
-  const fallback = ({ prompt, step }) =>
-    prompt.includes('Review ') && step === 0 ? teamTool('submit_review', { verdict: 'approve' }) : say('ok');
-  const rig = await rigWithHost({ auto_merge: true, require_review: true }, { fallback });
+  const rig = await rigWithHost({ auto_merge: true, require_review: true });
+  const seen = [];
+  // A reviewer is shown the task's description too, and so meets the same cue.
+  const task = (script, more) => {
+    const first = ({ prompt }) => {
+      if (!prompt.includes('Review ')) return runScript(rig, script);
+      seen.push(readdirSync(folder).filter((name) => /one|two/.test(name)));
+      return teamTool('submit_review', { verdict: 'approve' });
+    };
+    const second = ({ prompt }) => (prompt.includes('Review ') ? say('Approved.') : COMPLETE);
+    return { title: 'Write', description: rig.model.cue(first, second), ...more };
+  };
   rig.commit(rig.project, 'large', randomBytes(4_000_000));
   reconfigure(rig, { roles: { far: { host: 'box', take_reviews: true } } });
   const { working_directory: folder } = await startedOn(rig, undefined, { role: 'far' });
   await startedOn(rig, 'box', { take_tasks: true, headless: true });
-  await rig.addTasks(rig.task('One', 'echo 1 > one'), rig.task('Two', 'cp one two', { depends_on: ['TASK_1'] }));
+  await rig.addTasks(task('echo 1 > one'), task('cp one two', { depends_on: ['TASK_1'] }));
   await expect.poll(rig.statuses, { timeout: 90_000 }).toEqual(['COMPLETE', 'COMPLETE']);
-  expect(rig.read('two')).toBe('1\n');
+  expect([rig.read('two'), seen]).toEqual(['1\n', [['one'], ['one', 'two']]]);
   const kilobytes = Number(/size-pack: (\d+)/.exec(rig.git(folder, 'count-objects', '-v'))[1]);
   expect([kilobytes > 3900, kilobytes < 4200]).toEqual([true, true]);
 });

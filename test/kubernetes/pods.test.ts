@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
 import { afterAll, afterEach, expect, test } from 'vitest';
 import { findKubernetes, HOW_TO_GET_KUBERNETES } from '../../scripts/bootstrap/kubernetes.mjs';
 import { localHost } from '../../src/host/local-host.ts';
 import { atTerminal } from '../cli/terminal.ts';
 import { NODES, podNameOf, SECRET_VALUE, startCluster } from '../support/cluster.ts';
-import { createRig, failure, gate, say } from '../support/harness.ts';
+import { bash, createRig, failure, gate, say } from '../support/harness.ts';
+import { forwardModel, OWN_CLUSTER, ownCluster } from '../support/own-cluster.ts';
 import { addHost, reconfigure, startedOn } from '../support/placing.ts';
 import { COMPLETE, runScript, withRepository } from '../support/repository.ts';
 
@@ -16,7 +16,7 @@ let started;
 afterAll(async () => (await started)?.stop());
 afterEach(async () => {
   const cluster = await started;
-  for (const node of cluster ? NODES : []) {
+  for (const node of cluster?.nodes ? NODES : []) {
     cluster.nodes.bringBack(node);
     await cluster.cordon(node, false);
   }
@@ -25,10 +25,12 @@ afterEach(async () => {
 async function rigWithCluster({ skip }, entry, session) {
   const lack = `Kubernetes is not installed. ${HOW_TO_GET_KUBERNETES}`;
   if (!findKubernetes() && process.env.CI) throw new Error(lack);
-  skip(!findKubernetes(), lack);
-  const cluster = await (started ??= startCluster());
+  skip(!findKubernetes() && !OWN_CLUSTER, lack);
+  skip(Boolean(OWN_CLUSTER && entry), 'It drains and breaks nodes, which only stand-ins are asked to bear.');
+  const cluster = await (started ??= OWN_CLUSTER ? ownCluster() : startCluster());
   const space = await cluster.namespace(entry);
   const rig = withRepository(await createRig(space.rigOptions));
+  if (OWN_CLUSTER) forwardModel(rig);
   await rig.session(session);
   const nodeOf = async (agent) =>
     (await space.list('pods')).find(({ metadata }) => metadata.name === podNameOf(agent))?.spec.nodeName;
@@ -65,16 +67,15 @@ test(
     const gates = names.map(() => gate(COMPLETE));
     const work = (index) => runScript(rig, `echo ${index} > part-${index}`);
     // An agent that is told of its task again after a move goes through the same steps.
-    const part = (assignee, index) => ({
+    const part = (_, index) => ({
       title: `Part ${index}`,
-      assignee,
       description: rig.model.cue(work(index), gates[index], say('Done.')),
     });
     const parts = names.map((_, index) => `TASK_${index + 1}`);
     await rig.addTasks(
       ...names.map(part),
-      rig.task('Sum', 'cat part-* > sum', { depends_on: parts, assignee: 'Agent_3' }),
-      rig.task('Copy', 'cp sum copy', { depends_on: ['TASK_6'], assignee: 'Agent_2' }),
+      rig.task('Sum', 'cat part-* > sum', { depends_on: parts }),
+      rig.task('Copy', 'cp sum copy', { depends_on: ['TASK_6'] }),
     );
     await Promise.all(gates.slice(0, 4).map(({ reached }) => reached));
     await cluster.cordon(south, false);
@@ -110,17 +111,16 @@ test(
 );
 
 test(
-  'a pod has its Secret and a tab, is freed by a stop, and gives its work back when deleted',
+  'a pod has its Secret and a tab, outlasts a stop and an eviction, and gives its work back when deleted',
   SLOW,
   async (context) => {
     const { rig, space } = await rigWithCluster(context);
     const agent = await rig.worker({ host: 'k8s' });
-    expect(agent).toMatchObject({ status: 'ACTIVE', requests: [] });
+    await expect.poll(rig.status, PATIENT).toMatchObject({ status: 'ACTIVE', requests: [] });
     const [{ spec }] = await space.list('pods');
     expect(spec.volumes.map(({ name }) => name).toSorted()).toEqual(['home', 'secrets']);
     expect(spec.containers).toMatchObject([{ resources: { limits: { memory: '4Gi' }, requests: { cpu: '100m' } } }]);
-    await rig.ask('Agent_1', `APPLE ${rig.model.cue(runScript(rig, 'echo "${#FROM_SECRET}" > length'))}`);
-    expect(readFileSync(join(agent.working_directory, 'length'), 'utf8')).toBe(`${SECRET_VALUE.length}\n`);
+    await rig.ask('Agent_1', `APPLE ${rig.model.cue(bash('printenv FROM_SECRET | wc -c > length'))}`);
     expect(await localHost.run(['grep', '-rlsF', '-D', 'skip', SECRET_VALUE, rig.state])).toMatchObject({ stdout: '' });
     await atTerminal(rig, ['attach', 'Agent_1']).sees('APPLE');
 
@@ -128,8 +128,17 @@ test(
     await rig.control('stop');
     await freed();
     expect(await rig.status()).toMatchObject({ status: 'STOPPED', warnings: [] });
-    expect(await rig.ask('Agent_1', 'and now?')).toMatchObject({ state: 'answered' });
-    expect(rig.model.calls.at(-1).history).toContain('APPLE');
+    const remembers = async () => {
+      const sent = await rig.send('Agent_1', 'and now?');
+      await expect.poll(async () => (await rig.settled(sent))[0].state, PATIENT).toBe('answered');
+      expect(rig.model.calls.at(-1).history).toContain('APPLE');
+    };
+    await remembers();
+    await space.evict(podNameOf(agent));
+    await expect
+      .poll(rig.status, PATIENT)
+      .toMatchObject({ status: 'ACTIVE', warnings: [expect.stringContaining('Its pod was')] });
+    await remembers();
 
     await rig.control('stop');
     await freed();
@@ -137,7 +146,7 @@ test(
       failure('OperationError', /uncommitted/),
     );
     const { kept_branch } = await rig.ok('delete_agent', { agent_name: 'Agent_1', force: true });
-    expect(rig.git(rig.project, 'show', `${kept_branch}:length`)).toBe(String(SECRET_VALUE.length));
+    expect(rig.git(rig.project, 'show', `${kept_branch}:length`)).toBe(String(SECRET_VALUE.length + 1));
     await expect.poll(space.leftovers, PATIENT).toEqual([]);
     expect(await space.list('secrets')).toHaveLength(1);
   },

@@ -105,7 +105,7 @@ export async function startNodes({ root, api, key, certificate }, names) {
       containers.delete(metadata.uid);
       // A real pod takes a moment to go, in which its state can be seen.
       if (Date.parse(metadata.deletionTimestamp) - metadata.deletionGracePeriodSeconds * 1000 + 2000 < Date.now())
-        await api('DELETE', `${pathOf(pod)}?gracePeriodSeconds=0`, { preconditions: { uid: metadata.uid } });
+        await api('DELETE', pathOf(pod), { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid } });
       return;
     }
     const [{ image, env, volumeMounts }] = spec.containers;

@@ -25,7 +25,10 @@ export const OBSERVATIONS: Handlers<Observations> = {
     if (run && !run.exiting) run.hasMissedMessage = false;
   },
 
-  host_lost: ({ agent }, { why }) => void (agent.contact = { type: 'unreachable', why }),
+  host_lost(draft, { why }) {
+    draft.agent.contact = { type: 'unreachable', why };
+    draft.warn('link', null);
+  },
 
   caught_up({ agent, run, isListening }) {
     agent.contact = { type: isServing(agent) && !isListening && !run?.exiting ? 'silent' : 'in_touch' };

@@ -56,6 +56,8 @@ export class AgentPod {
       isAsked = !isOutdated;
       if (type === 'running') return;
       if (type === 'held' && !isOutdated) throw operationError(why);
+      // The warnings of a pod that is going are about its past.
+      if (Date.now() > until && pod?.metadata.deletionTimestamp) throw operationError(`${why}.`);
       if (Date.now() > until)
         throw operationError(why.replace(/\.$/, '') + said(await this.#lastWarning(pod !== null)));
     }
