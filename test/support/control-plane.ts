@@ -38,7 +38,7 @@ export async function startControlPlane() {
   process.once('exit', killAll);
   const start = (name, flags) => {
     const log = openSync(join(root, `${name}.log`), 'w');
-    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${String(value)}`);
     children.push(
       spawn(join(findKubernetes(), name), args, { cwd: root, env: { HOME: root }, stdio: ['ignore', log, log] }),
     );

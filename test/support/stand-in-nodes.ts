@@ -110,10 +110,10 @@ export async function startNodes({ root, api, key, certificate }, names) {
     }
     const [{ image, env, volumeMounts }] = spec.containers;
     if (status.containerStatuses) return;
-    if (image !== IMAGE)
-      return void (await setStatus(pod, 'Pending', {
-        waiting: { reason: 'ErrImagePull', message: `${image}: not found` },
-      }));
+    if (image !== IMAGE) {
+      await setStatus(pod, 'Pending', { waiting: { reason: 'ErrImagePull', message: `${image}: not found` } });
+      return;
+    }
     const mounts = new Map();
     for (const { name, mountPath } of volumeMounts)
       mounts.set(

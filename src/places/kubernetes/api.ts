@@ -100,7 +100,9 @@ export class ClusterApi {
 
   async #use() {
     const current = (this.#proxy ??= this.#start());
-    const retire = () => void (this.#proxy === current && (this.#proxy = null));
+    const retire = () => {
+      if (this.#proxy === current) this.#proxy = null;
+    };
     const proxy = await current.catch((error: unknown) => {
       retire();
       throw error;

@@ -80,7 +80,9 @@ export async function tunnelOver(channel: WebSocket): Promise<Tunnel> {
     server.close();
     socket.write(output);
     output = Buffer.alloc(0);
-    onOutput = (bytes) => void (socket.write(bytes) || channel.pause());
+    onOutput = (bytes) => {
+      if (!socket.write(bytes)) channel.pause();
+    };
     socket.on('drain', () => channel.resume());
     socket.on('data', (bytes: Buffer) => {
       socket.pause();
