@@ -19,5 +19,7 @@ export function podOf(host: string | null): PodAddress | null {
   return { cluster, agentId: agentId as AgentId, namespace, context: context.join('/') };
 }
 
+export const workloadName = (agentId: AgentId): string => agentId.replace('agent_', 'muster-');
+
 /** The name in config.json. */
 export const hostName = (host: string): string => podOf(host)?.cluster ?? host;

@@ -1,5 +1,6 @@
 // A clone's machine may be about to go, so all that would be kept there is brought to the session's.
 import { basename, join } from 'node:path/posix';
+import { Unreachable } from '../core/passing-errors.ts';
 import type { Worktree } from '../core/worktree.ts';
 import type { RemovalOptions } from '../ports/landing.ts';
 import { Clone, inClone } from './clone.ts';
@@ -9,16 +10,25 @@ import { checkoutsIn, dropShelf, readRefs, readTip } from './refs.ts';
 import { removeWorktree } from './removal.ts';
 import { findRepository } from './repository.ts';
 import { copyFile } from './transfer.ts';
+import { readWorkInTurn } from './work.ts';
 
 /** Gives a sentence for each thing that is kept apart from the agent's own branch. */
 export async function removeFromClone(home: GitSite, away: GitSite, worktree: Worktree, options: RemovalOptions) {
   const theirs = inClone(worktree);
   const clone = (await findRepository(away, theirs)) && (await Clone.open(home, away, worktree));
-  await clone?.inTurn(() => clone.update());
   const rescueDir = join(theirs.path, '../kept', basename(options.rescueDir));
-  await removeWorktree(away, theirs, { ...options, rescueDir });
+  const remove = () => removeWorktree(away, theirs, { ...options, rescueDir });
+  // In one turn, so that another agent that leaves does not take this one's branch for nobody's.
+  const leave = async (own: Clone) => {
+    // With an older base more is kept, and nothing is lost.
+    await own.update().catch((error: unknown) => {
+      if (error instanceof Unreachable) throw error;
+    });
+    await remove();
+    return bringBranches(own);
+  };
+  const branches = clone ? await clone.inTurn(() => leave(clone)) : await remove().then((): string[] => []);
   const files = await bringFolder(home, away, rescueDir, `${options.rescueDir}.tar`);
-  const branches = (await clone?.inTurn(() => bringBranches(clone))) ?? [];
   return [...files, ...branches.map((branch) => `More of its work is kept on the branch ${branch}.`)];
 }
 
@@ -44,13 +54,20 @@ async function bringBranches(clone: Clone): Promise<string[]> {
     if (branch !== worktree.branch) kept.push(branch);
     await dropShelf(away.git, worktree.branch, own.commit);
   }
-  if (checkoutsIn(await away.git.run(['worktree', 'list', '--porcelain', '-z'])).length > 1) return kept;
+  if ((await readRefs(away.git, ['refs/muster/*/made'])).size > 0) return kept;
 
-  // The last agent takes the clone with it, and so first whatever branches and stashes any agent has left there.
+  // The last agent takes the clone with it, and so first all that any agent has left there.
+  const extra = [];
+  for (const { path, isMain } of checkoutsIn(await away.git.run(['worktree', 'list', '--porcelain', '-z']))) {
+    if (isMain) continue;
+    const { tip } = await readWorkInTurn(away.site, { ...theirs, path, directory: path });
+    extra.push({ name: basename(path), commit: tip.commit });
+  }
   const heads = [...(await readRefs(away.git, ['refs/heads']))];
   const stashes =
     (await readTip(away.git, 'refs/stash')) && (await away.git.run(['rev-list', '-g', 'refs/stash', '--']));
   const left = [
+    ...extra,
     ...heads.map(([ref, { commit }]) => ({ name: ref.slice(branchRef('').length), commit })),
     ...linesOf(stashes ?? '').map((commit) => ({ name: 'stash', commit })),
   ];

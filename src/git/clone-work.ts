@@ -63,6 +63,11 @@ export function cloneSteps(home: () => Promise<GitSite>, away: () => Promise<Git
       return { shelvedOn: shelves.get(shelvedOn ?? '') ?? [...shelves.values()][0] ?? null, warning };
     },
 
+    async share(worktree, refs) {
+      const clone = await open(worktree);
+      await clone.inTurn(() => clone.update([], refs));
+    },
+
     async follow(worktree) {
       const clone = await updated(worktree);
       return followBase(clone.away.site, clone.theirs);

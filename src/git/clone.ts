@@ -21,19 +21,16 @@ export function inClone(worktree: Worktree): Worktree {
 /** Its own HEAD names no branch, so that every branch is free for a worktree, or to be moved. */
 const INIT = `
 mkdir -p "$1"; cd "$1"; git init -q --object-format="$2" --initial-branch=muster-clone
-git config user.name "$3"; git config user.email "$4"
-if [ -n "$5" ]; then printf '%s\\n' "$5" >.git/shallow; fi`;
+git config user.name "$3"; git config user.email "$4"`;
+
+const ADD_SHALLOW = 'cat - "$1" 2>/dev/null | sort -u >"$1.new"; mv "$1.new" "$1"';
 
 /** Call it in the clone's remote queue. */
-export async function initClone(home: Repository, away: GitSite, worktree: Worktree): Promise<void> {
-  const { git, commonDir } = home;
+export async function initClone({ git }: Repository, away: GitSite, worktree: Worktree): Promise<void> {
   const facts = await Promise.all([
     git.line(['rev-parse', '--show-object-format']),
     git.line(['config', 'user.name']),
     git.line(['config', 'user.email']),
-    git.script('look for a shallow history', 'if [ -f "$1/shallow" ]; then printf %s "$(cat "$1/shallow")"; fi', [
-      commonDir,
-    ]),
   ]);
   const { repository } = inClone(worktree);
   await gitIn(away, '/').script(`make a clone in ${repository}`, INIT, [repository, ...facts]);
@@ -60,12 +57,14 @@ export class Clone {
     return inRemoteQueue(this.away.site, this.theirs, job);
   }
 
-  /** Gives the clone the base as it is now, the record of this agent's last squash, and these commits. */
-  async update(commits: readonly string[] = []): Promise<void> {
+  /** Gives the clone the base as it is now, the record of this agent's last squash, and these commits and refs. */
+  async update(commits: readonly string[] = [], refs: readonly string[] = []): Promise<void> {
     const { home, away, worktree, theirs } = this;
     const names = new Map([
       [baseRef(worktree), baseRef(theirs)],
       [ownRefs(worktree).landed, ownRefs(theirs).landed],
+      // Git finds a branch of the session's there by its plain name, and it is taken for no work of the clone's own.
+      ...refs.map((ref) => [ref, ref.replace(branchRef(''), 'refs/remotes/')] as const),
     ]);
     const [ours, there] = await Promise.all([
       readRefs(home.git, [...names.keys()]),
@@ -76,6 +75,10 @@ export class Clone {
       return commit && commit !== there.get(ref)?.commit ? { ref, commit } : [];
     });
     const wanted = [...moves.map(({ commit }) => commit), ...commits];
+    if (wanted.length === 0) return;
+    const read = 'if [ -f "$1" ]; then cat "$1"; fi';
+    const shallow = await home.git.script('look for a shallow history', read, [`${home.commonDir}/shallow`]);
+    if (shallow) await away.git.script('mark a shallow history', ADD_SHALLOW, [`${away.commonDir}/shallow`], shallow);
     await transfer(home, away, {
       commits: wanted,
       known: ['refs/heads', 'refs/remotes', 'refs/muster'],

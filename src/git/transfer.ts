@@ -1,4 +1,5 @@
 // Objects go between two machines' repositories over Muster's own link, so neither needs a way to the other.
+import { createHash } from 'node:crypto';
 import { resourceError, securityError } from '../core/errors.ts';
 import { linesOf, type Git } from './git.ts';
 import type { Repository } from './repository.ts';
@@ -56,7 +57,11 @@ export async function transfer(from: Repository, to: Repository, { commits, know
   const asked = [...linesOf(tips), ...(alsoKnown ? [alsoKnown] : [])].map(requireObjectId).join('\n');
   const shared = asked ? linesOf(await from.git.run(['cat-file', '--batch-check=%(objectname)'], `${asked}\n`)) : [];
   const revisions = [...wanted, ...shared.filter((line) => !line.endsWith(' missing')).map((id) => `^${id}`), ''];
-  const name = `muster-${crypto.randomUUID()}.pack`;
+  // When it is tried again, it has the same name, and so replaces what a killed daemon left.
+  const name = `muster-${createHash('sha256')
+    .update(JSON.stringify([from.site.stateDir, to.site.stateDir, to.commonDir, wanted]))
+    .digest('hex')
+    .slice(0, 16)}.pack`;
   const [source, target] = [from, to].map(({ git, commonDir }) => ({ git, path: `${commonDir}/${name}` })) as [
     End,
     End,

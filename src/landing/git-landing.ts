@@ -31,6 +31,7 @@ export function gitLanding(site: () => Promise<GitSite>): Landing {
       method(await site(), ...args);
   const landing: Landing = {
     placeClone,
+    async share() {},
     withClone: (away) => ({ ...landing, ...cloneSteps(site, async () => siteOf(await away())()) }),
     plan: atSite(planWorktree),
     create: atSite(createWorktree),

@@ -123,6 +123,8 @@ export interface Landing {
   placeClone(worktree: Worktree, folder: string): { clone: Clone; directory: string };
   /** For an agent on another machine. Its files are there, and all that is to be kept or landed comes back here. */
   withClone(away: () => Promise<Landing>): Landing;
+  /** Has the agent's git know the base as it is now, and these refs. Only a clone would not. */
+  share(worktree: Worktree, refs: readonly string[]): Promise<void>;
   /** Gives warnings. */
   create(worktree: Worktree): Promise<string[]>;
   /** Puts back whatever Muster left half written there. */

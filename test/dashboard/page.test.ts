@@ -275,3 +275,21 @@ test('a session is made on a host from the page, and its live terminal outlasts 
   await page.keyboard.type('typed over there');
   await sees('typed over there', '.xterm');
 });
+
+test('a headless agent is made from the page, watched there, and moved into a tab', async () => {
+  const rig = await createRig();
+  await rig.session();
+  const { page, press, confirm, go, sees } = await openDashboard(rig);
+  await press('New agent');
+  await page.getByLabel('No tab').check();
+  await confirm('Start agent');
+  await go('Agent_1');
+  await go('Terminal');
+  await rig.ask('Agent_1', 'seen live');
+  await sees('seen live', '.xterm');
+  await sees('only shows its conversation');
+  await press('Edit');
+  await page.getByLabel('No tab').uncheck();
+  await confirm('Save');
+  await sees('Type in this terminal');
+});

@@ -25,7 +25,7 @@ const TOOLS = {
   delete_session: ['destroys', 'session_id force'],
   create_agent: [
     'changes',
-    'session_id agent_name role count specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks take_reviews fresh_context from_conversation',
+    'session_id agent_name role count specialization system_prompt_suffix claude_config budget_usd worktree base take_tasks take_reviews fresh_context host headless from_conversation',
   ],
   delete_agent: ['destroys', 'agent_name force'],
   send_message_to_agent: [
@@ -37,7 +37,7 @@ const TOOLS = {
   wait_for_agents: ['reads', 'message_ids agent_names until since timeout_seconds offset'],
   read_agent: ['reads', 'agent_name message_id request_id offset screen'],
   respond_to_request: ['destroys', 'request_id decision reason remember scope answers option'],
-  control_agent: ['destroys', 'agent_name action message_id budget_usd claude_config take_tasks take_reviews'],
+  control_agent: ['destroys', 'agent_name action message_id budget_usd claude_config take_tasks take_reviews headless'],
   broadcast_message: ['changes', 'session_id message agent_names prepend_adder'],
   review_work: ['reads', 'agent_name session_id task_id path log offset'],
   merge_work: ['changes', 'agent_name session_id task_id strategy revision repair cancel'],

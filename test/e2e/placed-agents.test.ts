@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createRig, failure, say } from '../support/harness.ts';
+import { createRig, failure, gate, say, writeFile } from '../support/harness.ts';
 import { addHost, reconfigure, startedOn } from '../support/placing.ts';
 import { COMPLETE, runScript, teamTool, withRepository } from '../support/repository.ts';
 
@@ -39,7 +39,7 @@ test('an agent on a host works in a clone, is reviewed here, and moves no branch
 
   await rig.does(
     'Agent_1',
-    'git checkout -q mine; echo m > a; git commit -qam M; git checkout -q -; echo s > shared.txt; git stash -q; echo c > c; echo key > env.local',
+    'git checkout -q mine; echo m > a; git commit -qam M; git checkout -q -; echo s > shared.txt; git stash -q; echo c > c; echo key > env.local; git worktree add -q "$HOME/extra"; echo e > "$HOME/extra/e"',
   );
   expect(await rig.call('delete_agent', { agent_name: 'Agent_1' })).toMatchObject(
     failure('OperationError', /1 uncommitted file/),
@@ -51,6 +51,7 @@ test('an agent on a host works in a clone, is reviewed here, and moves no branch
     's',
     'm',
   ]);
+  expect(show(`${kept_branch}-extra:e`)).toBe('e');
   const archive = /kept in (.*\.tar)\./.exec(kept.join('\n'))[1];
   expect(execFileSync('tar', ['-xOf', archive, './env.local'], { encoding: 'utf8' })).toBe('key\n');
   expect(rig.git(rig.project, 'rev-parse', 'mine')).toBe(before.split('\n')[1]);
@@ -102,4 +103,39 @@ test('a host that is unknown, or goes with no worktree, is refused', async () =>
   rig.sshd.cut();
   expect(await create({ host: 'box' })).toMatchObject(failure('OperationError', /box cannot be reached/));
   expect(await rig.agents()).toEqual([]);
+});
+
+test('its clone gets the newest base with feedback, and the branch of earlier work with a brief', async () => {
+  const rig = await rigWithHost({ auto_merge: true, check_command: 'test -f mended' });
+  const { working_directory: folder } = await startedOn(rig, 'box', { take_tasks: true, headless: true });
+  const step = gate(COMPLETE);
+  await rig.addTasks({ title: 'One', description: rig.model.cue(runScript(rig, 'echo 1 > one'), step, say('Done.')) });
+  await step.reached;
+  rig.commit(rig.project, 'users', 'meanwhile\n');
+  step.open();
+  await expect.poll(() => rig.model.prompts().join()).toContain('test -f mended');
+  await expect.poll(() => rig.model.prompts().length).toBeGreaterThan(1);
+  expect(rig.git(folder, 'rev-parse', 'main')).toBe(rig.git(rig.project, 'rev-parse', 'main'));
+
+  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_1', status: 'BLOCKED' });
+  const { kept_branch } = await rig.ok('delete_agent', { agent_name: 'Agent_1', force: true });
+  const { working_directory: next } = await startedOn(rig, 'box', { take_tasks: true, headless: true });
+  await rig.ok('update_task', { session_id: 'main', task_id: 'TASK_1', status: 'NOT_STARTED' });
+  await expect.poll(() => rig.git(next, 'show', `${kept_branch}:one`)).toBe('1');
+});
+
+test('a shallow history may move on, and two agents that leave together each keep their own work', async () => {
+  const rig = await rigWithHost();
+  for (const name of ['Agent_1', 'Agent_2']) {
+    await startedOn(rig, 'box', { headless: true });
+    await rig.does(name, `echo ${name} > name`);
+  }
+  for (const file of ['older', 'newer']) rig.commit(rig.project, file, file);
+  writeFile(join(rig.project, '.git/shallow'), `${rig.git(rig.project, 'rev-parse', 'main')}\n`);
+  expect((await rig.ok('review_work', { agent_name: 'Agent_1' })).diff).toContain('+Agent_1');
+  await rig.ok('delete_session', { session_id: 'main', force: true });
+  expect([1, 2].map((number) => rig.git(rig.project, 'show', `muster/agent_${number}:name`))).toEqual([
+    'Agent_1',
+    'Agent_2',
+  ]);
 });

@@ -6,8 +6,9 @@ import { messageOf } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { AgentId } from '../../core/names.ts';
 import { DiskFull, isDiskFull, Unreachable } from '../../core/passing-errors.ts';
-import { hostName } from '../../core/placement.ts';
+import { podOf, workloadName } from '../../core/placement.ts';
 import { isWithin } from '../../core/security.ts';
+import { shellLine } from '../../core/shell-words.ts';
 import type { Remains } from '../../core/worktree.ts';
 import type { Context, Records } from '../context.ts';
 import { agentWithId, findSession } from '../lookups.ts';
@@ -138,9 +139,13 @@ export async function remove(context: Context, agent: Agent): Promise<void> {
 /** For an agent on a host that the user has taken out of config.json. */
 export async function abandon(context: Context, agent: Agent): Promise<void> {
   await context.desktop.closeTab(agent.id, agent.terminal?.tab ?? null);
+  const pod = podOf(agent.host);
+  const left =
+    pod &&
+    `Its pod and volume, with any work there, are still in the namespace ${pod.namespace}. To remove them, run: ${shellLine(['kubectl', '--context', pod.context, '-n', pod.namespace, 'delete', 'statefulset,pvc', '-l', `app.kubernetes.io/instance=${workloadName(agent.id)}`])}`;
   forget(context, agent, {
     keptBranch: agent.worktree?.branch ?? null,
-    kept: [`Whatever ${agent.name} has on host ${hostName(agent.host ?? '')} is still there, and may be running.`],
+    kept: [left ?? `Whatever ${agent.name} has on host ${agent.host} is still there, and may be running.`],
   });
 }
 

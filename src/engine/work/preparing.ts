@@ -47,6 +47,19 @@ export async function prepareWorktreeFor(context: Context, agent: Agent, task: T
     : warnings;
 }
 
+/** A brief or feedback may tell the agent to merge its base, earlier work or its pull request's branch. */
+export async function shareBranches(context: Context, agent: Agent, { sessionId, id, note }: Task): Promise<void> {
+  const { worktree } = agent;
+  if (!worktree?.clone) return;
+  const kept = note?.match(/muster[/-]agent_[\w-]+/g) ?? [];
+  const pull = context.store.pulls.openFor(sessionId, id);
+  const refs = [
+    kept.map((branch) => `refs/heads/${branch}`),
+    pull ? `refs/remotes/${worktree.remote}/${pull.branch}` : [],
+  ];
+  await landingOf(context, agent).share(worktree, refs.flat());
+}
+
 /** Gives the paths that the reviewer has in the base's version. */
 export async function prepareForReview(context: Context, agent: Agent, { worktree, offer }: Fixed): Promise<string[]> {
   const { commit, paths } = await landingOf(context, agent).withhold(worktree, offer, context.rules.isConfiguration);

@@ -14,7 +14,7 @@ import { changeAgent, changeTask } from '../transitions.ts';
 import { stillHeld, takenBy, takerOf } from './board.ts';
 import { backgroundOf } from './briefs.ts';
 import { checkInPlace } from './checks.ts';
-import { followBase, leaveReview, prepareWorktreeFor } from './preparing.ts';
+import { followBase, leaveReview, prepareWorktreeFor, shareBranches } from './preparing.ts';
 import { performReview } from './reviews.ts';
 import { finishUpdate } from './worktrees.ts';
 
@@ -83,6 +83,7 @@ async function tell(context: Context, planned: Agent, told: Task): Promise<void>
     workFor !== null || Boolean(told.submissionId ?? told.shelf) || planned.conversation?.subject !== told.id;
   const isBack = !isFirst && planned.worktree !== null && (Boolean(holdsReview) || (hasLeftIt && workFor !== told.id));
   const notes = isFirst || isBack ? await prepareOrRelease(context, planned, told) : [];
+  await shareBranches(context, planned, told);
   store.transaction(() => {
     const task = stillHeld(context, planned, told);
     if (!task) return;

@@ -138,7 +138,14 @@ export class ClusterApi {
       );
     const socket = join(local.stateDir, `k-${crypto.randomUUID().slice(0, 8)}`);
     // Its default refuses exec. The socket is in a folder that only this user can enter.
-    const proxy = [kubectl, `--context=${this.context}`, 'proxy', `--unix-socket=${socket}`, '--reject-paths=^$'];
+    const proxy = [
+      kubectl,
+      `--context=${this.context}`,
+      'proxy',
+      `--unix-socket=${socket}`,
+      '--reject-paths=^$',
+      '--append-server-path',
+    ];
     const { env } = await local.login();
     const stream = streamOf(['/bin/sh', '-c', TIED_TO_US, socket, ...proxy], env, (_, complaint) =>
       operationError(`kubectl cannot use it${said(complaint)}`),

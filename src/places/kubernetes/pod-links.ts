@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { messageOf, operationError } from '../../core/errors.ts';
 import { Unreachable } from '../../core/passing-errors.ts';
-import { podOf, type PodAddress } from '../../core/placement.ts';
+import { podOf, workloadName, type PodAddress } from '../../core/placement.ts';
 import { complaintOf } from '../../host/host.ts';
 import type { Machine } from '../../host/machine.ts';
 import type { SettingsSource } from '../../ports/settings.ts';
@@ -85,7 +85,7 @@ export class PodLinks implements Connector {
     const api = this.#apis.get(context) ?? new ClusterApi(this.local, context);
     this.#apis.set(context, api);
     // An agent's id is random, so the name is of nothing that anyone else has made.
-    const pod = this.#pods.get(host) ?? new AgentPod(api, namespace, agentId.replace('agent_', 'muster-'));
+    const pod = this.#pods.get(host) ?? new AgentPod(api, namespace, workloadName(agentId));
     this.#pods.set(host, pod);
     return use(pod).catch((error: unknown) => {
       throw error instanceof Unreachable ? error : new Unreachable(host, messageOf(error));

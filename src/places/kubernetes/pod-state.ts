@@ -1,6 +1,7 @@
 // A pod's state in Muster's words.
 import * as z from 'zod';
 import { oneLine, startOf } from '../../core/text.ts';
+import { CONTAINER } from './workload.ts';
 
 const detail = z.object({ reason: z.string().default(''), message: z.string().default('') });
 const state = z.object({ running: z.object({}).optional(), waiting: detail.optional(), terminated: detail.optional() });
@@ -13,7 +14,7 @@ export const podSchema = z.object({
   spec: z.object({ nodeName: z.string().optional() }),
   status: detail.extend({
     conditions: z.array(detail.extend({ type: z.string(), status: z.string() })).default([]),
-    containerStatuses: z.array(z.object({ state, lastState: state.prefault({}) })).default([]),
+    containerStatuses: z.array(z.object({ name: z.string(), state, lastState: state.prefault({}) })).default([]),
   }),
 });
 
@@ -31,6 +32,8 @@ export interface PodState {
 export const said = (message: string): string =>
   message ? ` (${startOf(oneLine(message), 400).replace(/\.$/, '')}).` : '.';
 
+/** Another container, such as a mesh's, can keep a pod from being ready on a node that is well. */
+const SAID_BY_A_NODE = ['ContainersNotReady', 'ReadinessGatesNotReady'];
 const IMAGE_TROUBLE = /^(ErrImage|ImagePull|InvalidImageName|RegistryUnavailable)/;
 const OUT_OF_MEMORY =
   'Its pod ran out of memory. Raise memory for that cluster in config.json, then stop and resume it.';
@@ -40,12 +43,12 @@ export function stateOf(pod: Pod | null): PodState {
   const { metadata, spec, status } = pod;
   const condition = (type: string, value: string) =>
     status.conditions.find((each) => each.type === type && each.status === value);
-  const [container] = status.containerStatuses;
+  const container = status.containerStatuses.find(({ name }) => name === CONTAINER);
   const disruption = condition('DisruptionTarget', 'True') ?? (status.reason === 'Evicted' ? status : undefined);
 
   // A lost node's pods go on reading as running, and only the control plane's own conditions change.
-  const isUnheard = container?.state.running && condition('Ready', 'False') && !metadata.deletionTimestamp;
-  if (isUnheard ?? false) return lostNode(spec.nodeName);
+  const unready = container?.state.running && !metadata.deletionTimestamp && condition('Ready', 'False');
+  if (unready && !SAID_BY_A_NODE.includes(unready.reason)) return lostNode(spec.nodeName);
   if (disruption?.reason === 'DeletionByTaintManager') return lostNode(spec.nodeName);
   if (disruption)
     return {

@@ -23,15 +23,19 @@ const SSHD_OPTIONS = Object.entries({
   ClientAliveInterval: 30,
 }).map(([name, value]) => `-o ${name}=${value}`);
 
-/** It first says whom to log in as, and its host key. Without -e sshd closes its standard error, which ends an exec's input. */
+/**
+ * It first says whom to log in as, and its host key. sshd drops the image's variables unless it is given them, and
+ * without -e it closes its standard error, which ends an exec's input.
+ */
 const SERVE = `set -e
 keys=$HOME/.muster-ssh; mkdir -p "$keys"
 [ -s "$keys/host.pub" ] || { rm -f "$keys/host"; ssh-keygen -q -t ed25519 -N '' -C '' -f "$keys/host" </dev/null; }
 chmod 600 "$keys/host"; printf '%s\\n' "$1" >"$keys/allowed"
 [ -x /usr/sbin/sshd ] || { echo 'the image has no /usr/sbin/sshd' >&2; exit 1; }
+variables=$(env | grep -E '^[A-Za-z]\\w*=[[:graph:]]*$' | grep -v -e '["\\]' -e "'" -e PWD= -e ^TERM= | tr '\\n' ' ')
 echo "$(id -un) $(cat "$keys/host.pub")"
 exec /usr/sbin/sshd -i -e -f /dev/null -h "$keys/host" -o AuthorizedKeysFile="$keys/allowed" ${SSHD_OPTIONS.join(' ')} \\
-  -o "SetEnv HOME=$HOME PATH=$PATH \${MUSTER_SECRETS:+MUSTER_SECRETS=$MUSTER_SECRETS}"`;
+  -o "SetEnv $variables"`;
 
 export const sshdCommand = (publicKey: string): string[] => ['/bin/sh', '-c', SERVE, 'sh', publicKey];
 

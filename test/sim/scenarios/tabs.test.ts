@@ -143,3 +143,15 @@ test("a tab's colour follows its agent's state, also in a tab that is opened lat
   const second = await tabOf();
   await rig.until(() => expect(colour(second)).toBe('c77d0a'));
 });
+
+test('an agent has a tab only while its program takes keys', async () => {
+  const { rig, tabIds, tabOf } = rigWithTabs();
+  expect(await rig.agent({ headless: true })).toMatchObject({ iterm_tab_id: null, warnings: [] });
+  await rig.control('resume', 'Agent_1', { headless: false });
+  expect([await tabOf()]).toEqual(tabIds());
+  expect(await rig.control('resume', 'Agent_1', { headless: true })).toMatchObject({
+    status: 'ACTIVE',
+    iterm_tab_id: null,
+  });
+  expect(tabIds()).toEqual([]);
+});
