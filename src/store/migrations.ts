@@ -149,4 +149,13 @@ export const MIGRATIONS: readonly (string | typeof toFormat3)[] = [
   ) STRICT;
   CREATE INDEX task_history_by_task ON task_history (session_id, task_id);
   `,
+  `
+  CREATE INDEX unheld_tasks ON tasks (session_id, rank, number) WHERE status = 'IN_PROGRESS' AND holder IS NULL;
+  CREATE INDEX troubled_submissions ON submissions (session_id)
+    WHERE is_active = 1 AND coalesce(data ->> 'delay', data ->> 'error') IS NOT NULL;
+  CREATE INDEX merge_queue ON submissions (repository, data ->> 'isReadDue', data ->> '$.queued.tick')
+    WHERE is_active = 1 AND data ->> 'state' IN ('queued', 'checking');
+  CREATE INDEX loose_ends ON submissions (repository)
+    WHERE is_active = 1 AND (data ->> 'state' = 'landed' OR data ->> 'landingAs' IS NOT NULL);
+  `,
 ];

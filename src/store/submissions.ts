@@ -3,6 +3,8 @@ import { isActive, type Submission, type SubmissionId } from '../core/submission
 import type { TaskId } from '../core/task/task.ts';
 import type { Database } from './database.ts';
 
+const IN_QUEUE = `submissions INDEXED BY merge_queue WHERE repository = ? AND is_active = 1 AND data ->> 'state' IN ('queued', 'checking')`;
+
 export class Submissions {
   constructor(private readonly db: Database) {}
 
@@ -14,6 +16,15 @@ export class Submissions {
   activeIn(sessionId: SessionId): Submission[] {
     return this.db.records(
       'SELECT data FROM submissions WHERE session_id = ? AND is_active = 1 ORDER BY seq',
+      sessionId,
+    );
+  }
+
+  /** The active ones that have a delay or an error. */
+  troubledIn(sessionId: SessionId): Submission[] {
+    return this.db.records(
+      `SELECT data FROM submissions INDEXED BY troubled_submissions
+       WHERE session_id = ? AND is_active = 1 AND coalesce(data ->> 'delay', data ->> 'error') IS NOT NULL ORDER BY seq`,
       sessionId,
     );
   }
@@ -30,8 +41,31 @@ export class Submissions {
     );
   }
 
+  /** The first in its merge queue. Those whose work has yet to be read count as last. */
+  firstInQueue(repository: string): Submission | undefined {
+    const sql = `SELECT data FROM ${IN_QUEUE} ORDER BY data ->> 'isReadDue', data ->> '$.queued.tick', seq LIMIT 1`;
+    return this.db.record(sql, repository);
+  }
+
+  /** Whether work of this session is in the merge queue and has yet to be read. */
+  hasUnread(repository: string, sessionId: SessionId): boolean {
+    const sql = `SELECT 1 FROM ${IN_QUEUE} AND data ->> 'isReadDue' = 1 AND session_id = ? LIMIT 1`;
+    return this.db.number(sql, repository, sessionId) === 1;
+  }
+
+  /** Whether a landing is unsettled, or landed work still has a shelf. */
+  hasLooseEnds(repository: string): boolean {
+    const sql = `SELECT 1 FROM submissions INDEXED BY loose_ends WHERE repository = ? AND is_active = 1
+      AND (data ->> 'state' = 'landed' OR data ->> 'landingAs' IS NOT NULL) LIMIT 1`;
+    return this.db.number(sql, repository) === 1;
+  }
+
+  /** It steps from one to the next, since DISTINCT goes through every active submission. */
   activeRepositories(): string[] {
-    return this.db.records('SELECT DISTINCT json_quote(repository) AS data FROM submissions WHERE is_active = 1');
+    const sql = 'SELECT json_quote(min(repository)) AS data FROM submissions WHERE is_active = 1 AND repository > ?';
+    const found: string[] = [];
+    for (let next; (next = this.db.record<string | null>(sql, found.at(-1) ?? ''));) found.push(next);
+    return found;
   }
 
   ofTask(sessionId: SessionId, taskId: TaskId): Submission[] {

@@ -58,7 +58,7 @@ export class Tasks {
 
   /** Those whose work has come back and that no agent has yet, most urgent first. */
   returned(sessionId: SessionId): Task[] {
-    const sql = `SELECT data FROM tasks WHERE session_id = ? AND status = 'IN_PROGRESS' AND +holder IS NULL AND data ->> 'due' IS NOT NULL ORDER BY rank, number`;
+    const sql = `SELECT data FROM tasks INDEXED BY unheld_tasks WHERE session_id = ? AND status = 'IN_PROGRESS' AND holder IS NULL AND data ->> 'due' IS NOT NULL ORDER BY rank, number`;
     return this.db.records(sql, sessionId);
   }
 
@@ -68,12 +68,19 @@ export class Tasks {
     return this.db.record(sql, sessionId, JSON.stringify(name));
   }
 
+  /** Whether any task that has not started is set aside for this agent, ready or not. */
+  hasReservedFor({ sessionId, name }: Agent): boolean {
+    const sql = `SELECT 1 FROM tasks INDEXED BY tasks_by_assignee WHERE session_id = ? AND assignee = ? AND status = 'NOT_STARTED' LIMIT 1`;
+    return this.db.number(sql, sessionId, JSON.stringify(name)) === 1;
+  }
+
   /** The most urgent ready task that is set aside for none of the session's agents. */
   readyForAnyone(sessionId: SessionId): Task | undefined {
     return this.db.record(
       `SELECT data FROM tasks WHERE session_id = ? AND ${IS_READY}
-       AND assignee NOT IN (SELECT json_quote(name) FROM agents WHERE session_id = ?) ORDER BY rank, number LIMIT 1`,
-      sessionId,
+       AND NOT EXISTS (SELECT 1 FROM agents WHERE name = tasks.assignee ->> '$'
+         AND json_quote(name) = tasks.assignee AND agents.session_id = tasks.session_id)
+       ORDER BY rank, number LIMIT 1`,
       sessionId,
     );
   }
