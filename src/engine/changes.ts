@@ -1,7 +1,9 @@
+import { Groups } from '../core/groups.ts';
 import type { AgentId, SessionId } from '../core/names.ts';
 import type { Deadline } from '../ports/deadline.ts';
 
-type Probe<Value> = () => Value | undefined | null | false;
+/** `changed` is the agent whose change has it tried again, if that is the cause. */
+type Probe<Value> = (changed?: AgentId) => Value | undefined | null | false;
 
 /** News that an agent's records changed. It carries no content: whoever cares reads the records. */
 export class Changes {
@@ -9,7 +11,9 @@ export class Changes {
 
   readonly #sessionSubscribers = new Set<(sessionId: SessionId) => void>();
 
-  readonly #watches = new Set<AgentId[]>();
+  readonly #waits = new Groups<AgentId, (agentId: AgentId) => void>();
+
+  readonly #watches = new Set<Set<AgentId>>();
 
   readonly #revisions = new Map<string, number>();
 
@@ -41,19 +45,20 @@ export class Changes {
     return () => this.#sessionSubscribers.delete(subscriber);
   }
 
+  /** `agentIds` are those whose own task, submission or review has changed. */
   announceSession(sessionId: SessionId, agentIds: readonly AgentId[] = []): void {
-    this.#tell(this.#sessionSubscribers, sessionId);
-    for (const agentId of agentIds) this.announce(agentId);
+    this.#tell([...this.#sessionSubscribers], sessionId);
+    for (const agentId of new Set(agentIds)) this.announce(agentId);
   }
 
   announce(agentId: AgentId): void {
-    this.#tell(this.#subscribers, agentId);
+    this.#tell([...this.#subscribers, ...this.#waits.of(agentId)], agentId);
   }
 
-  #tell<Id extends string>(subscribers: Set<(id: Id) => void>, id: Id): void {
+  #tell<Id extends string>(subscribers: ((id: Id) => void)[], id: Id): void {
     this.#count++;
     this.#revisions.set(id, this.revision);
-    for (const subscriber of Array.from(subscribers)) {
+    for (const subscriber of subscribers) {
       try {
         subscriber(id);
       } catch (error) {
@@ -62,29 +67,33 @@ export class Changes {
     }
   }
 
-  /** Like `until`, for a caller who will hear how these agents' work ends. That can also depend on their `reviewers`. */
+  /** Like `until`, for a caller who will hear how these agents' work ends. That also depends on the board, and on `reviewers`. */
   async watch<Value>(
     agentIds: readonly AgentId[],
     probe: Probe<Value>,
     deadline: Deadline,
     reviewers: readonly AgentId[] = [],
   ): Promise<Value | undefined> {
-    const watched = [...agentIds];
+    const watched = new Set(agentIds);
+    const listen = (look: (changed?: AgentId) => void) => {
+      const stops = [this.#listenTo([...agentIds, ...reviewers], look), this.subscribeToSessions(() => look())];
+      return () => stops.forEach((stop) => stop());
+    };
     this.#watches.add(watched);
     try {
-      return await this.until([...agentIds, ...reviewers], probe, deadline);
+      return await this.#until(listen, probe, deadline);
     } finally {
       this.#watches.delete(watched);
     }
   }
 
   isWatched(agentId: AgentId): boolean {
-    return [...this.#watches].some((agentIds) => agentIds.includes(agentId));
+    return [...this.#watches].some((agentIds) => agentIds.has(agentId));
   }
 
   /** The probe's first truthy value, tried now and after each change to these agents; undefined at the deadline. */
   until<Value>(agentIds: readonly AgentId[], probe: Probe<Value>, deadline: Deadline): Promise<Value | undefined> {
-    return this.#until((look) => this.subscribe((id) => agentIds.includes(id) && look()), probe, deadline);
+    return this.#until((look) => this.#listenTo(agentIds, look), probe, deadline);
   }
 
   /** The same for a change to this session, or to any agent. */
@@ -104,8 +113,13 @@ export class Changes {
     return this.#until(listen, probe, deadline);
   }
 
+  #listenTo(agentIds: readonly AgentId[], look: (changed: AgentId) => void): () => void {
+    for (const id of agentIds) this.#waits.add(id, look);
+    return () => agentIds.forEach((id) => this.#waits.delete(id, look));
+  }
+
   #until<Value>(
-    listen: (look: () => void) => () => void,
+    listen: (look: (changed?: AgentId) => void) => () => void,
     probe: Probe<Value>,
     deadline: Deadline,
   ): Promise<Value | undefined> {
@@ -118,9 +132,9 @@ export class Changes {
         settle();
       };
       const stopTimer = deadline.onEnd(() => finish(() => resolve(undefined)));
-      const unsubscribe = listen(() => {
+      const unsubscribe = listen((changed) => {
         try {
-          const value = probe();
+          const value = probe(changed);
           if (value) finish(() => resolve(value));
         } catch (error) {
           finish(() => reject(error));

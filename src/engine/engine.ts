@@ -70,8 +70,7 @@ export class Engine {
   async #catchUp(host: string | null): Promise<void> {
     void this.terminals.survey(host);
     await this.processes.catchUp(host);
-    for (const agent of this.context.store.agents.all()) {
-      if (agent.host !== host) continue;
+    for (const agent of this.context.store.agents.onHost(host)) {
       this.agents.queue.hurry(agent.id);
       this.inspector.queue.hurry(agent.id);
     }

@@ -10,11 +10,7 @@ import { agentWithId } from './lookups.ts';
 import { changeAgent, unlessDiskFull } from './transitions.ts';
 
 export const ownerOf = ({ store }: Records, asker: Agent, conversationId: string): Agent | undefined =>
-  store.agents
-    .all()
-    .find(
-      ({ id, host, conversation }) => id !== asker.id && host === asker.host && conversation?.id === conversationId,
-    );
+  store.agents.inConversation(conversationId).find(({ id, host }) => id !== asker.id && host === asker.host);
 
 /** Adds what only other agents' records can tell, and records the reports. */
 export function recordReports(records: Records, agent: Agent, batch: Observations['reported']): Agent {

@@ -113,8 +113,8 @@ function carryOut(records: Records, agent: Agent, write: Write): void {
       return store.costs.add(agent, write.taskId ?? store.tasks.heldBy(id)?.id ?? null, write.usd);
     case 'model_answered':
       // Agents on one host share an account and a network, so the others need not wait out their own pauses.
-      for (const other of store.agents.all())
-        if (other.id !== id && other.host === agent.host && other.hold) changeAgent(records, other.id, write);
+      for (const other of store.agents.onHost(agent.host))
+        if (other.id !== id && other.hold) changeAgent(records, other.id, write);
       return;
   }
 }
@@ -124,7 +124,10 @@ export const isOverSessionBudget = ({ store }: Records, { id, budgetUsd }: Sessi
 
 export function enforceSessionBudget(records: Records, sessionId: SessionId): void {
   const isSpent = isOverSessionBudget(records, findSession(records, sessionId));
-  const behind = records.store.agents.inSession(sessionId).filter((agent) => agent.isSessionOverBudget !== isSpent);
+  const { agents } = records.store;
+  const behind = isSpent
+    ? agents.inSession(sessionId).filter((agent) => !agent.isSessionOverBudget)
+    : agents.overBudgetIn(sessionId);
   for (const { id } of behind) changeAgent(records, id, { type: 'session_budget_changed', isSpent });
   if (behind.length > 0) announceSession(records, sessionId);
 }
@@ -155,13 +158,15 @@ export function changeTask(records: Records, before: Task, event: TaskEvent): Ta
 export function saveTasks(records: Records, sessionId: SessionId, tasks: readonly Task[]): Task[] {
   return records.store.transaction(() => {
     const settled = tasks.map((task) => withSubmissionSettled(records, task));
+    const concerned = [];
     for (const task of settled) {
       const holder = records.store.tasks.get(sessionId, task.id)?.holder;
+      concerned.push(holder, task.holder, records.store.agents.named(task.assignee ?? '')?.id);
       records.store.tasks.save(task);
       const agent = holder && records.store.agents.get(holder);
       if (agent) recordLane(records, agent);
     }
-    announceSession(records, sessionId);
+    announceSession(records, sessionId, concerned);
     return settled;
   });
 }

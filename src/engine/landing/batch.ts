@@ -1,6 +1,8 @@
 // One pass of the merge queue: stack a batch on the base, check the result, and then land or publish it.
 import { pauseMs, WORK_BACKOFF } from '../../core/backoff.ts';
 import { messageOf, MusterError, operationError } from '../../core/errors.ts';
+import { indexed } from '../../core/indexed.ts';
+import type { AgentId } from '../../core/names.ts';
 import { mayBeHalfDone, RateLimited } from '../../core/passing-errors.ts';
 import type { Session } from '../../core/session.ts';
 import { landingMessage } from '../../core/submission/messages.ts';
@@ -149,7 +151,9 @@ export class BatchRun {
     if (members.length > 1 && first.suspicion?.failedTree === tree) return this.#split(submissions, tree);
     const isFollowed = submissions.some(({ wish }) => wish?.isFollowed);
     const earlierTries = isFollowed ? Math.min(...submissions.map(({ delay }) => delay?.failures ?? 0)) : null;
-    const trial = { session, worktree, confirm: () => this.#confirm(members) };
+    const byAuthor = indexed(members, ({ submission }) => submission.agentId);
+    const confirm = (author?: AgentId) => this.#confirm(author ? (byAuthor.get(author) ?? []) : members);
+    const trial = { session, worktree, confirm };
     const { passed, ...run } = await checkMerged(context, trial, { commit, base, earlierTries });
     return context.store.transaction(() => {
       const checkId = context.uuid();

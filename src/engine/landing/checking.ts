@@ -1,6 +1,7 @@
 // Running the session's check on what a batch would make of the base.
 import { basename, dirname, join } from 'node:path';
 import { operationError } from '../../core/errors.ts';
+import type { AgentId } from '../../core/names.ts';
 import type { Session } from '../../core/session.ts';
 import { endOf } from '../../core/text.ts';
 import { isMachineTrouble } from '../../core/trouble.ts';
@@ -19,8 +20,8 @@ export interface Trial {
   session: Session;
   /** Any author's. */
   worktree: Worktree;
-  /** Throws once the check is no longer wanted. */
-  confirm(this: void): void;
+  /** Throws once the check is no longer wanted. With `author`, it looks only at that agent's work. */
+  confirm(this: void, author?: AgentId): void;
 }
 
 export const speaksOfTrouble = (log: string): boolean => isMachineTrouble(log.slice(-TELLING_CHARACTERS));
@@ -83,9 +84,9 @@ async function runWhileWanted(context: Context, { session, confirm }: Trial, ord
   const running = context.checkLogs.during(order, (watched) => place.runCheck(watched));
   let unsubscribe = () => {};
   const calledOff = new Promise<null>((resolve) => {
-    unsubscribe = context.changes.subscribe(() => {
+    unsubscribe = context.changes.subscribe((id) => {
       try {
-        confirm();
+        confirm(id);
       } catch {
         resolve(null);
       }

@@ -1,6 +1,6 @@
 // Where the transitions of submissions and pull requests meet the store.
 import { applyToPull, type PullEvent, type PullRequest } from '../../core/forge/pull-request.ts';
-import { derivedId, type SessionId } from '../../core/names.ts';
+import { derivedId, type AgentId, type SessionId } from '../../core/names.ts';
 import {
   isInQueue,
   isStalled,
@@ -12,16 +12,20 @@ import {
 import { applyToSubmission, type SubmissionEvent } from '../../core/submission/transitions.ts';
 import type { Records } from '../context.ts';
 
-export function announceSession({ store, changes }: Records, sessionId: SessionId): void {
-  // Any change to the board or to a submission can give any of the session's agents something to do.
-  const agentIds = store.agents.inSession(sessionId).map(({ id }) => id);
+/** Only the agents that it concerns are announced. The `Dispatcher` finds an idle one for work that any could take. */
+export function announceSession(
+  { store, changes }: Records,
+  sessionId: SessionId,
+  concerned: readonly (AgentId | null | undefined)[] = [],
+): void {
+  const agentIds = concerned.flatMap((id) => id ?? []);
   store.afterCommit(() => changes.announceSession(sessionId, agentIds));
 }
 
 export function addSubmission(records: Records, identity: Omit<Identity, 'id'>): Submission {
   const submission = newSubmission({ ...identity, id: derivedId('sub', records.uuid()) });
   records.store.submissions.save(submission);
-  announceSession(records, submission.sessionId);
+  announceSession(records, submission.sessionId, [submission.agentId]);
   return submission;
 }
 
@@ -32,7 +36,7 @@ export function storeEvent(records: Records, id: SubmissionId, event: Submission
   if (!before) return null;
   const after = applyToSubmission(before, event, { now: clock.now(), tick: store.nextTick() });
   store.submissions.save(after);
-  announceSession(records, after.sessionId);
+  announceSession(records, after.sessionId, [after.agentId, before.reviewer?.id, after.reviewer?.id]);
   return { before, after };
 }
 

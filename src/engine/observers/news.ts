@@ -68,7 +68,7 @@ export function newsOfSession({ store }: Records, id: SessionId): News[] {
     .flatMap((task) =>
       task.note ? { key: `${task.id} ${task.briefedTick}`, headline: `${task.id} is blocked`, detail: task.note } : [],
     );
-  const stuck = store.submissions.activeIn(id).flatMap((submission) => {
+  const stuck = store.submissions.troubledIn(id).flatMap((submission) => {
     const { passedOverBy, state, error } = submission;
     const key = `${submission.id} ${state === 'in_review' ? passedOverBy.length : 'stalled'}`;
     const isStuck = isStalled(submission) || (state === 'in_review' && passedOverBy.length > 0 && error !== null);
@@ -84,7 +84,7 @@ export function newsOfSession({ store }: Records, id: SessionId): News[] {
   const lost = trouble
     .slice(0, 1)
     .map((detail) => ({ key: 'forge', headline: 'Pull requests cannot be followed', detail }));
-  const isSpent = store.agents.inSession(id).some(({ isSessionOverBudget }) => isSessionOverBudget);
+  const isSpent = store.agents.overBudgetIn(id).length > 0;
   const budget = isSpent
     ? [
         {

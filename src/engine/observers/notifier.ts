@@ -1,6 +1,11 @@
+import type { Agent } from '../../core/agent/agent.ts';
+import { activityOf } from '../../core/agent/state.ts';
+import { Groups } from '../../core/groups.ts';
+import type { AgentId, SessionId } from '../../core/names.ts';
 import { isoTime, oneLine, showControls, startOf } from '../../core/text.ts';
 import type { Notice } from '../../ports/desktop.ts';
 import type { Context } from '../context.ts';
+import { dependsOnOthers } from '../work/board.ts';
 import { newsOfAgent, newsOfSession, type News } from './news.ts';
 import type { Relay } from './relay.ts';
 
@@ -53,20 +58,38 @@ export function startNotifier(context: Context, relay: Relay): void {
     }
   };
 
-  for (const agent of store.agents.all())
+  // Such an agent can turn out to have finished with no change of its own, as when another takes the last task.
+  const undecided = new Groups<SessionId, AgentId>();
+  const track = (agent: Agent) => {
+    if (activityOf(agent) === 'idle' && dependsOnOthers(context, agent)) undecided.add(agent.sessionId, agent.id);
+    else undecided.delete(agent.sessionId, agent.id);
+  };
+
+  for (const agent of store.agents.all()) {
     told.set(
       agent.id,
       newsOfAgent(context, agent).map(({ key }) => key),
     );
+    track(agent);
+  }
   for (const { id } of store.sessions.all())
     told.set(
       id,
       newsOfSession(context, id).map(({ key }) => key),
     );
-  changes.subscribe((id) => {
+  const considerAgent = (id: AgentId) => {
     const read = () => [store.agents.get(id) ?? []].flat().flatMap((agent) => newsOfAgent(context, agent));
     consider(id, read, changes.isWatched(id));
     if (told.get(id)?.length === 0) told.delete(id);
+    const agent = store.agents.get(id);
+    if (agent) track(agent);
+  };
+  changes.subscribe(considerAgent);
+  changes.subscribeToSessions((id) => {
+    consider(id, () => newsOfSession(context, id), false);
+    for (const agentId of undecided.of(id)) {
+      undecided.delete(id, agentId);
+      considerAgent(agentId);
+    }
   });
-  changes.subscribeToSessions((id) => consider(id, () => newsOfSession(context, id), false));
 }

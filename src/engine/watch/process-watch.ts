@@ -104,7 +104,7 @@ export class ProcessWatch {
   }
 
   #watchedOn(host: string | null): Agent[] {
-    return this.context.store.agents.all().filter((agent) => agent.host === host && watchedRun(agent));
+    return this.context.store.agents.onHost(host).filter((agent) => watchedRun(agent));
   }
 
   #silentOn(host: string | null): Agent[] {

@@ -1,4 +1,5 @@
 import { isInTransition } from '../../core/agent/state.ts';
+import type { AgentId } from '../../core/names.ts';
 import { Unreachable } from '../../core/passing-errors.ts';
 import { shellLine } from '../../core/shell-words.ts';
 import type { Deadline } from '../../ports/deadline.ts';
@@ -39,8 +40,10 @@ export class TerminalSurvey {
     const { context } = this;
     const { agents } = context.store;
     const { place } = context.sites.at({ host });
-    const isKnown = (id: string) =>
-      agents.all().some((agent) => agent.id === id && (agent.seen.phase !== 'absent' || isInTransition(agent)));
+    const isKnown = (id: string) => {
+      const agent = agents.get(id as AgentId);
+      return agent !== undefined && (agent.seen.phase !== 'absent' || isInTransition(agent));
+    };
     const { terminals, warning } = await place.survey();
     for (const { id, terminal } of agents.all()) {
       const attachCommand = terminals.get(id)?.attachCommand;

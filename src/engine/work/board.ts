@@ -1,6 +1,7 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { awaitsSomeone, isAtRest } from '../../core/agent/state.ts';
 import { operationError } from '../../core/errors.ts';
+import type { SessionId } from '../../core/names.ts';
 import { isAvailable, mayReview, wantsReviewer } from '../../core/submission/review.ts';
 import {
   isFixed,
@@ -15,7 +16,8 @@ import type { Task, TaskId } from '../../core/task/task.ts';
 import type { Taker, TaskEvent } from '../../core/task/transitions.ts';
 import type { Records } from '../context.ts';
 
-export function nextActionFor(records: Records, agent: Agent): NextAction | null {
+/** `onLooking` is called if the agent is free, and has nothing to do but a ready task. */
+export function nextActionFor(records: Records, agent: Agent, onLooking = () => {}): NextAction | null {
   const { tasks, messages } = records.store;
   const task = tasks.heldBy(agent.id);
   return planWork(
@@ -27,7 +29,10 @@ export function nextActionFor(records: Records, agent: Agent): NextAction | null
       ownReview: () => reviewHeldBy(records, agent),
       returnedTask: () => returnedTaskFor(records, agent),
       readyReview: () => readyReviewFor(records, agent),
-      readyTask: () => tasks.readyFor(agent) ?? (agent.takeTasks ? tasks.readyForAnyone(agent.sessionId) : undefined),
+      readyTask() {
+        onLooking();
+        return tasks.readyFor(agent) ?? (agent.takeTasks ? tasks.readyForAnyone(agent.sessionId) : undefined);
+      },
     },
     records.clock.now(),
   );
@@ -43,9 +48,12 @@ function awaitedBy(records: Records, agent: Agent, task: Task | undefined): Subm
 }
 
 /** Its own, or else one whose author is gone. */
-export function returnedTaskFor({ store }: Records, agent: Agent): Task | undefined {
+export function returnedTaskFor(
+  { store }: Records,
+  agent: Agent,
+  returned = store.tasks.returned(agent.sessionId),
+): Task | undefined {
   const { worktree, name, sessionId, takeTasks } = agent;
-  const returned = store.tasks.returned(sessionId);
   const canMend = ({ submissionId, shelf }: Task) => {
     const base = store.submissions.get(submissionId)?.worktree.base;
     return base === undefined ? !shelf || worktree !== null : base === worktree?.base;
@@ -62,11 +70,16 @@ export const reviewHeldBy = (records: Records, agent: Agent): Fixed | undefined 
     .filter(({ reviewer }) => reviewer?.id === agent.id)
     .find((submission) => isFixed(submission));
 
-const readyReviewFor = (records: Records, agent: Agent): Fixed | undefined =>
-  forReviewer(records, agent)
+export const readyReviews = ({ store }: Records, sessionId: SessionId): Fixed[] =>
+  store.submissions
+    .activeIn(sessionId)
     .filter((submission) => wantsReviewer(submission))
-    .filter(({ reviewer }) => !reviewer || !isAvailable(records.store.agents.get(reviewer.id)))
-    .find((submission) => mayReview(agent, submission));
+    .filter(({ reviewer }) => !reviewer || !isAvailable(store.agents.get(reviewer.id)));
+
+const readyReviewFor = (records: Records, agent: Agent): Fixed | undefined =>
+  agent.takeReviews
+    ? readyReviews(records, agent.sessionId).find((submission) => mayReview(agent, submission))
+    : undefined;
 
 /** It is in the merge queue, or a reviewer agent has it or is about to. Otherwise it waits for people. */
 export function isMoving(records: Records, submission: Submission): boolean {
@@ -78,7 +91,7 @@ export function isMoving(records: Records, submission: Submission): boolean {
   const reviewers =
     holder && isAvailable(holder)
       ? [holder]
-      : agents.inSession(sessionId).filter((each) => mayReview(each, submission));
+      : agents.reviewersIn(sessionId).filter((each) => mayReview(each, submission));
   return reviewers.some(
     (each) => !awaitsSomeone(each) && !each.isStalled && (!isAtRest(each) || nextActionFor(records, each) !== null),
   );
@@ -88,6 +101,13 @@ export function isMoving(records: Records, submission: Submission): boolean {
 export const hasNothingPending = (records: Records, agent: Agent): boolean =>
   !nextActionFor(records, agent) &&
   !openSubmissionsOf(records, agent).some((submission) => isMoving(records, submission));
+
+/** Whether `hasNothingPending` could come true through what other agents take or do. */
+export function dependsOnOthers(records: Records, agent: Agent): boolean {
+  const next = nextActionFor(records, agent);
+  if (next) return next.type === 'give' || next.type === 'give_back' || next.type === 'take_review';
+  return openSubmissionsOf(records, agent).some((each) => wantsReviewer(each) && isMoving(records, each));
+}
 
 export const unfinishedDependencies = ({ store }: Records, task: Task): TaskId[] =>
   task.dependsOn.filter((id) => store.tasks.get(task.sessionId, id)?.status !== 'COMPLETE');

@@ -8,11 +8,13 @@ import type { Context } from '../context.ts';
 import { tellAgent } from '../transitions.ts';
 import { WorkQueue } from '../work-queue.ts';
 import { nextActionFor } from './board.ts';
+import { Dispatcher } from './dispatcher.ts';
 import { perform } from './task-actions.ts';
 
 /** Carries out what `planWork` says for each agent's task and submission. */
 export class WorkReconciler {
   readonly queue: WorkQueue<AgentId>;
+  readonly #dispatcher: Dispatcher;
 
   constructor(private readonly context: Context) {
     this.queue = new WorkQueue(context.clock, {
@@ -20,11 +22,16 @@ export class WorkReconciler {
       backoff: WORK_BACKOFF,
       onFailure: (id, error) => context.log(`${context.store.agents.get(id)?.name}'s work is held up`, error),
     });
+    this.#dispatcher = new Dispatcher(context, (id) => this.queue.wake(id));
   }
 
   start(): void {
     const { store, changes, clock } = this.context;
     changes.subscribe((id) => this.#attend(id));
+    changes.subscribeToSessions((sessionId) => {
+      this.#dispatcher.noteChange(sessionId);
+      for (const { id } of store.agents.retryingIn(sessionId)) this.#attend(id);
+    });
     const attendAll = () => {
       clock.after(BACKGROUND_WAIT_MS / 10, attendAll);
       for (const { id } of store.agents.all()) this.queue.wake(id);
@@ -44,8 +51,10 @@ export class WorkReconciler {
   async #reconcile(id: AgentId, failures: number): Promise<number | null> {
     const { context } = this;
     const agent = context.store.agents.get(id);
-    const action = agent && nextActionFor(context, agent);
+    this.#dispatcher.forget(id);
+    const action = agent && nextActionFor(context, agent, () => this.#dispatcher.noteIdle(agent));
     if (action) {
+      this.#dispatcher.forget(id);
       try {
         // It runs up to its first wait before anything else can, so two agents never claim one task.
         await perform(context, agent, action, failures);

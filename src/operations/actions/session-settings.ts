@@ -140,7 +140,11 @@ function saveSession(team: Team, before: Session, after: Session, informed?: Age
   const differs = (...keys: (keyof Session)[]) =>
     keys.some((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
   store.sessions.save(after);
-  announceSession(team, after.id);
+  announceSession(
+    team,
+    after.id,
+    store.agents.inSession(after.id).map(({ id }) => id),
+  );
   enforceSessionBudget(team, after.id);
   const agents = store.agents.inSession(after.id);
   const dropped = before.allowedTools.filter((rule) => !after.allowedTools.includes(rule));

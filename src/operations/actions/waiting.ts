@@ -47,24 +47,44 @@ export async function waitFor(records: Records, deadline: Deadline, watch: Watch
   const currentMessages = () =>
     named?.map((message, index) => (isFinal(message) ? message : (named[index] = findMessage(records, message.id))));
 
-  const isOver = () => {
-    const agents = agentIds.map((id) => store.agents.get(id));
-    const messages = currentMessages();
-    const blocks = (agent: Agent) => !messages || messages.some((m) => m.agentId === agent.id && !isFinal(m));
-    const stuck = (agent: Agent) =>
+  const watched = new Set(agentIds);
+  const isStuck = (id: AgentId, messages: Message[] | undefined) => {
+    const agent = store.agents.get(id);
+    if (!agent || !isNew(agent.tick) || messages?.every((m) => m.agentId !== id || isFinal(m))) return false;
+    return (
       awaitsSomeone(agent) ||
       (!messages && openSubmissionsOf(records, agent).some((submission) => isStalled(submission))) ||
       (agent.isStalled && (!messages || agent.worktree?.isUpdating)) ||
-      (messages && staysStopped(agent));
-    if (agents.some((agent) => agent && isNew(agent.tick) && blocks(agent) && stuck(agent))) return true;
-    const items =
-      messages?.map((message) => ({ done: isFinal(message), fresh: isNew(message.endedTick) })) ??
-      agents.map((agent) => ({
-        done: !agent || (isAtRest(agent) && hasNothingPending(records, agent)),
-        fresh: !agent || isNew(agent.tick),
-      }));
-    if (items.length === 0) return true;
-    return items.some(({ done, fresh }) => done && fresh) && (watch.until === 'any' || items.every(({ done }) => done));
+      (messages && staysStopped(agent))
+    );
+  };
+  const isDone = (id: AgentId) => {
+    const agent = store.agents.get(id);
+    return !agent || (isAtRest(agent) && hasNothingPending(records, agent));
+  };
+  const isFresh = (id: AgentId) => isNew(store.agents.get(id)?.tick ?? Infinity);
+  // One agent that is not done settles the question, and the last such is likely to be one still.
+  let busy: AgentId | undefined;
+  const areAllDone = () => {
+    if (!busy || isDone(busy)) busy = agentIds.find((id) => !isDone(id));
+    return !busy;
+  };
+
+  // An agent gets stuck only through a change of its own, so after the first look the others need none.
+  let isFirstLook = true;
+  const isOver = (changed?: AgentId) => {
+    const messages = currentMessages();
+    const suspects = isFirstLook ? agentIds : changed && watched.has(changed) ? [changed] : [];
+    isFirstLook = false;
+    if (agentIds.length === 0 || suspects.some((id) => isStuck(id, messages))) return true;
+    if (messages)
+      return (
+        messages.some((m) => isFinal(m) && isNew(m.endedTick)) &&
+        (watch.until === 'any' || messages.every((m) => isFinal(m)))
+      );
+    return watch.until === 'any'
+      ? agentIds.some((id) => isFresh(id) && isDone(id))
+      : areAllDone() && agentIds.some(isFresh);
   };
   const reviewers = store.agents.all().flatMap(({ id, takeReviews }) => (takeReviews ? id : []));
   const timedOut = !(await records.changes.watch(agentIds, isOver, deadline, reviewers));

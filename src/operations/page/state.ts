@@ -46,7 +46,7 @@ function agentState(team: Team, agent: Agent) {
     over_budget: agent.isSessionOverBudget ? ('session' as const) : isOverBudget(agent) ? ('own' as const) : null,
     is_stalled: agent.isStalled,
     last_failure: lastFailureOf(team, agent),
-    revision: team.changes.revisionOf(agent.id),
+    revision: Math.max(team.changes.revisionOf(agent.id), team.changes.revisionOf(agent.sessionId)),
   };
 }
 
