@@ -16,6 +16,7 @@ import {
   roundTrip,
 } from './one-agent.ts';
 import { crash } from './recovery.ts';
+import { scale } from './scale.ts';
 import { soak } from './soak.ts';
 import { startUp } from './start-up.ts';
 
@@ -35,6 +36,7 @@ const SCENARIOS = {
   fullTeam,
   headlessTeam,
   dashboard,
+  scale,
   soak,
 };
 const wanted = process.argv.slice(2);
