@@ -17,6 +17,7 @@ import {
 } from './one-agent.ts';
 import { pods } from './pods.ts';
 import { crash } from './recovery.ts';
+import { scale } from './scale.ts';
 import { soak } from './soak.ts';
 import { startUp } from './start-up.ts';
 
@@ -37,6 +38,7 @@ const SCENARIOS = {
   headlessTeam,
   pods,
   dashboard,
+  scale,
   soak,
 };
 const wanted = process.argv.slice(2);
