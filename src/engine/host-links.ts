@@ -175,14 +175,13 @@ export class HostLinks implements Machines {
     const pod = podOf(host);
     const owner = pod && agents.get(pod.agentId);
     if (pod) return Boolean(owner && needsMachine(owner));
-    return sessions.all().some((session) => session.host === host) || agents.all().some((agent) => agent.host === host);
+    return sessions.all().some((session) => session.host === host) || agents.onHost(host).length > 0;
   }
 
   #tell(host: string | null, event: AgentEvent): void {
     const { context } = this;
     this.#news.set(host, event);
-    for (const agent of context.store.agents.all())
-      if (agent.host === host) unlessDiskFull(() => changeAgent(context, agent.id, event));
+    for (const agent of context.store.agents.onHost(host)) unlessDiskFull(() => changeAgent(context, agent.id, event));
     if (!context.store.isFull()) this.#news.delete(host);
   }
 }
