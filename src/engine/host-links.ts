@@ -128,9 +128,13 @@ export class HostLinks implements Machines {
       if (!sites.isUp({ host })) await this.#connect(host);
       return keptMs < Infinity ? keptMs : null;
     }
-    this.#letGo(host);
     const pod = podOf(host);
-    if (!pod || !this.context.store.agents.get(pod.agentId) || sites.isRemoved({ host })) return null;
+    // A step that asked for the pod may be taking long.
+    const idleMs = this.#connections.get(host)?.connection.idleMs?.() ?? Infinity;
+    if (pod && !forGood && this.#keptUntil.has(host) && idleMs < UNUSED_MS) return UNUSED_MS - idleMs;
+    const isRemoved = sites.isRemoved({ host });
+    this.#letGo(host);
+    if (!pod || !this.context.store.agents.get(pod.agentId) || (isRemoved && !forGood)) return null;
     // With no process, there is nothing to be out of touch with.
     if (!forGood) this.#tell(host, { type: 'caught_up' });
     await this.connector.release?.(host, { forGood }).catch((error: unknown) => {

@@ -66,9 +66,10 @@ export class Clone {
       // Git finds a branch of the session's there by its plain name, and it is taken for no work of the clone's own.
       ...refs.map((ref) => [ref, ref.replace(branchRef(''), 'refs/remotes/')] as const),
     ]);
+    const sent = `refs/muster/sent/${baseRef(theirs)}`;
     const [ours, there] = await Promise.all([
       readRefs(home.git, [...names.keys()]),
-      readRefs(away.git, [...names.values()]),
+      readRefs(away.git, [...names.values(), sent]),
     ]);
     const moves = [...names].flatMap(([source, ref]) => {
       const commit = ours.get(source)?.commit;
@@ -85,6 +86,12 @@ export class Clone {
       isTrusted: true,
     });
     if (moves.length === 0) return;
+    const newBase = moves.find(({ ref }) => ref === baseRef(theirs));
+    const oldBase = there.get(baseRef(theirs));
+    // An agent has committed on the base there.
+    if (newBase && oldBase && oldBase.commit !== there.get(sent)?.commit)
+      await saveOnBranch(away.git, 'on-the-base', oldBase);
+    if (newBase) moves.push({ ...newBase, ref: sent });
     // A checkout whose branch moved under it would read as work that undoes the base's new commits.
     for (const { path } of worktree.remote ? [] : await holdersOf(away.git, worktree.base))
       await gitIn(away.site, path).run(['update-ref', '--no-deref', 'HEAD', 'HEAD']);

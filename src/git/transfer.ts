@@ -8,6 +8,13 @@ import type { Repository } from './repository.ts';
 const PIECE_BYTES = 3 * 2 ** 20;
 const MOST_INCOMING_BYTES = 2 ** 31;
 
+/** Git writes objects before its last checks, and a second try would find them there. So the first pass is set apart. */
+const CHECK_AND_UNPACK = `
+apart=$1.objects; trap 'rm -rf "$apart"' EXIT
+rm -rf "$apart"; mkdir -p "$apart/info"; echo ../objects >"$apart/info/alternates"
+GIT_OBJECT_DIRECTORY=$apart git unpack-objects -q --strict <"$1"
+git unpack-objects -q <"$1"`;
+
 export interface End {
   git: Git;
   path: string;
@@ -21,7 +28,9 @@ export async function copyFile(from: End, to: End, { isTrusted }: { isTrusted: b
   let copied = 0;
   for (let index = 0; index === 0 || copied < size; index++) {
     if (!isTrusted && Math.max(size, copied) > MOST_INCOMING_BYTES)
-      throw resourceError(`${from.path} is over 2 GiB, which is the most that Muster takes from another machine.`);
+      throw resourceError(
+        `${from.path} is over 2 GiB, which is the most that Muster takes from another machine. Remove what is not needed there, and try again.`,
+      );
     const piece = await from.git.script(`read ${from.path}`, read, [from.path, String(PIECE_BYTES), String(index)]);
     const bytes = Buffer.from(piece, 'base64').length;
     if (bytes === 0 && size > 0) throw resourceError(`${from.path} could not be read to its end.`);
@@ -70,7 +79,7 @@ export async function transfer(from: Repository, to: Repository, { commits, know
     const pack = 'git pack-objects --quiet --revs --thin --delta-base-offset --stdout >"$1"';
     await from.git.script('pack the commits', pack, [source.path], revisions.join('\n'));
     await copyFile(source, target, { isTrusted });
-    const unpack = isTrusted ? 'git index-pack --stdin --fix-thin <"$1"' : 'git unpack-objects -q --strict <"$1"';
+    const unpack = isTrusted ? 'git index-pack --stdin --fix-thin <"$1"' : CHECK_AND_UNPACK;
     await to.git.script('take in the commits', unpack, [target.path]);
   } finally {
     await Promise.all([source, target].map(({ git, path }) => git.site.host.remove(path)));

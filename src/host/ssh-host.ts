@@ -54,6 +54,7 @@ export class SshHost implements Host {
   readonly #slots = pLimit(MOST_AT_ONCE);
   readonly #longSlots = pLimit(LONG.mostAtOnce);
   readonly #streamCuts = new Set<() => void>();
+  #usedAt = 0;
   #connection = '';
   #link: { master: ChildProcess; target: SshTarget; env: Environment; isUp: boolean } | null = null;
   #whyDown = 'it is not connected yet.';
@@ -117,6 +118,10 @@ export class SshHost implements Host {
     const all = await findMarked(this, LINK_MARK, mark);
     const current = await findMarked(this, CONNECTION_MARK, this.#connection);
     return all.filter((pid) => !current.includes(pid));
+  }
+
+  idleMs(): number {
+    return this.#slots.activeCount > 0 ? 0 : Date.now() - this.#usedAt;
   }
 
   disconnect(): void {
@@ -186,6 +191,7 @@ export class SshHost implements Host {
           options.onOutput &&
           ((text) => options.onOutput?.(text.replaceAll(new RegExp(`${mark}:| \\d+ ${mark}\\.`, 'g'), ''))),
       });
+      this.#usedAt = Date.now();
       const result = resultOf(raw, mark);
       if (result) return result;
       // Left running, it would keep one of the connection's few sessions.

@@ -61,7 +61,11 @@ export class SshLinks implements Connector {
         else if (link.current?.lost === lost) ssh.disconnect();
       };
       void lost.then(() => link.current?.lost === lost && (link.current = null));
-      return (link.current = { site: options.siteOn(machine, new TmuxPlace(machine, checkLink, loss)), lost });
+      return (link.current = {
+        site: options.siteOn(machine, new TmuxPlace(machine, checkLink, loss)),
+        lost,
+        idleMs: () => ssh.idleMs(),
+      });
     } catch (error) {
       ssh.disconnect();
       throw error;

@@ -17,6 +17,8 @@ export interface Site {
 export interface Connection {
   site: Site;
   lost: Promise<Unreachable>;
+  /** How long no command has run over it. */
+  idleMs?(): number;
 }
 
 /** Makes the links to other hosts. */

@@ -83,7 +83,7 @@ test('a role names a host, a reviewer there gets the work, and only new objects 
   expect([kilobytes > 3900, kilobytes < 4200]).toEqual([true, true]);
 });
 
-test('a commit that would write into .git here is refused', async () => {
+test('a commit that would write into .git here is refused, and kept apart', async () => {
   const rig = await rigWithHost();
   await startedOn(rig, 'box');
   const script = `inner=$(printf '100755 blob %s\\thook\\n' $(echo x | git hash-object -w --stdin) | git mktree)
@@ -93,6 +93,10 @@ test('a commit that would write into .git here is refused', async () => {
   const main = rig.git(rig.project, 'rev-parse', 'main');
   expect(await rig.call('merge_work', { agent_name: 'Agent_1' })).toMatchObject(failure('OperationError', /hasDotgit/));
   expect(rig.git(rig.project, 'rev-parse', 'main', 'muster/agent_1')).toBe(`${main}\n${main}`);
+
+  const { kept } = await rig.ok('delete_agent', { agent_name: 'Agent_1', force: true });
+  const archive = /kept in (.*\.tar)\./.exec(kept.join('\n'))[1];
+  expect(execFileSync('tar', ['-tf', archive], { encoding: 'utf8' })).toContain('.bundle');
 });
 
 test('a host that is unknown, or goes with no worktree, is refused', async () => {
@@ -138,4 +142,20 @@ test('a shallow history may move on, and two agents that leave together each kee
     'Agent_1',
     'Agent_2',
   ]);
+});
+
+test('a commit on the base of a clone is kept, and a bad submodule is refused at every try', async () => {
+  const rig = await rigWithHost();
+  await startedOn(rig, 'box', { headless: true });
+  await rig.does('Agent_1', 'git checkout -q main; echo m > m; git add m; git commit -qm M; git checkout -q -');
+  await rig.does(
+    'Agent_1',
+    `printf '[submodule "../x"]\\n\\tpath = x\\n\\turl = ./x\\n' > .gitmodules; git add -A; git commit -qm X`,
+  );
+  for (let tries = 0; tries < 2; tries++)
+    expect(await rig.call('review_work', { agent_name: 'Agent_1' })).toMatchObject(
+      failure('OperationError', /gitmodulesName/),
+    );
+  await rig.ok('delete_agent', { agent_name: 'Agent_1', force: true });
+  expect(rig.git(rig.project, 'show', 'muster/agent_1-on-the-base:m')).toBe('m');
 });

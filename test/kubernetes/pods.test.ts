@@ -189,5 +189,7 @@ test('an expired login, a bad image, a lack of memory and a lost node are each n
   await expect.poll(async () => (await rig.settled(queued))[0].state, PATIENT).toBe('answered');
   expect(rig.model.calls.at(-1).history).toContain('APPLE');
   expect(await rig.status()).toMatchObject({ working_directory, warnings: [expect.stringContaining('was lost')] });
+  // Its link is still up, so what it has there can be removed.
+  reconfigure(rig, { clusters: {} });
   await deleteAll();
 });
