@@ -7,7 +7,6 @@ import type { Session } from '../core/session.ts';
 import { PRIORITIES, TASK_STATUSES, type Task } from '../core/task/task.ts';
 import { counted, pageOfList } from '../core/text.ts';
 import { findSession, findTask } from '../engine/lookups.ts';
-import { sleep } from '../ports/clock.ts';
 import { expandHome } from '../settings/paths.ts';
 import { identifier, offset, sessionId, taskOrder } from './arguments.ts';
 import { addTasks, dependencyWarnings, strandedWarnings, type TaskOrder } from './board/adding.ts';
@@ -28,9 +27,6 @@ function firstOf(warnings: string[]): string[] {
   const more = warnings.length - shown.length;
   return more > 0 ? [...shown, `And ${counted(more, 'more warning')}.`] : shown;
 }
-
-/** Idle agents take their tasks in the work queue's next step, and a result should show that. */
-const untilGivenOut = ({ clock }: Team): Promise<void> => sleep(clock, 0);
 
 export const addTasksTool = defineOperation({
   name: 'add_tasks',
@@ -93,7 +89,7 @@ export const addTasksTool = defineOperation({
     if (isDry) return team.store.rehearse(() => resultFor(new Set(addedIds())));
     const ids = new Set(call.once(() => addedIds().join()).split(','));
     const added = tallyOf(ids);
-    await untilGivenOut(team);
+    await team.engine.work.givenOut(session.id);
     const result = resultFor(ids, added);
     call.audit({ task_count: result.task_count, task_id: result.tasks[0]?.task_id });
     return result;
@@ -178,7 +174,7 @@ export const updateTaskTool = defineOperation({
   },
   async run(team, { session_id: name, task_id: taskId, ...change }, call) {
     const id = call.once(() => updateTask(team, name, taskId, change).id);
-    await untilGivenOut(team);
+    await team.engine.work.givenOut(findSession(team, name).id);
     const task = findTask(team, findSession(team, name).id, id);
     return {
       ...taskView(team, task),

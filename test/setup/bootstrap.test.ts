@@ -15,7 +15,7 @@ const STAND_INS = {
     rebuild) /bin/cp "$HOME/works" node_modules/.bin/claude ;; esac`,
   'apt-get': `[ "$1" != install ] || for name in tmux ps git kitty Xvfb bwrap direnv socat chromium sshd ip lsof; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
   brew: `for name; do /bin/cp "$HOME/works" "$PATH/$name"; done`,
-  micromamba: `/bin/mkdir -p "$5/bin"; /bin/cp "$HOME/works" "$5/bin/gitea"`,
+  micromamba: `/bin/mkdir -p "$5/bin"; for name in gitea etcd kube-apiserver kube-controller-manager kube-scheduler kubectl; do /bin/cp "$HOME/works" "$5/bin/$name"; done`,
   sudo: `[ "$1" != -n ] || shift; "$@"`,
 };
 let home;
@@ -181,6 +181,9 @@ describe('Gitea', () => {
     expect(installs(first)).toEqual([
       expect.stringMatching(/^micromamba create .*clone\/\.tools\/gitea --override-channels --channel conda-forge /),
     ]);
+    expect(first.calls).toContainEqual(
+      expect.stringMatching(/tools\/kubernetes --override-channels --channel conda-forge /),
+    );
     expect(first.stderr).not.toContain('skipped');
     expect(forTests()).toMatchObject({ status: 0, calls: [BUILD] });
   });
@@ -196,7 +199,10 @@ describe('Gitea', () => {
   ])('with %s, the set-up goes on and says what will be skipped', (_name, arrange) => {
     arrange();
     const result = forTests();
-    expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(/will be skipped\. .*micromamba/) });
+    expect(result).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/need it will be skipped\. .*micromamba.*\n[^]*pods will be skipped/),
+    });
     expect(result.calls.at(-1)).toBe(BUILD);
   });
 });

@@ -48,6 +48,10 @@ export class Dispatcher {
     if (this.#idle.has(sessionId)) this.#queue.hurry(sessionId);
   }
 
+  hasTaker(sessionId: SessionId): boolean {
+    return this.#nextTaker(sessionId) !== undefined;
+  }
+
   /** It looks again after each, since the one that it woke may take something else, or nothing. */
   #wakeNext(sessionId: SessionId): number | null {
     const agent = this.#nextTaker(sessionId);

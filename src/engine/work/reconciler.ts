@@ -1,9 +1,10 @@
 import type { Agent } from '../../core/agent/agent.ts';
 import { WORK_BACKOFF } from '../../core/backoff.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { AgentId } from '../../core/names.ts';
+import type { AgentId, SessionId } from '../../core/names.ts';
 import { STALLED_FAILURES } from '../../core/submission/submission.ts';
 import { BACKGROUND_WAIT_MS, type NextAction } from '../../core/task/next-action.ts';
+import { sleep } from '../../ports/clock.ts';
 import type { Context } from '../context.ts';
 import { tellAgent } from '../transitions.ts';
 import { WorkQueue } from '../work-queue.ts';
@@ -37,6 +38,14 @@ export class WorkReconciler {
       for (const { id } of store.agents.all()) this.queue.wake(id);
     };
     attendAll();
+  }
+
+  /** After a change to the board: resolves once its idle agents have taken what they can, so that a result shows it. */
+  async givenOut(sessionId: SessionId): Promise<void> {
+    const { clock } = this.context;
+    while (this.#dispatcher.hasTaker(sessionId)) await sleep(clock, 0);
+    // The last that was woken has yet to take its step.
+    await sleep(clock, 0);
   }
 
   /** While the queue backs off, what failed may cease to be wanted. Its warning then goes at once. */

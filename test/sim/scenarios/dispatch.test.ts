@@ -221,3 +221,11 @@ test('agents cannot keep themselves busy for ever with new tasks', async () => {
   await rig.until(async () => expect((await rig.ok('wait_for_agents')).timed_out).toBe(false));
   expect(await rig.statuses()).toEqual([...Array(21).fill('COMPLETE'), 'BLOCKED']);
 });
+
+test('the result of add_tasks shows every task that an idle agent has taken', async () => {
+  const rig = teamRig();
+  for (let made = 0; made < 3; made++) await rig.worker({ take_tasks: true });
+  await rig.ok('wait_for_agents');
+  const { tasks } = await rig.addTasks(...['a', 'b', 'c', 'd'].map((title) => ({ title })));
+  expect(tasks.map(({ status }) => status)).toEqual(['IN_PROGRESS', 'IN_PROGRESS', 'IN_PROGRESS', 'NOT_STARTED']);
+});
