@@ -6,11 +6,10 @@ export function indexed<Item>(
   const index = new Map<string, Item[]>();
   for (const item of items) {
     const key = keyOf(item);
-    if (key !== null && key !== undefined)
-      index
-        .set(key, index.get(key) ?? [])
-        .get(key)
-        ?.push(item);
+    if (key === null || key === undefined) continue;
+    const group = index.get(key);
+    if (group) group.push(item);
+    else index.set(key, [item]);
   }
   return index;
 }

@@ -12,6 +12,12 @@ export class Unreachable extends MusterError {
   }
 }
 
+/** For a `catch` that may pass over any failure but a lost link, after which the step has to be taken again. */
+export function unlessUnreachable(error: unknown): null {
+  if (error instanceof Unreachable) throw error;
+  return null;
+}
+
 /** The database could not be written. */
 export class DiskFull extends MusterError {
   constructor(message: string) {

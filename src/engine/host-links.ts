@@ -138,8 +138,7 @@ export class HostLinks implements Machines {
     // With no process, there is nothing to be out of touch with.
     if (!forGood) this.#tell(host, { type: 'caught_up' });
     await this.connector.release?.(host, { forGood }).catch((error: unknown) => {
-      const why = error instanceof Unreachable ? error : new Unreachable(host, messageOf(error));
-      throw this.#goDown(host, why);
+      throw this.#goDown(host, error);
     });
     return null;
   }
@@ -150,7 +149,7 @@ export class HostLinks implements Machines {
       // Nobody is waiting for a host that has no session, so it is not tried again. A pod may just be slow to come.
       if (podOf(host) && this.#keptUntil.has(host)) this.#keptUntil.set(host, this.context.clock.now() + UNUSED_MS);
       else this.#keptUntil.delete(host);
-      throw this.#goDown(host, error instanceof Unreachable ? error : new Unreachable(host, messageOf(error)));
+      throw this.#goDown(host, error);
     });
     const isCurrent = () => this.#connections.get(host)?.connection === connection;
     sites.markUp(host, connection.site);
@@ -166,8 +165,9 @@ export class HostLinks implements Machines {
     });
   }
 
-  #goDown(host: string, why: Unreachable): Unreachable {
+  #goDown(host: string, error: unknown): Unreachable {
     const { sites, log } = this.context;
+    const why = error instanceof Unreachable ? error : new Unreachable(host, messageOf(error));
     if (why.message !== sites.whyDown({ host })?.message) log(why.message);
     sites.markDown(host, why);
     this.#tell(host, { type: 'host_lost', why: why.message });

@@ -1,6 +1,6 @@
 // A clone's machine may be about to go, so all that would be kept there is brought to the session's.
 import { basename, join } from 'node:path/posix';
-import { Unreachable } from '../core/passing-errors.ts';
+import { unlessUnreachable } from '../core/passing-errors.ts';
 import type { Worktree } from '../core/worktree.ts';
 import type { RemovalOptions } from '../ports/landing.ts';
 import { Clone, inClone } from './clone.ts';
@@ -43,11 +43,6 @@ async function bringFolder(home: GitSite, away: GitSite, folder: string, archive
   return isKept
     ? [`What no branch can hold, such as changed ignored files or commits that git refuses, is kept in ${archive}.`]
     : [];
-}
-
-function unlessUnreachable(error: unknown): null {
-  if (error instanceof Unreachable) throw error;
-  return null;
 }
 
 const BUNDLE =

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { operationError } from '../core/errors.ts';
 import type { Worktree } from '../core/worktree.ts';
+import { readIfThere } from '../host/files.ts';
 import { gitIn } from './environment.ts';
 import { baseRef, branchRef, type GitSite } from './git.ts';
 import { directoryIn } from './populate.ts';
@@ -77,8 +78,7 @@ export class Clone {
     });
     const wanted = [...moves.map(({ commit }) => commit), ...commits];
     if (wanted.length === 0) return;
-    const read = 'if [ -f "$1" ]; then cat "$1"; fi';
-    const shallow = await home.git.script('look for a shallow history', read, [`${home.commonDir}/shallow`]);
+    const shallow = await readIfThere(home.site.host, `${home.commonDir}/shallow`);
     if (shallow) await away.git.script('mark a shallow history', ADD_SHALLOW, [`${away.commonDir}/shallow`], shallow);
     await transfer(home, away, {
       commits: wanted,

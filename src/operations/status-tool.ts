@@ -22,7 +22,7 @@ export const statusTool = defineOperation({
   effect: 'reads',
   input: z.strictObject({ session_id: sessionId.optional().describe("A session's id or name. Default: all"), offset }),
   returns:
-    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks` (`list_tasks` has all); the names of the `hosts`, `roles` and `teams`; `dashboard` and `next_offset`',
+    '`sessions`, each with its `agents` (Agent), `task_counts` by status and up to 10 `blocked_tasks` (`list_tasks` has all); the names of the `hosts`, `clusters`, `roles` and `teams`; `dashboard` and `next_offset`',
   command: { words: 'status', positionals: ['session_id'], examples: ['', 'shop --json'] },
   async run(team, input, call) {
     const { processes, terminals, links, memory, tabs } = team.engine;

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { rigWithForge } from '../support/forge-rig.ts';
 import { useGitea } from '../support/gitea.ts';
 import { createRig, say, writeFile } from '../support/harness.ts';
 import { COMPLETE, runScript, teamTool, withRepository } from '../support/repository.ts';
@@ -266,16 +267,7 @@ test('a saved team is started, its list imported and corrected, and its board dr
 });
 
 test('a pull request is published, followed through its CI and merged', async (context) => {
-  const server = await gitea(context);
-  const forge = await server.createRepository({ empty: true });
-  const rig = withRepository(await createRig({ settings: { forges: { [server.host]: server.entryFor('muster') } } }));
-  const credentials = writeFile(
-    join(rig.root, 'credentials'),
-    `http://muster:${server.tokens.muster}@${server.host}\n`,
-  );
-  rig.git(rig.project, 'config', 'credential.helper', `store --file ${credentials}`);
-  rig.git(rig.project, 'remote', 'add', 'origin', forge.url);
-  rig.git(rig.project, 'push', '-u', 'origin', 'main');
+  const { rig, forge } = await rigWithForge(await gitea(context));
   await rig.session({ landing: 'pull_request' });
   await rig.worker({ take_tasks: true });
   await rig.addTasks(rig.task('Greet', 'echo hello > greeting.txt'));

@@ -1,28 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { rigWithForge } from '../support/forge-rig.ts';
 import { useGitea } from '../support/gitea.ts';
-import { createRig, failure, say, writeFile } from '../support/harness.ts';
-import { COMPLETE, runScript, teamTool, withRepository } from '../support/repository.ts';
+import { failure, say, writeFile } from '../support/harness.ts';
+import { COMPLETE, runScript, teamTool } from '../support/repository.ts';
 
 const gitea = useGitea();
 const LONG = { timeout: 100_000 };
-
-/** A checkout whose main is on a real Gitea. Git gets its password from a helper, as a user's would. */
-async function rigWithForge(context, options = {}) {
-  const server = await gitea(context);
-  const forge = await server.createRepository({ empty: true });
-  const forges = { [server.host]: server.entryFor('muster') };
-  const rig = withRepository(await createRig({ ...options, settings: { forges } }));
-  const credentials = writeFile(
-    join(rig.root, 'credentials'),
-    `http://muster:${server.tokens.muster}@${server.host}\n`,
-  );
-  rig.git(rig.project, 'config', 'credential.helper', `store --file ${credentials}`);
-  rig.git(rig.project, 'remote', 'add', 'origin', forge.url);
-  rig.git(rig.project, 'push', '-u', 'origin', 'main');
-  return { rig, forge, server, credentials };
-}
 
 const verdict = (input) => [teamTool('submit_review', input)];
 
@@ -31,7 +16,7 @@ test(
   { timeout: 240_000 },
   async (context) => {
     const fallback = ({ prompt, step }) => onPrompt.find(([words]) => words.test(prompt))?.[1][step] ?? say('ok');
-    const { rig, forge, server } = await rigWithForge(context, { fallback });
+    const { rig, forge, server } = await rigWithForge(await gitea(context), { fallback });
     const mend = (script) => [runScript(rig, script), COMPLETE];
     const resolve =
       'git merge origin/main; printf "first\\none\\ntwo\\n" > shared.txt; git commit -qam "Keep both lines"';
@@ -114,7 +99,7 @@ test(
 );
 
 test('no remote, no token and a refused push each have their own message, in a call and in muster doctor', async (context) => {
-  const { rig, server, credentials } = await rigWithForge(context);
+  const { rig, server, credentials } = await rigWithForge(await gitea(context));
   const create = () =>
     rig.call('create_session', { root_path: rig.project, session_name: 'main', landing: 'pull_request' });
   const withToken = (token_command) =>

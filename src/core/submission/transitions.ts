@@ -1,4 +1,5 @@
 import type { AgentId, AgentName } from '../names.ts';
+import { isApproved } from './review.ts';
 import {
   isInQueue,
   isOpen,
@@ -189,14 +190,14 @@ function underNewSettings(
   const { autoMerge, requireReview, now, hasNewCheck } = change;
   const strategy = before.wish?.strategy ?? 'merge';
   if (before.state === 'published') {
-    const isAutomatic = now.autoMerge && (!now.requireReview || before.reviews.at(-1)?.verdict === 'approve');
+    const isAutomatic = now.autoMerge && (!now.requireReview || isApproved(before));
     const isAffected = (autoMerge ?? requireReview) !== undefined && !before.mayMerge?.isCallers;
     return isAffected ? { ...before, mayMerge: isAutomatic ? { strategy } : null } : before;
   }
   const next = { ...before, passedTree: hasNewCheck ? null : before.passedTree };
   if (before.wish?.by !== 'caller' && before.taskId) {
     if (autoMerge !== undefined) next.wish = autoMerge ? { by: 'muster', strategy, isFollowed: true } : null;
-    if (requireReview !== undefined) next.needsReview = requireReview && before.reviews.at(-1)?.verdict !== 'approve';
+    if (requireReview !== undefined) next.needsReview = requireReview && !isApproved(before);
   }
   const isHalted = isInQueue(before) && stateFor(next) === 'in_review';
   if (isHalted && before.merge?.state === 'checking')

@@ -1,7 +1,13 @@
 import { runOf, type Agent } from '../../core/agent/agent.ts';
 import type { AgentEvent } from '../../core/agent/events.ts';
 import { messageOf } from '../../core/errors.ts';
-import { BrokenSettings, isDiskFull, UnfinishedUpdate, Unreachable } from '../../core/passing-errors.ts';
+import {
+  BrokenSettings,
+  isDiskFull,
+  UnfinishedUpdate,
+  unlessUnreachable,
+  Unreachable,
+} from '../../core/passing-errors.ts';
 import { podOf } from '../../core/placement.ts';
 import { ADDER_PROMPT } from '../../core/prompts/adder-prompt.ts';
 import { REVIEWER_PROMPT } from '../../core/prompts/review-prompts.ts';
@@ -50,13 +56,10 @@ export class Launcher {
     }
     context.log(`${name} could not be launched`, error);
     // Whatever stopped the launch, such as a missing tmux, may stop these too, and its error is the one to report.
-    const overlook = (failure: unknown) => {
-      if (failure instanceof Unreachable) throw failure;
-    };
     const { place } = context.sites.at(agent);
-    await place.stop(id).catch(overlook);
-    if (!agent.terminal) await place.closeTerminal(id).catch(overlook);
-    await place.removeFiles(id).catch(overlook);
+    await place.stop(id).catch(unlessUnreachable);
+    if (!agent.terminal) await place.closeTerminal(id).catch(unlessUnreachable);
+    await place.removeFiles(id).catch(unlessUnreachable);
     return { type: 'launch_failed', error: messageOf(error) };
   }
 

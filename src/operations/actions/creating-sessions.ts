@@ -11,7 +11,7 @@ import { findTeam, type SavedTeam } from '../../settings/teams.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
 import { awaitStarts, withPlans } from './creating-agents.ts';
-import { checkMayApprove, checkWithinRoots } from './policy.ts';
+import { checkMayPass, checkWithinRoots } from './policy.ts';
 import { orderFor } from './roles.ts';
 import { checkSettings, fieldsFrom, remoteFor, requireFreeName } from './session-settings.ts';
 
@@ -84,11 +84,10 @@ async function enrol(team: Team, call: Call, { team: teamName, ...given }: Sessi
 /** What a team grants was meant for its own level and, if it names one, its own folder. */
 function checkStaysPut(team: Team, call: Call, saved: Omit<SavedTeam, 'agents'>, given: SessionOrder): void {
   const order = { ...saved, ...given };
-  const mayDo = (act: string) => checkMayApprove(team, call, act, 'Leave it out, or ask them to use the command line.');
   if (saved.security_level && !isAtLeast(order.security_level ?? 'MEDIUM', saved.security_level))
-    mayDo("lower a team's security_level");
+    checkMayPass(team, call, "lower a team's security_level");
   if (saved.root_path !== undefined && (order.root_path !== saved.root_path || order.host !== saved.host))
-    mayDo("change a team's root_path or host");
+    checkMayPass(team, call, "change a team's root_path or host");
 }
 
 async function folderAt(team: Team, host: string | null, given: string | undefined): Promise<string> {

@@ -83,3 +83,7 @@ export function checkMayApprove(team: Team, call: Call, act: string, nextStep: s
   if (call.caller === 'chat_view') checkIsPerson(team, call, act);
   throw securityError(`approvals is "person" in config.json, so only the user can ${act}. ${nextStep}`);
 }
+
+/** For an argument of a session's that only someone who may approve can give. */
+export const checkMayPass = (team: Team, call: Call, act: string): void =>
+  checkMayApprove(team, call, act, 'Leave it out, or ask them to use the command line.');

@@ -13,7 +13,7 @@ import { changeAgent, changeSubmission, changeTask, enforceSessionBudget } from 
 import { findRemote } from '../board/issues.ts';
 import type { Call } from '../call.ts';
 import type { Team } from '../team.ts';
-import { checkMayApprove, checkMayPush, checkMayRun, checkRelaxation } from './policy.ts';
+import { checkMayPass, checkMayPush, checkMayRun, checkRelaxation } from './policy.ts';
 
 export const settingsOf = (session: Session): SessionSettings => ({
   goal: session.goal ?? undefined,
@@ -50,20 +50,22 @@ export function checkSettings(
   given: SessionSettings,
 ): void {
   const after = { ...before, ...given };
-  const mayDo = (act: string) => checkMayApprove(team, call, act, 'Leave it out, or ask them to use the command line.');
   if (given.setup_inputs?.length && !after.setup_command)
     throw validationError('setup_inputs goes with setup_command.');
   for (const name of ['setup_command', 'check_command'] as const) {
     if (after[name]) checkMayRun(level, name);
-    if ((after[name] ?? '') !== (before[name] ?? '')) mayDo(after[name] ? `pass ${name}` : `drop ${name}`);
+    if ((after[name] ?? '') !== (before[name] ?? ''))
+      checkMayPass(team, call, after[name] ? `pass ${name}` : `drop ${name}`);
   }
   if (after.landing === 'pull_request') checkMayPush(level);
   if ((after.landing ?? 'local') !== (before.landing ?? 'local'))
-    mayDo(after.landing === 'local' ? 'do without pull requests' : 'have Muster push');
-  if (before.require_review && !after.require_review) mayDo('drop require_review');
-  if ((after.budget_usd ?? Infinity) > (before.budget_usd ?? Infinity)) mayDo("raise a session's budget");
+    checkMayPass(team, call, after.landing === 'local' ? 'do without pull requests' : 'have Muster push');
+  if (before.require_review && !after.require_review) checkMayPass(team, call, 'drop require_review');
+  if ((after.budget_usd ?? Infinity) > (before.budget_usd ?? Infinity))
+    checkMayPass(team, call, "raise a session's budget");
   team.rules.checkOptions(after, level);
-  if (after.allowed_tools?.some((rule) => !before.allowed_tools?.includes(rule))) mayDo('pass allowed_tools');
+  if (after.allowed_tools?.some((rule) => !before.allowed_tools?.includes(rule)))
+    checkMayPass(team, call, 'pass allowed_tools');
   checkRelaxation(team, call, before, after);
 }
 

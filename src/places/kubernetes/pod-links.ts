@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { messageOf, operationError } from '../../core/errors.ts';
+import { operationError } from '../../core/errors.ts';
 import { Unreachable } from '../../core/passing-errors.ts';
 import { podOf, workloadName, type PodAddress } from '../../core/placement.ts';
 import { complaintOf } from '../../host/host.ts';
@@ -34,40 +34,39 @@ export class PodLinks implements Connector {
         host,
         'it is no longer among the clusters in config.json. Put it back, or delete its agents with force.',
       );
-    return this.#withPod(host, address, async (pod) => {
-      await pod.start(entry);
-      const { user, hostKey, port, close } = await pod.open(await this.#publicKey());
-      // Both paths start from the state folder. The key came through the cluster's own API, so it is known.
-      const known = `h-${address.agentId}`;
-      const options = [
-        `UserKnownHostsFile=./${known}`,
-        'GlobalKnownHostsFile=/dev/null',
-        'IdentitiesOnly=yes',
-        'IdentityAgent=none',
-      ];
-      const args = [
-        '-F',
-        '/dev/null',
-        '-p',
-        String(port),
-        '-i',
-        `./${KEY}`,
-        ...options.flatMap((option) => ['-o', option]),
-      ];
-      try {
-        await this.local.host.writeFiles({ [join(this.local.stateDir, known)]: `[127.0.0.1]:${port} ${hostKey}\n` });
-        const target = { ssh: `${user}@127.0.0.1`, ssh_args: args, isShared: true };
-        const connection = await this.ssh.connectTo(host, target, pod.loss ?? 'Its pod was replaced or restarted.');
-        pod.loss = null;
-        void connection.lost.then(close);
-        return connection;
-      } catch (error) {
-        close();
-        throw error;
-      } finally {
-        await this.local.host.remove(join(this.local.stateDir, known));
-      }
-    });
+    const pod = this.#podAt(host, address);
+    await pod.start(entry);
+    const { user, hostKey, port, close } = await pod.open(await this.#publicKey());
+    // Both paths start from the state folder. The key came through the cluster's own API, so it is known.
+    const known = `h-${address.agentId}`;
+    const options = [
+      `UserKnownHostsFile=./${known}`,
+      'GlobalKnownHostsFile=/dev/null',
+      'IdentitiesOnly=yes',
+      'IdentityAgent=none',
+    ];
+    const args = [
+      '-F',
+      '/dev/null',
+      '-p',
+      String(port),
+      '-i',
+      `./${KEY}`,
+      ...options.flatMap((option) => ['-o', option]),
+    ];
+    try {
+      await this.local.host.writeFiles({ [join(this.local.stateDir, known)]: `[127.0.0.1]:${port} ${hostKey}\n` });
+      const target = { ssh: `${user}@127.0.0.1`, ssh_args: args, isShared: true };
+      const connection = await this.ssh.connectTo(host, target, pod.loss ?? 'Its pod was replaced or restarted.');
+      pod.loss = null;
+      void connection.lost.then(close);
+      return connection;
+    } catch (error) {
+      close();
+      throw error;
+    } finally {
+      await this.local.host.remove(join(this.local.stateDir, known));
+    }
   }
 
   forget(host: string): void {
@@ -76,20 +75,20 @@ export class PodLinks implements Connector {
 
   async release(host: string, { forGood }: { forGood: boolean }): Promise<void> {
     const address = podOf(host);
-    if (address) await this.#withPod(host, address, (pod) => (forGood ? pod.remove() : pod.stop()));
+    if (!address) return;
+    const pod = this.#podAt(host, address);
+    await (forGood ? pod.remove() : pod.stop());
     this.#pods.delete(host);
   }
 
-  async #withPod<Result>(host: string, address: PodAddress, use: (pod: AgentPod) => Promise<Result>): Promise<Result> {
+  #podAt(host: string, address: PodAddress): AgentPod {
     const { context, namespace, agentId } = address;
     const api = this.#apis.get(context) ?? new ClusterApi(this.local, context);
     this.#apis.set(context, api);
     // An agent's id is random, so the name is of nothing that anyone else has made.
     const pod = this.#pods.get(host) ?? new AgentPod(api, namespace, workloadName(agentId));
     this.#pods.set(host, pod);
-    return use(pod).catch((error: unknown) => {
-      throw error instanceof Unreachable ? error : new Unreachable(host, messageOf(error));
-    });
+    return pod;
   }
 
   /** It is looked for each time, since the state folder may have been deleted. */

@@ -129,7 +129,7 @@ export class RunReader {
     if (state === 'cancelled' && this.#joining.delete(commandId)) return this.#take(commandId);
     if (state === 'queued' || !(this.#queued.delete(commandId) || state === 'started')) return [];
     if (command.type === 'compact') {
-      if (state !== 'started') return [{ type: 'command_done', commandId, error: 'It was interrupted.' }];
+      if (state !== 'started') return [commandDone(commandId, 'It was interrupted.')];
       this.#turn = { compaction: { commandId, isDone: false }, lastText: '' };
       return [];
     }
